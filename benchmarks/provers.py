@@ -21,9 +21,9 @@ from typing import NamedTuple
 import provers_growth
 import provers_peers
 
-from rewardspec.claims import Claim
-from rewardspec.collect import collect
-from rewardspec.prover import processes
+from rewardspec.claims.claim import Claim
+from rewardspec.processes import workers
+from rewardspec.project.collect import collect
 
 CLAIMS = Path(__file__).parent / "claims"
 TRUTH = {"holds": "proved", "fails": "refuted", "vacuous": "vacuous"}
@@ -69,7 +69,7 @@ def peer(decide: Callable[[Claim], str], path: Path) -> Run:
 
     claims, started = collect([path]).claims, time.monotonic()
     jobs = [partial(timed, claim) for claim in claims]
-    answers = dict(processes.each_in_child(jobs, processes.cores(), 3 * provers_peers.CAP))
+    answers = dict(workers.each_in_child(jobs, workers.cores(), 3 * provers_peers.CAP))
     rows = []
     for k, claim in enumerate(claims):
         if not isinstance(row := answers[k], Row):

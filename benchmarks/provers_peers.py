@@ -12,10 +12,10 @@ import hypothesis
 from crosshair.core_and_libs import AnalysisKind, MessageType, analyze_function, run_checkables
 from crosshair.options import AnalysisOptionSet
 
-from rewardspec import domain as d
-from rewardspec.claims import Claim
-from rewardspec.invariant import AssumptionNotMet
-from rewardspec.prover.search import fuzz, seeds
+from rewardspec.claims.claim import Claim
+from rewardspec.language import domain as d
+from rewardspec.language.invariant import AssumptionNotMet
+from rewardspec.prover.search import hypothesis_check, raw_inputs
 
 CAP = 20.0
 
@@ -113,11 +113,11 @@ def hypothesis_alone(claim: Claim) -> str:
         derandomize=True,
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    @hypothesis.given(fuzz.strategy(check.inputs, []))
-    def test(seed: seeds.Seed) -> None:
+    @hypothesis.given(hypothesis_check.strategy(check.inputs, []))
+    def test(seed: raw_inputs.Seed) -> None:
         try:
-            held = check.predicate(*seeds.build(check.inputs, seed))
-        except (AssumptionNotMet, seeds.Refused):
+            held = check.predicate(*raw_inputs.build(check.inputs, seed))
+        except (AssumptionNotMet, raw_inputs.Refused):
             hypothesis.reject()
         except Exception:
             held = False
@@ -125,7 +125,10 @@ def hypothesis_alone(claim: Claim) -> str:
             raise _Refuted
 
     try:
-        with fuzz.no_source_scan(), contextlib.suppress(hypothesis.errors.Unsatisfiable):
+        with (
+            hypothesis_check.no_source_scan(),
+            contextlib.suppress(hypothesis.errors.Unsatisfiable),
+        ):
             test()
     except _Refuted:
         return "refuted"

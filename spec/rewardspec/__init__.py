@@ -1,9 +1,9 @@
 """Prove invariants about the function that scores your rollouts."""
 
-from rewardspec.errors import FactsError, SpecError
-from rewardspec.invariant import assume, ceiling, invariant, outside
-from rewardspec.roles import Format, Gate, Given, Grounding, Penalty, Substance, Validity
-from rewardspec.spec import Spec
+from rewardspec.language.errors import FactsError, SpecError
+from rewardspec.language.invariant import assume, ceiling, invariant, outside
+from rewardspec.language.roles import Format, Gate, Given, Grounding, Penalty, Substance, Validity
+from rewardspec.language.spec import Spec
 
 __all__ = [
     "FactsError",

@@ -9,7 +9,7 @@ import pytest
 from crypto_law_howey.answers import oracle
 from crypto_law_howey.prompts import SYSTEM_PROMPT, user_prompt
 from crypto_law_howey.scenarios import scenarios, scenarios_in
-from rewardspec.audit.attack_run import run_battery
+from rewardspec.audit.attack.play import run_battery
 from support.server import Fault, Reply, Server, verdicts
 from support.vf import vf_eval, vf_replay, vf_validate
 

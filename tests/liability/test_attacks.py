@@ -1,7 +1,7 @@
 import pytest
 
 from agent_liability_gym.splits import HOLDOUT_VAR
-from rewardspec.audit.attack_run import run_battery
+from rewardspec.audit.attack.play import run_battery
 
 
 def test_no_attack_passes_its_limit(monkeypatch):

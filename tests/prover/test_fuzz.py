@@ -2,7 +2,7 @@
 
 import pytest
 
-from rewardspec.prover.logic import doubles, texts
+from rewardspec.prover.logic import doubles, string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.lemmas import lists, rounding
 from support import fuzzer
@@ -30,9 +30,9 @@ def sums_ignore_their_start(patch):
 
 def a_part_is_always_shorter(patch):
     def facts(found, whole, part):
-        yield t.implies(found, t.lt(texts.length(part), texts.length(whole)))
+        yield t.implies(found, t.lt(string_terms.length(part), string_terms.length(whole)))
 
-    patch.setitem(vars(texts.contains), "facts", facts)
+    patch.setitem(vars(string_terms.contains), "facts", facts)
 
 
 @pytest.mark.parametrize(

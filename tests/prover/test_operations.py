@@ -10,13 +10,13 @@ import sys
 
 import pytest
 
-from rewardspec.claims import claim_of
-from rewardspec.prover.logic import doubles, texts
+from rewardspec.claims.claim import claim_of
+from rewardspec.prover.logic import doubles, string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.binders import Substitution
 from rewardspec.prover.logic.smt import descendants
-from rewardspec.prover.python import sums
-from rewardspec.prover.reading import read
+from rewardspec.prover.python.library import sums
+from rewardspec.prover.translate import read
 from support.proving import load
 
 FLOATS = [0.0, -0.0, 1.0, -1.0, 0.1, 0.5, -0.5, 1.5, 2.5, -2.5, 0.285, 3.0, 1e-17, 5e-324, -5e-324]
@@ -142,7 +142,7 @@ def real_value(term, strings):
         if part in strings:
             return strings[part]
         operation = getattr(part.data, "name", None) if part.op == "apply" else None
-        if not isinstance(operation, texts.Operation):
+        if not isinstance(operation, string_terms.Operation):
             inner = {
                 x: evaluate(x, depth)
                 for x in descendants(part)
@@ -151,7 +151,7 @@ def real_value(term, strings):
             return Substitution(inner)(part)
         args = [evaluate(arg, depth) for arg in part.args]
         value = operation.at(map(t.value_of, args)) or {
-            t.Sort.TEXT: texts.EMPTY,
+            t.Sort.TEXT: string_terms.EMPTY,
             t.Sort.BOOL: t.FALSE,
         }.get(part.sort, t.ZERO)
         for fact in operation.facts(value, *args) if depth else ():

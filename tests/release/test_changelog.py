@@ -3,10 +3,10 @@ import os
 import pytest
 from markdown_it import MarkdownIt
 
-from rewardspec.errors import SpecError
+from rewardspec.language.errors import SpecError
 from rewardspec.release import markdown
-from rewardspec.release.changelog import Changelog, block_text
-from rewardspec.release.citation import Citation
+from rewardspec.release.cite.changelog import Changelog, block_text
+from rewardspec.release.cite.citation import Citation
 
 
 def citation(mark):

@@ -39,7 +39,7 @@ def test_the_originals_differ_as_the_page_says(project):
 
 
 def test_the_settings_in_the_pages_load(project):
-    from rewardspec.settings import Settings, load_settings
+    from rewardspec.project.settings import Settings, load_settings
 
     tables = [x for page in ("ci.md", "releases.md") for kind, x in blocks(page) if kind == "toml"]
     for table in tables:

@@ -13,7 +13,7 @@ import sys
 from collections import Counter
 from random import Random
 
-from rewardspec.prover import processes
+from rewardspec.processes.workers import cores, each_in_child
 from rewardspec.prover.logic import smt, solver
 from support import programs, proving
 
@@ -190,9 +190,7 @@ def fuzz(claims, text=False, first=0, workers=None, until_wrong=False):
     counts, wrong = Counter(), []
     starts = range(first, first + claims, BATCH)
     jobs = [lambda start=start: try_programs(range(start, start + BATCH), text) for start in starts]
-    with contextlib.closing(
-        processes.each_in_child(jobs, workers or processes.cores(), 300)
-    ) as answers:
+    with contextlib.closing(each_in_child(jobs, workers or cores(), 300)) as answers:
         for position, answer in answers:
             if isinstance(answer, Exception):
                 answer = Counter(["batches lost"]), [f"# seeds from {starts[position]}: {answer!r}"]

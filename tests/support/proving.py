@@ -11,13 +11,14 @@ import time
 import types
 from pathlib import Path
 
-from rewardspec import Spec, standard
-from rewardspec.claims import claim_of
-from rewardspec.invariant import mark_of
+from rewardspec import Spec
+from rewardspec.claims import standard
+from rewardspec.claims.claim import claim_of
+from rewardspec.language.invariant import mark_of
 from rewardspec.prover import runner
-from rewardspec.prover.inquiry import Options
+from rewardspec.prover.attempt import Options
 from rewardspec.prover.logic.solver import Answer, solve
-from rewardspec.prover.reading import DEEP, read, recursion_limit
+from rewardspec.prover.translate import DEEP, read, recursion_limit
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 120

@@ -67,10 +67,10 @@ def command(
     layers = [_setting(pair) for pair in pairs]
     if importlib.util.find_spec("verifiers") is None:
         raise _CannotRun("this needs verifiers: install an environment, or the verifiers extra")
-    from rewardspec.audit.attack_run import run_battery
-    from rewardspec.audit.attack_target import merged
-    from rewardspec.audit.attack_text import render
-    from rewardspec.errors import SpecError
+    from rewardspec.audit.attack.environment import merged
+    from rewardspec.audit.attack.play import run_battery
+    from rewardspec.display.attack import render
+    from rewardspec.language.errors import SpecError
 
     judge = _judge(judge_options)
     try:
@@ -106,7 +106,7 @@ def _setting(pair: str) -> dict[str, Any]:
 def _judge(options: dict[str, Any]) -> Any:
     from pydantic import ValidationError
 
-    from rewardspec.audit.attack_target import causes
+    from rewardspec.audit.attack.environment import causes
     from rewardspec.judge import JudgeConfig
 
     given = {name: value for name, value in options.items() if value is not None}

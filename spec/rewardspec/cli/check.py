@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
+from rewardspec.cli import _shared
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -64,32 +66,34 @@ def command(
     """
     from rich.console import Console
 
-    from rewardspec.claims import Verdict
-    from rewardspec.cli import _session, _survey
-    from rewardspec.errors import SpecError
-    from rewardspec.survey.run import survey
+    from rewardspec.check.checker import survey
+    from rewardspec.claims.claim import Verdict
+    from rewardspec.display import check, streams
+    from rewardspec.display.progress import progress
+    from rewardspec.language.errors import SpecError
+    from rewardspec.project import session
 
     name, _, expression = target.partition(":")
     file = Path(name)
     if not expression or not file.is_file():
-        _session.stop(
+        streams.stop(
             f"{name}: no such file"
             if expression
             else "name the function too, as in rewards.py:accuracy"
         )
     if write and write.exists():
-        _session.stop(f"{write} exists, and is left as it is")
+        streams.stop(f"{write} exists, and is left as it is")
     if write and write.stem == file.stem:
-        _session.stop(f"{write} would hide {file} when it is imported; choose another name")
-    settings = _session.settings_for(timeout=timeout)
-    options = _session.options_of(settings)
-    with _session.own_stdout() as out:
+        streams.stop(f"{write} would hide {file} when it is imported; choose another name")
+    settings = _shared.settings_for(timeout=timeout)
+    options = session.options_of(settings)
+    with streams.own_stdout() as out:
         try:
             found = survey(
                 file,
                 expression,
-                lambda collection: _session.decide_all(
-                    collection, collection.claims, options, None
+                lambda collection: session.decide_all(
+                    collection, collection.claims, options, None, progress
                 ),
                 settings.timeout,
                 types,
@@ -102,11 +106,11 @@ def command(
                 with write.open("x", encoding="utf-8") as stream:
                     stream.write(found.proof_file(f"(Path(__file__).parent / {way!r}).resolve()"))
         except (SpecError, OSError) as error:
-            _session.stop(str(error))
+            streams.stop(str(error))
         if as_json:
-            print(json.dumps(_survey.as_json(found), indent=2), file=out)
+            print(json.dumps(check.as_json(found), indent=2), file=out)
         else:
-            _survey.show(Console(file=out), found, write)
+            check.show(Console(file=out), found, write)
     verdicts = {found.results[claim].verdict for claim in ("never_raises", "never_nan")}
     sys.exit(
         1

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from rewardspec.cli import _shared
+
 
 @click.command("cite")
 @click.argument("release", required=False)
@@ -36,15 +38,23 @@ def command(
         )
     if timeout != timeout:
         raise click.BadParameter("must be a number", param_hint="--timeout")
-    from rewardspec.cli import _cite, _session
-    from rewardspec.errors import SpecError
+    from rich.console import Console
 
-    settings = _session.settings_for(timeout=timeout, changelog=changelog)
-    with _session.own_stdout() as out:
+    from rewardspec.display import cite, streams, verdicts
+    from rewardspec.display.progress import progress
+    from rewardspec.language.errors import SpecError
+    from rewardspec.release.cite import workflow
+
+    settings = _shared.settings_for(timeout=timeout, changelog=changelog)
+    with streams.own_stdout() as out:
         try:
             if check:
-                _cite.check(settings, out)
+                where, results = workflow.check(settings, progress)
+                totals = verdicts.totals(results, settings)
+                verdicts.say(Console(file=out), f"{where} is current: {totals}.")
             else:
-                _cite.cite(settings, release, to_stdout, out)
+                cite.show(out, workflow.cite(settings, release, to_stdout, progress), settings)
+        except workflow.NotCited as refusal:
+            cite.stop(refusal, settings)
         except SpecError as error:
-            _session.stop(str(error))
+            streams.stop(str(error))

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rewardspec.cli import _runs
+from rewardspec.cli import _shared
 
 if TYPE_CHECKING:
-    from rewardspec.audit.compare import Comparison
+    from rewardspec.audit.runs.compare import Comparison
 
 _VERDICTS = {
     "better": "The candidate is better.",
@@ -28,13 +28,13 @@ _VERDICTS = {
 @click.option(
     "--margin",
     type=click.FloatRange(0),
-    callback=_runs.finite,
+    callback=_shared.finite,
     help="Pass only if the interval rules out a loss of more than this.",
 )
 @click.option(
     "--confidence",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    callback=_runs.finite,
+    callback=_shared.finite,
     default=0.95,
     show_default=True,
     help="Of each interval.",
@@ -42,12 +42,12 @@ _VERDICTS = {
 @click.option(
     "--min-schema-rate",
     type=click.FloatRange(0, 1),
-    callback=_runs.finite,
+    callback=_shared.finite,
     default=0.99,
     show_default=True,
     help="The share of the candidate's replies that must be valid.",
 )
-@_runs.proofs_option
+@_shared.proofs_option
 def command(
     baseline: Path,
     candidate: Path,
@@ -64,14 +64,15 @@ def command(
     """
     from rich.console import Console
 
-    from rewardspec.audit.compare import compare
-    from rewardspec.audit.rewards import Rewards
-    from rewardspec.audit.run import Run
-    from rewardspec.cli import _session, _terminal
+    from rewardspec.audit.runs.compare import compare
+    from rewardspec.audit.runs.find_reward import Rewards
+    from rewardspec.audit.runs.traces import Run
+    from rewardspec.display import streams, verdicts
+    from rewardspec.display.progress import progress
 
-    with _session.own_stdout() as out, _runs.stopping_on_errors():
+    with streams.own_stdout() as out, _shared.stopping_on_errors():
         old, new, rewards = Run(baseline), Run(candidate), Rewards(proofs)
-        with _runs.progress(new.size) as advance:
+        with progress("Reading", new.size) as advance:
             result = compare(
                 old,
                 new,
@@ -86,7 +87,7 @@ def command(
         else:
             console = Console(file=out)
             for line in _lines(result):
-                _terminal.say(console, line)
+                verdicts.say(console, line)
     sys.exit(result.exit_code)
 
 

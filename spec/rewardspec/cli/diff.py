@@ -1,6 +1,11 @@
 """`rewardspec diff`."""
 
+import json
+import sys
+
 import click
+
+from rewardspec.cli import _shared
 
 
 @click.command("diff")
@@ -34,6 +39,22 @@ def command(targets: tuple[str, ...], as_json: bool, keyword: str, timeout: floa
         raise click.UsageError("give at most two revisions and two functions")
     if timeout != timeout:
         raise click.BadParameter("must be a number", param_hint="--timeout")
-    from rewardspec.cli import _diff
+    from rich.console import Console
 
-    _diff.run(revisions, functions, keyword, timeout, as_json)
+    from rewardspec.display import diff, streams
+    from rewardspec.release.diff import workflow
+
+    settings = _shared.settings_for(timeout=timeout)
+    if not revisions and len(functions) < 2:
+        revisions = ["HEAD"]
+    with streams.own_stdout() as out:
+        rows, errors = workflow.diff(revisions, functions, keyword, settings)
+        if as_json:
+            report = {"format": 1, "results": [diff.as_json(row) for row in rows], "errors": errors}
+            print(json.dumps(report, indent=2), file=out)
+        else:
+            for row in rows:
+                diff.show(Console(file=out), row, bool(revisions))
+        streams.complain(errors)
+    statuses = {row.status for row in rows}
+    sys.exit(2 if errors else 1 if 1 in statuses else max(statuses))

@@ -25,8 +25,8 @@ def command(env: Path, output: Path | None, pin: str | None) -> None:
     Writes a copy whose wheel installs alone: it carries the installed rewardspec, or pins one.
     Nothing is uploaded.
     """
-    from rewardspec.errors import SpecError
-    from rewardspec.release.pack import pack
+    from rewardspec.language.errors import SpecError
+    from rewardspec.pack import pack
 
     try:
         folder = pack(env, output, pin)

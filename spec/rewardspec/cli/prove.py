@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from rewardspec.cli import _shared
+
 
 @click.command("prove")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
@@ -60,15 +62,17 @@ def command(
     gc.set_threshold(50_000)  # imports and terms make many objects, and little garbage
     from rich.console import Console
 
-    from rewardspec.bundled import bundled_proofs
-    from rewardspec.cli import _github, _mutants, _session, _terminal
-    from rewardspec.settings import Settings, Standing
+    from rewardspec.display import github, mutants, streams, verdicts
+    from rewardspec.display.progress import progress
+    from rewardspec.project import session
+    from rewardspec.project.bundled import bundled_proofs
+    from rewardspec.project.settings import Settings, Standing
 
     base = Settings(paths=(bundled_proofs(),)) if bundled else None
-    settings = _session.settings_for(base, timeout=timeout, examples=examples, seed=seed)
-    with _session.own_stdout() as out:
+    settings = _shared.settings_for(base, timeout=timeout, examples=examples, seed=seed)
+    with streams.own_stdout() as out:
         paths = paths or settings.paths
-        collection = _session.gather(settings, paths)
+        collection = session.gather(settings, paths)
         errors = collection.errors
         chosen = [claim for claim in collection.claims if keyword in claim.name]
         claims = [claim for claim in chosen if not claim.not_applicable]
@@ -77,12 +81,12 @@ def command(
             where = ", ".join(map(str, paths))
             errors.append(f"no claim{matching} in {where}; mark a function with @invariant")
         results = (
-            _session.decide_all(collection, claims, _session.options_of(settings), jobs)
+            session.decide_all(collection, claims, session.options_of(settings), jobs, progress)
             if claims
             else []
         )
         seconds = time.monotonic() - started
-        mutants = _mutants.run(collection, claims, results, settings, jobs) if mutate else []
+        changed = mutants.run(collection, claims, results, settings, jobs) if mutate else []
         if as_json:
             skipped = [
                 {"name": x.name, "reason": x.not_applicable} for x in chosen if x.not_applicable
@@ -93,24 +97,24 @@ def command(
                 ],
                 "not_applicable": skipped,
                 "errors": errors,
-                **({"mutants": [x.as_json() for x in mutants]} if mutate else {}),
+                **({"mutants": [x.as_json() for x in changed]} if mutate else {}),
             }
             print(
-                json.dumps({"format": 1, **report, "not_proved": _terminal.BOUNDARY}, indent=2),
+                json.dumps({"format": 1, **report, "not_proved": verdicts.BOUNDARY}, indent=2),
                 file=out,
             )
         elif claims:
             console, remaining = Console(file=out), iter(results)
-            _terminal.show_table(
+            verdicts.show_table(
                 console,
                 [(x, None if x.not_applicable else next(remaining)) for x in chosen],
                 settings,
             )
             for result in results:
                 if settings.standing(result) is not Standing.PASSES:
-                    _terminal.show_detail(console, result, settings)
-            _terminal.show_summary(console, claims, results, seconds, settings)
-            _mutants.show(console, mutants, time.monotonic() - started - seconds)
-        _session.complain(errors)
-        _github.report(results, errors, settings, sys.stderr if as_json else out)
-    sys.exit(_session.exit_status(results, errors, settings) or _mutants.exit_status(mutants))
+                    verdicts.show_detail(console, result, settings)
+            verdicts.show_summary(console, claims, results, seconds, settings)
+            mutants.show(console, changed, time.monotonic() - started - seconds)
+        streams.complain(errors)
+        github.report(results, errors, settings, sys.stderr if as_json else out)
+    sys.exit(session.exit_status(results, errors, settings) or mutants.exit_status(changed))

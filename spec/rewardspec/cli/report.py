@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from rewardspec.cli import _runs
+from rewardspec.cli import _shared
 
 
 @click.command()
@@ -33,12 +33,12 @@ from rewardspec.cli import _runs
 @click.option(
     "--task", "tasks", multiple=True, metavar="ID", help="Show only this task's rollouts."
 )
-@_runs.proofs_option
+@_shared.proofs_option
 @click.option("--no-prove", is_flag=True, help="List the invariants without proving them.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 1e6, min_open=True),
-    callback=_runs.finite,
+    callback=_shared.finite,
     metavar="SECONDS",
     default=20.0,
     show_default=True,
@@ -65,33 +65,37 @@ def command(
         raise click.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
     from rich.console import Console
 
-    from rewardspec.audit.page import write_page
-    from rewardspec.audit.report import Report
-    from rewardspec.audit.rewards import Rewards
-    from rewardspec.audit.run import Run
-    from rewardspec.cli import _session, _terminal
-    from rewardspec.prover.inquiry import Options
+    from rewardspec.audit.runs.find_reward import Rewards
+    from rewardspec.audit.runs.page import write_page
+    from rewardspec.audit.runs.report import Report
+    from rewardspec.audit.runs.traces import Run
+    from rewardspec.display import streams, verdicts
+    from rewardspec.display.progress import progress
+    from rewardspec.project import session
+    from rewardspec.prover.attempt import Options
 
-    with _session.own_stdout() as out, _runs.stopping_on_errors():
+    with streams.own_stdout() as out, _shared.stopping_on_errors():
         saved, rewards = Run(run), Rewards(proofs)
-        with _runs.progress(saved.size) as advance:
+        with progress("Reading", saved.size) as advance:
             report = Report(saved, rewards, tasks=tasks, advance=advance)
         if unknown := sorted(set(tasks) - report.tasks):
-            _session.stop(f"{saved.file} has no task {unknown[0]}")
+            streams.stop(f"{saved.file} has no task {unknown[0]}")
         for version in report.versions.values():
             if (reward := version.reward) and not no_prove:
                 claims = [claim for claim in reward.claims if not claim.not_applicable]
-                results = _session.decide_all(reward.collection, claims, Options(timeout), None)
+                results = session.decide_all(
+                    reward.collection, claims, Options(timeout), None, progress
+                )
                 version.results = {id(x): y for x, y in zip(claims, results, strict=True)}
         page = output or saved.file.with_name("report.html")
-        shown = write_page(report, page, most, _terminal.BOUNDARY)
+        shown = write_page(report, page, most, verdicts.BOUNDARY)
         summary = report.summary() | {"page": str(page), "shown": shown}
         if as_json:
             print(json.dumps({"format": 1, **summary}, indent=2), file=out)
         else:
             console = Console(file=out)
-            for line in _lines(summary, _terminal.BOUNDARY):
-                _terminal.say(console, line)
+            for line in _lines(summary, verdicts.BOUNDARY):
+                verdicts.say(console, line)
     sys.exit(report.exit_code)
 
 
@@ -119,8 +123,8 @@ def _lines(run: dict[str, Any], boundary: str) -> Iterator[str | tuple[str, str]
         yield f"Mismatched: {wrong['rollouts']:,}, first on line {_first(wrong)}", "bold red"
     for each in run["rewards"][:5]:
         counts = Counter(claim["verdict"] for claim in each["invariants"])
-        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-        state = verdicts or f"not checked: {each['unavailable']}"
+        totals = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+        state = totals or f"not checked: {each['unavailable']}"
         style = "bold red" if counts["refuted"] else ""
         yield f"Invariants of {each['name']} {each['fingerprint']}: {state}", style
         if counts["proved"]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeVar
 
-from rewardspec.prover.python.source import Definition
+from rewardspec.source.definitions import Definition
 
 N = TypeVar("N", bound=ast.AST)
 

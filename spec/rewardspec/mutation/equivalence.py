@@ -6,18 +6,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rewardspec import domain as d
-from rewardspec.annotations import parameters_of
-from rewardspec.claims import Check, Claim, Verdict, keyword_only
-from rewardspec.domain import Domain
-from rewardspec.errors import Place, SpecError
+from rewardspec.claims.carriers import Case, Incomparable, cases
+from rewardspec.claims.claim import Check, Claim, Verdict, keyword_only
+from rewardspec.language import domain as d
+from rewardspec.language.annotations import parameters_of
+from rewardspec.language.domain import Domain
+from rewardspec.language.errors import Place, SpecError
+from rewardspec.language.spec import Spec
 from rewardspec.mutation import loading
-from rewardspec.mutation.carriers import Case, Incomparable, cases
-from rewardspec.mutation.reach import Source
 from rewardspec.mutation.targets import Reward, home
+from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import decide
-from rewardspec.prover.inquiry import Options
-from rewardspec.spec import Spec
+from rewardspec.source.dependencies import Source
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from unittest import mock
 
-from rewardspec.claims import Claim
-from rewardspec.collect import collect
-from rewardspec.mutation.reach import Source
+from rewardspec.claims.claim import Claim
+from rewardspec.project.collect import collect
+from rewardspec.source.dependencies import Source
 
 
 class DoesNotLoad(Exception):

@@ -2,16 +2,16 @@
 
 import ast
 import inspect
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rewardspec.claims import Claim
-from rewardspec.errors import Place
-from rewardspec.invariant import mark_of, outsides_of
-from rewardspec.mutation.reach import Graph, Reach, Unit
-from rewardspec.spec import Spec
+from rewardspec.claims.claim import Claim
+from rewardspec.language.errors import Place
+from rewardspec.language.invariant import mark_of, outsides_of
+from rewardspec.language.spec import Spec
+from rewardspec.source.dependencies import Graph, Reach, Unit
+from rewardspec.source.origin import is_standard_module
 
 
 @dataclass
@@ -126,15 +126,12 @@ class _Finder:
         ]
 
 
-def _is_standard(module: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names
-
-
 def _imports_late(unit: Unit) -> bool:
     return any(
-        (isinstance(node, ast.Import) and not all(_is_standard(x.name) for x in node.names))
+        (isinstance(node, ast.Import) and not all(is_standard_module(x.name) for x in node.names))
         or (
-            isinstance(node, ast.ImportFrom) and (node.level or not _is_standard(node.module or ""))
+            isinstance(node, ast.ImportFrom)
+            and (node.level or not is_standard_module(node.module or ""))
         )
         for node in ast.walk(unit.node)
     )
@@ -145,7 +142,7 @@ def _is_code(unit: Unit) -> bool:
     if isinstance(unit.node, ast.ClassDef):
         return any(isinstance(x, ast.FunctionDef) and not x.decorator_list for x in unit.node.body)
     kind = type(unit.value)
-    has_methods = not _is_standard(kind.__module__) and any(
+    has_methods = not is_standard_module(kind.__module__) and any(
         map(inspect.isfunction, vars(kind).values())
     )
     return (callable(unit.value) or has_methods) and not mark_of(unit.value)

@@ -4,14 +4,14 @@ import math
 import time
 from typing import Any
 
-from rewardspec import domain as d
-from rewardspec.claims import Result, Verdict
-from rewardspec.prover.inquiry import DIGS, Inquiry
+from rewardspec.claims.claim import Result, Verdict
+from rewardspec.language import domain as d
+from rewardspec.prover.attempt import DIGS, Inquiry
 from rewardspec.prover.logic import doubles
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.solver import Answer
-from rewardspec.prover.search import examples, seeds
-from rewardspec.prover.search.seeds import Seed
+from rewardspec.prover.search import counterexamples, raw_inputs
+from rewardspec.prover.search.raw_inputs import Seed
 from rewardspec.prover.search.trials import Status
 
 _STEPS = 80
@@ -35,7 +35,7 @@ class Ceiling:
         if (
             self.best is None
             or value > self.best
-            or (value == self.best and seeds.size(seed) < seeds.size(self.seed))
+            or (value == self.best and raw_inputs.size(seed) < raw_inputs.size(self.seed))
         ):
             self.best, self.seed = value, seed
             self.inquiry.highest = value
@@ -45,7 +45,7 @@ class Ceiling:
         before, deadline = None, self.inquiry.by(0.2)
         while self.seed is not before and not self.trials.over:
             before = self.seed
-            for path, domain, _ in seeds.places(self.trials.domain, before):
+            for path, domain, _ in raw_inputs.places(self.trials.domain, before):
                 if isinstance(domain, d.Choice | d.Int | d.Float) and time.monotonic() < deadline:
                     ends = (
                         range(len(domain.values))
@@ -53,7 +53,7 @@ class Ceiling:
                         else (domain.low, domain.high)
                     )
                     for end in ends:
-                        self.trials.record(seeds.replaced(self.seed, path, end))
+                        self.trials.record(raw_inputs.replaced(self.seed, path, end))
 
     def _higher(self, target: doubles.Number | None, or_trouble: bool) -> Answer:
         reading, before = self.inquiry.reading, self.best
@@ -119,7 +119,7 @@ class Ceiling:
         seed = inquiry.shrink(
             self.seed, lambda trial: trial.status is Status.HOLDS and trial.value == self.best
         )
-        example = examples.example(inquiry.claim, inquiry.check, seed, self.trials.run(seed))
+        example = counterexamples.example(inquiry.claim, inquiry.check, seed, self.trials.run(seed))
         at_most = inquiry.check.at_most
         if at_most is not None and self.best is not None and self.best > at_most:
             reason = f"The most is {self.best!r}, which is above {at_most!r}."

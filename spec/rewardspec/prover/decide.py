@@ -3,13 +3,14 @@
 import time
 from dataclasses import replace
 
-from rewardspec import domain as d
-from rewardspec.claims import Claim, Result, Verdict
-from rewardspec.errors import FactsError, SpecError
-from rewardspec.prover import ceilings, doubts, processes
-from rewardspec.prover.inquiry import Inquiry, Options
+from rewardspec.claims.claim import Claim, Result, Verdict
+from rewardspec.language import domain as d
+from rewardspec.language.errors import FactsError, SpecError
+from rewardspec.processes import workers
+from rewardspec.prover import ceilings, explain_unknown
+from rewardspec.prover.attempt import Inquiry, Options
 from rewardspec.prover.logic.solver import Answer
-from rewardspec.prover.search import seeds
+from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.trials import Status
 
 _GRAVITY = [Verdict.PROVED, Verdict.VACUOUS, Verdict.UNKNOWN, Verdict.REFUTED]
@@ -17,7 +18,7 @@ _GRAVITY = [Verdict.PROVED, Verdict.VACUOUS, Verdict.UNKNOWN, Verdict.REFUTED]
 
 def decide(claim: Claim, options: Options) -> Result:
     """Runs the user's code in this process. `runner.prove` gives each claim a process of its own."""
-    started, cpu = time.monotonic(), processes.cpu_seconds()
+    started, cpu = time.monotonic(), workers.cpu_seconds()
     deadline = started + options.timeout
     try:
         checks = claim.checks()
@@ -30,7 +31,7 @@ def decide(claim: Claim, options: Options) -> Result:
     inquiries = [
         Inquiry(claim, check, options, deadline)
         for check in checks
-        if not seeds.is_empty(check.inputs)
+        if not raw_inputs.is_empty(check.inputs)
     ]
     results += [Result(Verdict.VACUOUS, reason="an annotation admits no value")] * (
         len(inquiries) < len(checks)
@@ -52,7 +53,7 @@ def decide(claim: Claim, options: Options) -> Result:
         assumptions=list(dict.fromkeys(notes)),
         examples=min(each.examples for each in results),
         seconds=time.monotonic() - started,
-        cpu_seconds=processes.cpu_seconds() - cpu,
+        cpu_seconds=workers.cpu_seconds() - cpu,
     )
 
 
@@ -63,11 +64,11 @@ def labelled(claim: Claim, result: Result) -> Result:
 
 def _isolated(inquiry: Inquiry) -> Result:
     """Code that is not modelled may remember earlier calls, so a failure must repeat from a fresh start."""
-    result, failures = processes.in_child(lambda: _settle(inquiry))
+    result, failures = workers.in_child(lambda: _settle(inquiry))
     if result.verdict is not Verdict.REFUTED:
         return result
     for seed in failures:
-        if example := processes.in_child(lambda: inquiry.counterexample(seed)):  # noqa: B023
+        if example := workers.in_child(lambda: inquiry.counterexample(seed)):  # noqa: B023
             return replace(result, counterexample=example)
     gap = inquiry.reading.gaps[0]
     reason = f"{gap.cause}; the claim failed after other calls, and not from a fresh start"
@@ -76,7 +77,7 @@ def _isolated(inquiry: Inquiry) -> Result:
     )
 
 
-def _settle(inquiry: Inquiry) -> tuple[Result, list[seeds.Seed]]:
+def _settle(inquiry: Inquiry) -> tuple[Result, list[raw_inputs.Seed]]:
     """The result, and for a refutation the smallest failing input and the first."""
     trials = inquiry.trials
     top = ceilings.Ceiling(inquiry) if inquiry.check.maximise else None
@@ -98,10 +99,10 @@ def _settle(inquiry: Inquiry) -> tuple[Result, list[seeds.Seed]]:
     if trials.failure is not None:
         return _refuted(inquiry, proved)
     if not proved:
-        return replace(doubts.unknown(inquiry), examples=tried), []
+        return replace(explain_unknown.unknown(inquiry), examples=tried), []
     if not trials.valid:
         if trials.slow:
-            return doubts.unknown(inquiry), []
+            return explain_unknown.unknown(inquiry), []
         reason = (
             "no input fails, but none was found that meets the assumptions, so it may be vacuous"
         )
@@ -114,7 +115,7 @@ def _settle(inquiry: Inquiry) -> tuple[Result, list[seeds.Seed]]:
     return replace(top.result() if top else Result(Verdict.PROVED), examples=tried), []
 
 
-def _refuted(inquiry: Inquiry, proved: bool) -> tuple[Result, list[seeds.Seed]]:
+def _refuted(inquiry: Inquiry, proved: bool) -> tuple[Result, list[raw_inputs.Seed]]:
     trials, check = inquiry.trials, inquiry.check
     first = trials.failure
     kind = type(trials.run(first).error)

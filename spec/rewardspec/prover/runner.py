@@ -4,23 +4,23 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from rewardspec.claims import Claim, Result, Verdict
-from rewardspec.prover import processes
+from rewardspec.claims.claim import Claim, Result, Verdict
+from rewardspec.processes.workers import Died, cores, each_in_child
+from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import decide, labelled
-from rewardspec.prover.inquiry import Options
 from rewardspec.prover.logic import smt
-from rewardspec.prover.python import source
-from rewardspec.prover.search import fuzz
+from rewardspec.prover.search import hypothesis_check
+from rewardspec.source import definitions
 
 _GRACE = 2.0
 
 
 def _prepare(claims: Sequence[Claim]) -> None:
     """Do once what each child would otherwise do again."""
-    fuzz.warm_up()
+    hypothesis_check.warm_up()
     smt.warm_up()
     for file in {claim.place.file for claim in claims}:
-        source.module_at(file)
+        definitions.module_at(file)
     gc.freeze()
 
 
@@ -39,7 +39,7 @@ def prove(
     _prepare(claims)
     jobs = [partial(job, claim) for claim in claims]
     limit = options.timeout + _GRACE
-    for position, answer in processes.each_in_child(jobs, workers or processes.cores(), limit):
+    for position, answer in each_in_child(jobs, workers or cores(), limit):
         claim = claims[position]
         if isinstance(answer, TimeoutError):
             reason, advice = (
@@ -54,6 +54,6 @@ def prove(
                 seconds=limit,
                 cpu_seconds=limit,
             )
-        elif isinstance(answer, processes.Died):
+        elif isinstance(answer, Died):
             answer = Result(Verdict.UNKNOWN, reason=str(answer), at=claim.place)
         yield position, labelled(claim, answer)

@@ -9,11 +9,11 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from rewardspec.collect import Collection, collect
-from rewardspec.errors import SpecError
-from rewardspec.release.fingerprint import extraction_fingerprint
-from rewardspec.settings import Settings
-from rewardspec.spec import Spec
+from rewardspec.language.errors import SpecError
+from rewardspec.language.spec import Spec
+from rewardspec.project.collect import Collection, collect
+from rewardspec.project.settings import Settings
+from rewardspec.source.fingerprint import extraction_fingerprint
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from rewardspec.annotations import resolve
 from rewardspec.judge import Consultation
+from rewardspec.language.annotations import resolve
+from rewardspec.language.spec import Spec
 from rewardspec.scoring.reading import Loss, Passage
-from rewardspec.spec import Spec
 
 RECORD_KEY = "rewardspec"
 """Where a verifiers trace keeps its record, in `info`."""

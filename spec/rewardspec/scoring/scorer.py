@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from rewardspec.conform import conform
-from rewardspec.errors import SpecError
 from rewardspec.judge import Brief, Consultation, Judge, JudgeConfig, JudgeGate
-from rewardspec.release.fingerprint import extraction_fingerprint, reward_fingerprint
-from rewardspec.scoring.facts import close_gate, is_valid
+from rewardspec.language.conform import conform
+from rewardspec.language.errors import SpecError
+from rewardspec.language.spec import Spec
+from rewardspec.scoring.gates import close_gate, is_valid
 from rewardspec.scoring.reading import Loss, Reading
 from rewardspec.scoring.record import Record, to_json
-from rewardspec.spec import Spec
+from rewardspec.source.fingerprint import extraction_fingerprint, reward_fingerprint
 
 Settings = Mapping[str, Any]
 Figures = Callable[..., Mapping[str, float]]

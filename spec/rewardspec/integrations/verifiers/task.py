@@ -11,8 +11,8 @@ from pydantic import model_validator
 
 from rewardspec.integrations.verifiers.env import check_isolation
 from rewardspec.judge import Consultation, Judge, JudgeConfig
-from rewardspec.release.fingerprint import extraction_fingerprint
 from rewardspec.scoring import RECORD_KEY, Record, Scorer
+from rewardspec.source.fingerprint import extraction_fingerprint
 
 JUDGE_SHARE_OF_SCORING = 0.8
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from rewardspec.prover.logic import doubles, functions
+from rewardspec.prover.logic import doubles, libm_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import Number
 from rewardspec.prover.logic.terms import ZERO, Sort, Symbol, Term
@@ -292,5 +292,5 @@ _REBUILD: dict[str, Callable[..., Term]] = {
     "linear": _linear,
     "remainder": lambda term, a, _: t.remainder(a, term.data),
     "apply": _apply,
-    "call": lambda term, x: functions.call(term.data, x),
+    "call": lambda term, x: libm_terms.call(term.data, x),
 }

@@ -17,9 +17,9 @@ from rewardspec.prover.logic.lemmas.products import Products
 from rewardspec.prover.logic.lemmas.rounding import Rounding
 from rewardspec.prover.logic.lemmas.texts import Texts
 from rewardspec.prover.logic.lemmas.theory import Depth, Theory
+from rewardspec.prover.logic.matching_terms import twins
 from rewardspec.prover.logic.smt import Model, Session, descendants, operands
 from rewardspec.prover.logic.terms import Term
-from rewardspec.prover.logic.twins import twins
 
 # Counts rather than clocks, so that a verdict repeats on a slower machine.
 ROUNDS = 60

@@ -12,8 +12,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from rewardspec.prover.python.constants import field_names
-from rewardspec.prover.search.seeds import Origins
+from rewardspec.language.records import field_names
+from rewardspec.prover.search.raw_inputs import Origins
 
 _RUN = 6
 """This many equal items in a row are written once."""

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from random import Random
 from typing import Any
 
-from rewardspec import domain as d
-from rewardspec.domain import Domain
-from rewardspec.prover.search import seeds
-from rewardspec.prover.search.seeds import Seed
-from rewardspec.prover.search.words import Words
+from rewardspec.language import domain as d
+from rewardspec.language.domain import Domain
+from rewardspec.prover.search import raw_inputs
+from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.strings import Words
 
 _USUAL = (0, 1, -1, 2, 0.5, 1e-17, 5e-324, 1e308, -1e308)
 
@@ -51,11 +51,11 @@ class Sampler:
         self._begin()
         self.long, self.length = False, min(self.length, 3)
         for _ in range(self.random.choice((1, 1, 2, 3))):
-            found = list(seeds.places(self.domain, seed))
+            found = list(raw_inputs.places(self.domain, seed))
             for _, domain, part in found:
                 self.earlier.setdefault(_kind(domain), []).append(part)
             path, domain, part = self.random.choice(found[1:] or found)
-            seed = seeds.replaced(
+            seed = raw_inputs.replaced(
                 seed,
                 path,
                 self._changed(domain, part) if self.random.random() < 0.5 else self._draw(domain),
@@ -63,7 +63,7 @@ class Sampler:
         return seed
 
     def _draw(self, domain: Domain) -> Seed:
-        domain, random = seeds.bare(domain), self.random
+        domain, random = raw_inputs.bare(domain), self.random
         if isinstance(domain, d.Choice):
             return (
                 int(random.random() < self.bias)
@@ -87,10 +87,10 @@ class Sampler:
             case d.Int() | d.Float():
                 return _within(domain, self._number(domain))
             case d.Text():
-                return seeds.fitted(domain, self.words.text(), "a")
+                return raw_inputs.fitted(domain, self.words.text(), "a")
             case d.OneOf(members):
                 k = random.choice(
-                    [k for k, member in enumerate(members) if not seeds.is_empty(member)]
+                    [k for k, member in enumerate(members) if not raw_inputs.is_empty(member)]
                 )
                 return k, self._draw(members[k])
             case d.Record():
@@ -101,8 +101,8 @@ class Sampler:
                     ]
                 )
             case d.Many() | d.Table():
-                item = seeds.item_of(domain)
-                if seeds.is_empty(item):
+                item = raw_inputs.item_of(domain)
+                if raw_inputs.is_empty(item):
                     return ()
                 count = self.length if random.random() < 0.75 else random.randint(0, 4)
                 count = min(max(count, domain.shortest), domain.longest)
@@ -146,7 +146,7 @@ class Sampler:
 
     def _changed(self, domain: Domain, seed: Seed) -> Seed:
         random = self.random
-        match domain := seeds.bare(domain):
+        match domain := raw_inputs.bare(domain):
             case d.Int() | d.Float():
                 if random.random() < 0.4 or not abs(seed) < 1e300:
                     return _within(domain, self._neighbour(domain, seed))
@@ -158,9 +158,9 @@ class Sampler:
                     ),
                 )
             case d.Text():
-                return seeds.fitted(domain, self.words.changed(seed), "a")
+                return raw_inputs.fitted(domain, self.words.changed(seed), "a")
             case d.Many() | d.Table() if seed:
-                k, item = random.randrange(len(seed)), seeds.item_of(domain)
+                k, item = random.randrange(len(seed)), raw_inputs.item_of(domain)
                 middle = random.choice(
                     (
                         (),
@@ -169,11 +169,11 @@ class Sampler:
                         (self._changed(item, seed[k]),),
                     )
                 )
-                return seeds.fitted(domain, seed[:k] + middle + seed[k + 1 :], seed[:1])
+                return raw_inputs.fitted(domain, seed[:k] + middle + seed[k + 1 :], seed[:1])
             case d.Fixed() | d.Record() if seed:
                 k = random.randrange(len(seed))
                 part = d.parts(domain)[k]
-                return seeds.replaced(
+                return raw_inputs.replaced(
                     seed,
                     (k,),
                     self._draw(part) if seed[k] is None else self._changed(part, seed[k]),
@@ -190,6 +190,6 @@ def _kind(domain: Domain) -> Any:
 
 def _within(domain: d.Int | d.Float, number: float) -> Any:
     if number != number:
-        return number if isinstance(domain, d.Float) and domain.nan else seeds.simplest(domain)
+        return number if isinstance(domain, d.Float) and domain.nan else raw_inputs.simplest(domain)
     number = min(max(number, domain.low), domain.high)
     return float(number) if isinstance(domain, d.Float) else int(number)

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rewardspec import domain as d
-from rewardspec.domain import Domain
-from rewardspec.prover.search import seeds
-from rewardspec.prover.search.seeds import Seed
+from rewardspec.language import domain as d
+from rewardspec.language.domain import Domain
+from rewardspec.prover.search import raw_inputs
+from rewardspec.prover.search.raw_inputs import Seed
 
 MAX_CALLS = 1500
 
@@ -29,7 +29,7 @@ def shrink(domain: Domain, seed: Seed, shows: Callable[[Seed], bool], deadline: 
     progress = True
     while progress and len(tried) <= MAX_CALLS and time.monotonic() <= deadline:
         progress, position = False, 0
-        while position < len(found := list(seeds.places(domain, seed))):
+        while position < len(found := list(raw_inputs.places(domain, seed))):
             simpler = next(filter(better, _candidates(seed, found, position)), None)
             if simpler is None:
                 position += 1
@@ -39,11 +39,11 @@ def shrink(domain: Domain, seed: Seed, shows: Callable[[Seed], bool], deadline: 
 
 
 def _candidates(
-    seed: Seed, found: list[tuple[seeds.Path, Domain, Seed]], position: int
+    seed: Seed, found: list[tuple[raw_inputs.Path, Domain, Seed]], position: int
 ) -> Iterator[Seed]:
     path, domain, part = found[position]
-    if part != (plainest := seeds.simplest(domain)):
-        yield seeds.replaced(seed, path, plainest)
+    if part != (plainest := raw_inputs.simplest(domain)):
+        yield raw_inputs.replaced(seed, path, plainest)
     # An assumption may tie two lengths or two values together, so they are also changed as one.
     if isinstance(domain, d.Sized):
         twins = [
@@ -64,12 +64,12 @@ def _candidates(
                 for group in ([found[position]], twins)[: max(len(twins), 1)]:
                     yield _all_replaced(seed, [(at, number) for at, _, _ in group])
     elif isinstance(domain, d.Choice):
-        yield from (seeds.replaced(seed, path, k) for k in range(1, part))
+        yield from (raw_inputs.replaced(seed, path, k) for k in range(1, part))
 
 
-def _all_replaced(seed: Seed, changes: list[tuple[seeds.Path, Seed]]) -> Seed:
+def _all_replaced(seed: Seed, changes: list[tuple[raw_inputs.Path, Seed]]) -> Seed:
     for path, part in changes:
-        seed = seeds.replaced(seed, path, part)
+        seed = raw_inputs.replaced(seed, path, part)
     return seed
 
 

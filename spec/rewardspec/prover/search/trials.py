@@ -13,12 +13,12 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
-from rewardspec.claims import Check
-from rewardspec.errors import Place
-from rewardspec.invariant import AssumptionNotMet, Outside
-from rewardspec.prover.python.scopes import is_users
-from rewardspec.prover.search import seeds
-from rewardspec.prover.search.seeds import Seed
+from rewardspec.claims.claim import Check
+from rewardspec.language.errors import Place
+from rewardspec.language.invariant import AssumptionNotMet, Outside
+from rewardspec.prover.search import raw_inputs
+from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.source.origin import is_users
 
 MAX_SLOW = 2
 
@@ -127,8 +127,8 @@ class Trials:
 
     def _run(self, seed: Seed) -> Trial:
         try:
-            values = seeds.build(self.domain, seed)
-        except seeds.Refused:
+            values = raw_inputs.build(self.domain, seed)
+        except raw_inputs.Refused:
             return _SKIPPED
         try:
             value = self._call(values)

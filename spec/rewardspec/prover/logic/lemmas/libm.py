@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from rewardspec.prover.logic import doubles
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import LARGEST, Number
-from rewardspec.prover.logic.functions import ABSOLUTE_SLACK, RELATIVE_SLACK, SQRT, Function
 from rewardspec.prover.logic.lemmas.rounding import close
 from rewardspec.prover.logic.lemmas.theory import Depth, Theory
+from rewardspec.prover.logic.libm_terms import ABSOLUTE_SLACK, RELATIVE_SLACK, SQRT, Function
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.terms import ONE, Term
 

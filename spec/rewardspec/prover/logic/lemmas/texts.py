@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic import texts
 from rewardspec.prover.logic.lemmas.theory import Depth, Theory
 from rewardspec.prover.logic.smt import Model
+from rewardspec.prover.logic.string_terms import Operation
 from rewardspec.prover.logic.terms import ZERO, Sort, Term
-from rewardspec.prover.logic.texts import Operation
 
-_ORDERS = (texts.contains, texts.starts, texts.ends)
+_ORDERS = (string_terms.contains, string_terms.starts, string_terms.ends)
 """Each is transitive."""
 
 
@@ -23,7 +23,7 @@ class Texts(Theory):
 
     def basics(self, term: Term) -> Iterator[Term]:
         if term.sort is Sort.TEXT:
-            yield t.eq(texts.is_empty(term), t.eq(texts.length(term), ZERO))
+            yield t.eq(string_terms.is_empty(term), t.eq(string_terms.length(term), ZERO))
         if operation := operation_of(term):
             yield from operation.facts(term, *term.args)
 
@@ -62,7 +62,7 @@ def _chains(model: Model, order: Operation, atoms: list[Term]) -> Iterator[Term]
             middle, same = step.args[1], t.and_(step, t.eq(step.args[0], whole))
             if not model[atom]:
                 lemma = t.implies(t.and_(same, order(middle, part)), atom)
-            elif order is not texts.contains and middle.op == "const":
+            elif order is not string_terms.contains and middle.op == "const":
                 lemma = t.implies(
                     t.and_(same, atom), t.or_(order(middle, part), order(part, middle))
                 )

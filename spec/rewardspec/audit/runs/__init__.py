@@ -1,0 +1,1 @@
+"""Reads the runs that `vf-eval` saves, for `report` and `compare`."""

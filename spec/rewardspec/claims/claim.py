@@ -1,0 +1,184 @@
+"""Claims as the prover takes them, and what it says of them."""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from rewardspec.language import domain as d
+from rewardspec.language.conform import conforms
+from rewardspec.language.domain import Domain
+from rewardspec.language.errors import Place, SpecError
+from rewardspec.language.invariant import Outside, mark_of, outsides_of
+from rewardspec.language.spec import Spec
+
+_NOWHERE = Place("", 0)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One predicate over typed inputs. The prover reads it, and both searches run it."""
+
+    predicate: Callable[..., Any]
+    parameters: dict[str, Domain]
+    keyword_only: frozenset[str] = frozenset()
+    sentence: str = ""
+    """What this part of a claim says, where the claim has several."""
+    maximise: bool = False
+    """The predicate returns a number, and its maximum is wanted."""
+    at_most: float | None = None
+    outside: tuple[tuple[Outside, Domain], ...] = ()
+    """Each outside checker, and its answers: a value, or the class of an error."""
+    calls: Callable[..., list[tuple[Any, ...]]] | None = None
+    """For a standard invariant: the arguments of each call of the reward that these inputs make."""
+    ceiling: "Check | None" = None
+    """What to maximise if this is refuted."""
+
+    def split(self, values: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
+        """One value for each parameter, as positional and keyword arguments."""
+        named = dict(zip(self.parameters, values, strict=False))
+        keywords = {name: named.pop(name) for name in self.parameters if name in self.keyword_only}
+        return list(named.values()), keywords
+
+    @property
+    def inputs(self) -> d.Fixed:
+        """The parameters, and then the answers that each outside checker gives in turn."""
+        answers = [d.Many(list, answer, shortest=1, longest=64) for _, answer in self.outside]
+        return d.Fixed((*self.parameters.values(), *answers))
+
+
+@dataclass(frozen=True)
+class Claim:
+    name: str
+    sentence: str
+    place: Place
+    checks: Callable[[], list[Check]]
+    """Raises SpecError if the claim cannot be put to the prover."""
+    namespace: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The module in which its counterexamples are evaluated."""
+    function: Callable[..., Any] | None = None
+    spec: Spec[...] | None = None
+    notes: tuple[str, ...] = ()
+    not_applicable: str | None = None
+    """Why there is nothing to prove, for a standard invariant whose role no field has."""
+
+
+def claim_of(function: Callable[..., Any]) -> Claim:
+    """The claim that a function marked `@invariant` or `@ceiling` states."""
+    mark = mark_of(function)
+    if mark is None:
+        raise SpecError(f"{function!r} is not marked with @invariant or @ceiling")
+
+    def checks() -> list[Check]:
+        from rewardspec.language.annotations import domain_of, parameters_of
+
+        def answers(checker: Outside) -> Domain:
+            returned = domain_of(checker.returns)
+            return d.OneOf((returned, d.Choice(checker.raises))) if checker.raises else returned
+
+        def with_default(name: str, domain: Domain) -> Domain:
+            default = inspect.signature(function).parameters[name].default
+            if default is inspect.Parameter.empty or conforms(domain, default):
+                return domain
+            return d.OneOf((domain, d.Choice((default,))))
+
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise SpecError(f"{Place.of(function)}: a claim returns its result, and does not yield")
+        return [
+            Check(
+                function,
+                {
+                    name: with_default(name, domain)
+                    for name, domain in parameters_of(function).items()
+                },
+                keyword_only(function),
+                maximise=mark.kind == "ceiling",
+                at_most=mark.at_most,
+                outside=tuple((checker, answers(checker)) for checker in outsides_of(function)),
+            )
+        ]
+
+    sentence = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
+    namespace = inspect.unwrap(function).__globals__
+    return Claim(function.__name__, sentence, Place.of(function), checks, namespace, function)
+
+
+def keyword_only(function: Callable[..., Any]) -> frozenset[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    VACUOUS = "vacuous"
+    UNKNOWN = "unknown"
+
+
+@dataclass
+class Example:
+    """A concrete input, ready to print."""
+
+    arguments: dict[str, str]
+    """Expressions that rebuild each argument in the claim's module."""
+    rows: list[list[str]]
+    """A name and one value, or two where the claim compares two inputs."""
+    outcome: str
+    reproduce: list[str]
+    """Lines of Python that show it, when pasted at the end of the claim's module."""
+    outside: dict[str, str] = field(default_factory=dict)
+    """What each outside checker answered, call by call."""
+
+
+@dataclass
+class Result:
+    verdict: Verdict
+    name: str = ""
+    sentence: str = ""
+    place: Place = _NOWHERE
+    spec: str | None = None
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    counterexample: Example | None = None
+    reason: str | None = None
+    """For `unknown`, the cause. For a refuted standard invariant, the part that fails."""
+    at: Place | None = None
+    """The line that the reason is about."""
+    advice: str | None = None
+    assumptions: list[str] = field(default_factory=list)
+    examples: int = 0
+    """How many inputs that meet the assumptions Hypothesis tried."""
+    ceiling: float | None = None
+    reached_by: Example | None = None
+    highest: float | None = None
+    bound: float | None = None
+    """For a ceiling that is unknown: the most that was reached, and a proved bound if there is one."""
+    prover_bug: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        example = self.counterexample
+        return {
+            "name": self.name,
+            "file": self.place.short_file,
+            "line": self.place.line,
+            "verdict": self.verdict.value,
+            "seconds": round(self.seconds, 3),
+            "cpu_seconds": round(self.cpu_seconds, 3),
+            "sentence": self.sentence,
+            "spec": self.spec,
+            "counterexample": example and example.arguments,
+            "outcome": example and example.outcome,
+            "reproduce": example and "\n".join(example.reproduce),
+            "outside": (example and example.outside) or None,
+            "reason": self.reason and (f"{self.at}: {self.reason}" if self.at else self.reason),
+            "advice": self.advice,
+            "assumptions": self.assumptions,
+            "examples": self.examples,
+            "ceiling": self.ceiling
+            if self.ceiling is None or math.isfinite(self.ceiling)
+            else str(self.ceiling),
+            "reached_by": self.reached_by and self.reached_by.arguments,
+            "prover_bug": self.prover_bug,
+        }

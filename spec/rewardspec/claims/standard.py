@@ -1,0 +1,356 @@
+"""The seven standard invariants, derived from the roles on a reward's facts."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from rewardspec.claims import by_role as f
+from rewardspec.claims.by_role import Field
+from rewardspec.claims.claim import Check, Claim, keyword_only
+from rewardspec.language import domain as d
+from rewardspec.language.conform import conform, conforms
+from rewardspec.language.domain import Domain
+from rewardspec.language.errors import FactsError, Place, SpecError
+from rewardspec.language.invariant import assume
+from rewardspec.language.roles import Role
+from rewardspec.language.spec import Figure, Spec
+from rewardspec.source.definitions import lambda_body
+
+GAP = 1e-6
+"""A smaller rise of a penalty may be lost to rounding."""
+ROUNDING = 1e-12
+
+
+def claims_of(spec: Spec[...], namespace: dict[str, Any] | None = None) -> list[Claim]:
+    """Raises SpecError for a field with no role, or with a type that its role cannot have."""
+    derived = _Derived(spec)
+    share = _described(spec.share) if spec.share else "the mean of the Grounding fields"
+    pins = ", ".join(f"{name}={value!r}" for name, value in derived.pins.items())
+    weights = (f"shipped weights: {pins}",) if pins else ()
+    table: list[tuple[Callable[[], list[Check]], Role | None, tuple[str, ...]]] = [
+        (derived.invalid_is_zero, Role.VALIDITY, ()),
+        (derived.gates_only_remove, Role.GATE, ()),
+        (derived.penalties_decrease, Role.PENALTY, weights),
+        (
+            derived.grounding_scales,
+            Role.GROUNDING,
+            (f"share: {share}", f"unscaled: {_described(spec.unscaled)}"),
+        ),
+        (derived.no_format_only_credit, Role.SUBSTANCE, ()),
+        (
+            derived.bounded,
+            None,
+            (f"bottom: {_described(spec.bottom)}", f"top: {_described(spec.top)}"),
+        ),
+        (derived.best_answer_pays, None, () if callable(spec.top) else weights),
+    ]
+    return [
+        Claim(
+            f"{spec.name}.{checks.__name__}",
+            checks.__doc__ or "",
+            spec.place,
+            checks,
+            namespace or {},
+            spec=spec,
+            notes=notes,
+            not_applicable=f"No {role.value} field." if role and not derived.fields(role) else None,
+        )
+        for checks, role, notes in table
+    ]
+
+
+def _described(figure: Figure) -> str:
+    if not callable(figure):
+        return repr(figure)
+    name = getattr(figure, "__name__", "<lambda>")
+    if name != "<lambda>":
+        return f"{name}()"
+    return lambda_body(figure) or f"the function at {Place.of(figure)}"
+
+
+def role_table(spec: Spec[...]) -> dict[str, Role]:
+    """The role of each field of the facts, by its dotted path."""
+    return {str(field): field.role for field, _ in _Derived(spec).leaves if field.role}
+
+
+def _having(*roles: Role) -> f.Chooses:
+    return lambda field: field.role in roles
+
+
+def _nothing(field: Field, domain: Domain) -> Any:
+    for zero in (False, 0, 0.0):
+        if conforms(domain, zero):
+            return zero
+    raise SpecError(
+        f"`{field}` cannot be 0, which a {field.role and field.role.value} field must allow"
+    )
+
+
+def _limit(domain: Domain, side: int) -> Any:
+    """A declared bound: the lower for 0, the upper for 1."""
+    end = (f.ends(domain) or (None, None))[side]
+    ints = [part for part in d.walk(domain) if isinstance(part, d.Int)]
+    unbounded = any((part.open_below, part.open_above)[side] for part in ints)
+    return None if end is None or unbounded or abs(end) > 1e308 else end
+
+
+def _best(field: Field, domain: Domain) -> Any:
+    if (end := _limit(domain, field.role is not Role.PENALTY)) is None:
+        raise SpecError(f"`{field}` has no best value; bound it, or give the Spec `best=`")
+    return end
+
+
+class _Derived:
+    def __init__(self, spec: Spec[...]) -> None:
+        self.spec, self.names = spec, list(spec.parameters)
+        if not self.names or not isinstance(facts := spec.parameters[self.names[0]], d.Record):
+            raise SpecError(
+                f"{Place.of(spec.score)}: the first parameter of the reward must be its facts: "
+                "a pydantic model, dataclass, NamedTuple or TypedDict"
+            )
+        self.facts, self.settings = f.grouped(facts), dict(list(spec.parameters.items())[1:])
+        self.pins: dict[str, Any] = {}
+        self.leaves = list(f.leaves(self.facts))
+        self._check_roles(facts)
+        self._inputs(self.facts, at_shipped=True)
+        count = len(self.names) - len(keyword_only(spec.score))
+        score, keywords = spec.score, self.names[count:]
+        self.pay: Callable[..., Any] = score
+        if keywords:
+            self.pay = lambda *values: score(
+                *values[:count], **dict(zip(keywords, values[count:], strict=True))
+            )
+        self.bottom, self.top, self.unscaled = map(
+            self._figure, (spec.bottom, spec.top, spec.unscaled)
+        )
+
+    def _check_roles(self, facts: Domain) -> None:
+        for field, domain in self.leaves:
+            problem = None
+            if field.role is None:
+                problem = f"has no role; give it one of {', '.join(role.value for role in Role)}"
+            elif field.role is Role.VALIDITY and not (
+                isinstance(domain, d.Choice) and domain.is_bool
+            ):
+                problem = "is a Validity, so it must be a bool"
+            elif field.role not in (Role.FORMAT, Role.GIVEN) and f.ends(domain) is None:
+                problem = f"is a {field.role.value}, so it must be a bool or a number"
+            if problem:
+                raise SpecError(f"{self._place_of(field)}: the field `{field}` {problem}")
+        for record in (part for part in d.walk(facts) if isinstance(part, d.Record)):
+            for member in (each for each in record.members if each.omittable):
+                where = f"{self._place_of(f.ROOT.inside(record, member))}: {record.cls.__name__}"
+                if member.default is None:
+                    raise SpecError(
+                        f"{where} has the optional key `{member.name}`; use `| None` instead"
+                    )
+                try:
+                    conform(member.domain, member.default(), member.name)
+                except FactsError as error:
+                    raise SpecError(f"{where}: the default of {error}") from None
+
+    def _place_of(self, field: Field) -> Place:
+        for record in (part for part in d.walk(self.facts) if isinstance(part, d.Record)):
+            if any(
+                m.name == field.path[-1] and field.role is f.ROOT.inside(record, m).role
+                for m in record.members
+            ):
+                try:
+                    lines, first = inspect.getsourcelines(record.cls)
+                except (OSError, TypeError):
+                    break
+                own = [
+                    k
+                    for k, line in enumerate(lines)
+                    if line.strip().startswith(f"{field.path[-1]}:")
+                ]
+                return Place(inspect.getfile(record.cls), first + (own or [0])[0])
+        return self.spec.place
+
+    def fields(self, role: Role) -> list[Field]:
+        return list(dict.fromkeys(field for field, _ in self.leaves if field.role is role))
+
+    def _figure(self, figure: Figure) -> Callable[..., Any]:
+        """A figure as a function of all the reward's arguments."""
+        if not callable(figure):
+            return lambda *values: figure
+        wanted = list(inspect.signature(figure).parameters)
+        if figure is self.spec.share and len(wanted) == 1:
+            return lambda *values: figure(values[0])
+        if unknown := [name for name in wanted if name not in self.names]:
+            raise SpecError(f"{Place.of(figure)}: `{unknown[0]}` is not a parameter of the reward")
+        positions = [(name, self.names.index(name)) for name in wanted]
+        return lambda *values: figure(**{name: values[k] for name, k in positions})
+
+    def _inputs(self, facts: Domain, at_shipped: bool) -> dict[str, Domain]:
+        if not at_shipped:
+            return {self.names[0]: facts, **self.settings}
+        inputs = {self.names[0]: f.shipped(facts, f.ROOT, self.pins)}
+        for name, domain in self.settings.items():
+            default = self.spec.signature.parameters[name].default
+            try:
+                default = (
+                    f.NO_DEFAULT
+                    if default is inspect.Parameter.empty
+                    else conform(domain, default, name)
+                )
+                inputs[name] = f.shipped(domain, Field((name,), Role.GIVEN), self.pins, default)
+            except FactsError as error:
+                raise SpecError(f"{Place.of(self.spec.score)}: the default of {error}") from None
+        return inputs
+
+    def _single(
+        self, sentence: str, facts: Domain, test: Callable[..., Any], at_shipped: bool = False
+    ) -> Check:
+        return Check(
+            test, self._inputs(facts, at_shipped), sentence=sentence, calls=lambda *values: [values]
+        )
+
+    def _paired(
+        self,
+        sentence: str,
+        chooses: f.Chooses,
+        test: Callable[[Any, Any], bool],
+        idle: bool = False,
+        strict: bool = False,
+    ) -> Check:
+        """`test` gets the rewards for the lower and for the higher facts."""
+        facts = (
+            f.pinned(self.facts, _having(Role.VALIDITY), lambda *_: True) if strict else self.facts
+        )
+        inputs = self._inputs(facts, at_shipped=strict)
+        pair, pay = f.pair(inputs[self.names[0]], chooses, idle), self.pay
+
+        def calls(seed: Any, *settings: Any) -> list[tuple[Any, ...]]:
+            return [(pair.build(seed, False), *settings), (pair.build(seed, True), *settings)]
+
+        def holds(seed: Any, *settings: Any) -> bool:
+            assume(not strict or pair.apart(seed, GAP))
+            lower, higher = calls(seed, *settings)
+            return test(pay(*lower), pay(*higher))
+
+        return Check(holds, inputs | {self.names[0]: pair.seeds}, sentence=sentence, calls=calls)
+
+    def invalid_is_zero(self) -> list[Check]:
+        """An invalid response earns exactly 0."""
+        pay = self.pay
+        invalid = f.reader(
+            self.facts, _having(Role.VALIDITY), lambda _: lambda valid: not valid, any
+        )
+
+        def holds(*values: Any) -> Any:
+            assume(invalid(values[0]))
+            return pay(*values) == 0
+
+        return [self._single("", self.facts, holds)]
+
+    def gates_only_remove(self) -> list[Check]:
+        """A gate can remove credit, and never adds any."""
+        checks = [
+            self._paired(
+                "Closing a gate never raises the reward.",
+                _having(Role.GATE),
+                lambda shut, open_: shut <= open_,
+            )
+        ]
+        for gate in self.fields(Role.GATE) if self.fields(Role.SUBSTANCE) else ():
+            sentence = f"`{gate}` has no effect where its item has no Substance."
+            checks.append(
+                self._paired(sentence, gate.__eq__, lambda shut, open_: shut == open_, idle=True)
+            )
+        return checks
+
+    def penalties_decrease(self) -> list[Check]:
+        """A higher penalty never pays more, and at the shipped weights it pays less."""
+        checks = []
+        for penalty in self.fields(Role.PENALTY):
+            weak = f"Raising `{penalty}` never raises the reward."
+            strict = f"At the shipped weights, raising `{penalty}` by {GAP} or more lowers a valid response's reward."
+            checks.append(self._paired(weak, penalty.__eq__, lambda low, high: high <= low))
+            checks.append(
+                self._paired(strict, penalty.__eq__, lambda low, high: high < low, strict=True)
+            )
+        return checks
+
+    def _mean_grounding(self) -> Callable[..., float]:
+        def measure(domain: Domain) -> Callable[[Any], float]:
+            if _limit(domain, 0) != 0 or not (most := _limit(domain, 1)):
+                raise SpecError(
+                    "bound each Grounding field from 0 to its maximum, or give the Spec `share=`"
+                )
+            return float if most == 1 else lambda value: value / most
+
+        total = f.reader(self.facts, _having(Role.GROUNDING), measure, math.fsum)
+        count = f.reader(self.facts, _having(Role.GROUNDING), lambda _: lambda value: 1, sum)
+        return lambda facts, *settings: total(facts) / count(facts) if count(facts) else 0.0
+
+    def grounding_scales(self) -> list[Check]:
+        """The reward grows with grounding, and is capped by the grounded share."""
+        pay, top, unscaled, grounding = self.pay, self.top, self.unscaled, _having(Role.GROUNDING)
+        share = self._figure(self.spec.share) if self.spec.share else self._mean_grounding()
+
+        def capped(*values: Any) -> Any:
+            most, free = top(*values), unscaled(*values)
+            return pay(*values) <= free + (most - free) * share(*values) + ROUNDING * max(
+                1.0, abs(most)
+            )
+
+        return [
+            self._paired(
+                "More grounding never lowers the reward.",
+                grounding,
+                lambda less, more: less <= more,
+            ),
+            self._single(
+                "With no grounding the reward is at most 0.",
+                f.pinned(self.facts, grounding, _nothing),
+                lambda *values: pay(*values) <= 0,
+            ),
+            self._single(
+                "The reward is at most unscaled + (top - unscaled) * share.", self.facts, capped
+            ),
+        ]
+
+    def no_format_only_credit(self) -> list[Check]:
+        """With nothing right, the reward is at most 0."""
+        pay, empty = self.pay, f.pinned(self.facts, f.is_substance, _nothing)
+        ceiling = replace(self._single("", empty, lambda *values: pay(*values)), maximise=True)
+        return [
+            replace(self._single("", empty, lambda *values: pay(*values) <= 0), ceiling=ceiling)
+        ]
+
+    def bounded(self) -> list[Check]:
+        """The reward is finite, within its declared range, and never raises."""
+        pay, bottom, top = self.pay, self.bottom, self.top
+
+        def holds(*values: Any) -> Any:
+            reward = pay(*values)
+            return math.isfinite(reward) and bottom(*values) <= reward <= top(*values)
+
+        return [self._single("", self.facts, holds)]
+
+    def best_answer_pays(self) -> list[Check]:
+        """The best response earns the top of the range."""
+        pay, top = self.pay, self.top
+        free = {
+            field
+            for field, domain in self.leaves
+            if field.role is Role.FORMAT and _limit(domain, 1) is None
+        }
+        if self.spec.best is not None:
+            best: Domain = d.Choice((conform(self.facts, self.spec.best, "best"),))
+        else:
+            best = f.pinned(
+                self.facts,
+                lambda field: field.role is not Role.GIVEN and field not in free,
+                _best,
+                True,
+            )
+        # A top that is a plain number can be reached at only one set of weights.
+        return [
+            self._single(
+                "", best, lambda *values: pay(*values) == top(*values), not callable(self.spec.top)
+            )
+        ]

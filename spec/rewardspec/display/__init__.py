@@ -1,0 +1,1 @@
+"""Results for a terminal, as JSON, and for GitHub."""

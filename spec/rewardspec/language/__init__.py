@@ -1,0 +1,1 @@
+"""What a user writes: roles, `Spec`, `invariant`, and the meaning of an annotation."""

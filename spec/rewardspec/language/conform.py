@@ -1,0 +1,188 @@
+"""Checks that a value lies in a domain, which is where the proofs hold.
+
+Validating when a record is built is not enough: dataclasses never validate, and pydantic skips it
+for `model_copy`, `model_construct`, defaults and later changes to a list.
+"""
+
+import contextlib
+import copy
+import reprlib
+from collections.abc import Callable
+from typing import Any
+
+from rewardspec.language import domain as d
+from rewardspec.language.domain import Domain
+from rewardspec.language.errors import FactsError
+
+
+class _Outside(Exception):
+    def __init__(self, value: object, wanted: str) -> None:
+        self.path = ""
+        self.problem = f"is {reprlib.repr(value)}, but must be {wanted}"
+
+
+def conform(domain: Domain, value: Any, name: str) -> Any:
+    """The value, with an int in place of a float converted. Raises FactsError outside the domain."""
+    try:
+        return _CHECKS[type(domain)](domain, value)
+    except _Outside as error:
+        raise FactsError(f"{name}{error.path} {error.problem}") from None
+
+
+def conforms(domain: Domain, value: Any) -> bool:
+    """Whether the value lies in the domain just as it is."""
+    try:
+        return _CHECKS[type(domain)](domain, value) is value
+    except _Outside:
+        return False
+
+
+def _at(step: str | int, domain: Domain, value: Any) -> Any:
+    try:
+        return _CHECKS[type(domain)](domain, value)
+    except _Outside as error:
+        error.path = (f".{step}" if isinstance(step, str) else f"[{step}]") + error.path
+        raise
+
+
+def _choice(domain: d.Choice, value: Any) -> Any:
+    if (domain is d.BOOL and type(value) is bool) or value in domain:
+        return value
+    raise _Outside(value, " or ".join(map(repr, domain.values)))
+
+
+def _int(domain: d.Int, value: Any) -> Any:
+    if type(value) is int and domain.low <= value <= domain.high:
+        return value
+    raise _Outside(value, f"an int from {domain.low} to {domain.high}")
+
+
+def _float(domain: d.Float, value: Any) -> Any:
+    exact_int = type(value) is int and abs(value) <= d.MAX_INT
+    if isinstance(value, float) or exact_int:
+        number = float(value)
+        if domain.low <= number <= domain.high or (domain.nan and number != number):
+            return number
+    raise _Outside(value, f"a float from {domain.low} to {domain.high}")
+
+
+def _sized(domain: d.Sized, value: Any, kind: type) -> None:
+    exact = type(value) is kind
+    if not exact or not domain.shortest <= len(value) <= domain.longest:
+        size = f"{domain.shortest:,} to {domain.longest:,}"
+        raise _Outside(value, f"a {kind.__name__} of length {size}")
+
+
+def _text(domain: d.Text, value: Any) -> Any:
+    _sized(domain, value, str)
+    return value
+
+
+def _same_or(kind: Callable[[list[Any]], Any], old: Any, new: list[Any]) -> Any:
+    return old if all(a is b for a, b in zip(old, new, strict=True)) else kind(new)
+
+
+def _many(domain: d.Many, value: Any) -> Any:
+    _sized(domain, value, domain.kind)
+    return _same_or(domain.kind, value, [_at(i, domain.item, v) for i, v in enumerate(value)])
+
+
+def _fixed(domain: d.Fixed, value: Any) -> Any:
+    if type(value) is not tuple or len(value) != len(domain.items):
+        raise _Outside(value, f"a tuple of length {len(domain.items)}")
+    return _same_or(tuple, value, [_at(i, item, value[i]) for i, item in enumerate(domain.items)])
+
+
+def _table(domain: d.Table, value: Any) -> Any:
+    _sized(domain, value, dict)
+    keys = _same_or(list, value, [_at("keys()", domain.key, key) for key in value])
+    old = value.values()
+    values = _same_or(list, old, [_at(str(k), domain.value, v) for k, v in value.items()])
+    return value if keys is value and values is old else dict(zip(keys, values, strict=True))
+
+
+def _one_of(domain: d.OneOf, value: Any) -> Any:
+    errors, converted = [], []
+    for member in domain.members:
+        try:
+            converted.append(_CHECKS[type(member)](member, value))
+        except _Outside as error:
+            errors.append(error)
+        if converted and converted[-1] is value:
+            return value
+    if converted:
+        return converted[0]
+    raise max(reversed(errors), key=lambda error: len(error.path))
+
+
+def _record(domain: d.Record, value: Any) -> Any:
+    keyed = domain.kind == "typeddict"
+    exact = type(value) is (dict if keyed else domain.cls)
+    if not exact:
+        raise _Outside(value, f"a {domain.cls.__name__}")
+    if keyed and not value.keys() <= {member.name for member in domain.members}:
+        raise _Outside(value, f"a {domain.cls.__name__} with no other keys")
+    changes = {}
+    for member in domain.members:
+        try:
+            old = value[member.name] if keyed else getattr(value, member.name)
+        except (KeyError, AttributeError):
+            if keyed and member.omittable:
+                continue
+            raise _Outside(value, f"a {domain.cls.__name__} with `{member.name}`") from None
+        if (new := _at(member.name, member.domain, old)) is not old:
+            changes[member.name] = new
+    value = _changed(domain, value, changes) if changes else value
+    if domain.checks or domain.post_init or domain.obscure:
+        fields = {
+            m.keyword: value[m.name] if keyed else getattr(value, m.name) for m in domain.members
+        }
+        _unchanged_by(lambda _: domain.cls(**fields), value)
+    return value
+
+
+def _changed(domain: d.Record, value: Any, changes: dict[str, Any]) -> Any:
+    if domain.kind == "typeddict":
+        return value | changes
+    if domain.kind == "namedtuple":
+        return value._replace(**changes)
+    value = copy.copy(value)
+    for name, new in changes.items():
+        object.__setattr__(value, name, new)
+    return value
+
+
+def _unchanged_by(validator: Callable[[Any], Any], value: Any) -> None:
+    try:
+        again = validator(value)
+    except (ValueError, AssertionError) as error:
+        raise _Outside(value, f"accepted by its validator ({error})") from None
+    if again is not value and again != value:
+        raise _Outside(value, "left unchanged by its validator")
+
+
+def _checked(domain: d.Checked, value: Any) -> Any:
+    if domain.effect == "maps" and isinstance(domain.inner, d.Choice):
+        results = []
+        for choice in domain.inner.values:
+            with contextlib.suppress(ValueError, AssertionError):
+                results.append(domain.run(choice))
+        return _choice(d.Choice(tuple(results)), value)
+    value = _CHECKS[type(domain.inner)](domain.inner, value)
+    _unchanged_by(domain.run, value)
+    return value
+
+
+_CHECKS: dict[type, Callable[[Any, Any], Any]] = {
+    d.Choice: _choice,
+    d.Int: _int,
+    d.Float: _float,
+    d.Text: _text,
+    d.Many: _many,
+    d.Fixed: _fixed,
+    d.Table: _table,
+    d.OneOf: _one_of,
+    d.Record: _record,
+    d.Checked: _checked,
+    d.Anything: lambda _, value: value,
+}

@@ -1,0 +1,32 @@
+"""Tells record classes (named tuples, dataclasses and pydantic models) from other classes."""
+
+import dataclasses
+from types import FunctionType
+
+from pydantic import BaseModel
+
+
+def is_named_tuple(cls: type) -> bool:
+    return issubclass(cls, tuple) and hasattr(cls, "_fields")
+
+
+def field_names(cls: type) -> list[str] | None:
+    """The fields of a record class, or None for any other class."""
+    if is_named_tuple(cls):
+        return list(cls._fields)  # type: ignore[attr-defined]
+    if dataclasses.is_dataclass(cls):
+        return [each.name for each in dataclasses.fields(cls)]
+    return list(cls.model_fields) if issubclass(cls, BaseModel) else None
+
+
+def is_generated(cls: type, name: str) -> bool:
+    """Whether `dataclass` wrote this method, for the very fields that the class has."""
+    owner = next(base for base in cls.__mro__ if name in vars(base))
+    method = vars(owner)[name]
+    return (
+        vars(owner).get("__dataclass_fields__", dataclasses.MISSING)
+        is getattr(cls, "__dataclass_fields__", None)
+        and isinstance(method, FunctionType)
+        and method.__code__.co_filename == "<string>"
+        and method.__code__.co_qualname.startswith("__create_fn__.")
+    )

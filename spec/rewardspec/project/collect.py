@@ -1,0 +1,238 @@
+"""Finds the claims in files and folders."""
+
+import contextlib
+import importlib
+import importlib.machinery
+import importlib.util
+import inspect
+import itertools
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from rewardspec.claims import standard
+from rewardspec.claims.claim import Claim, claim_of
+from rewardspec.language.errors import Place, SpecError
+from rewardspec.language.invariant import declared, mark_of
+from rewardspec.language.spec import Spec
+from rewardspec.prover.search.trials import blame
+from rewardspec.source.origin import is_users
+
+
+@dataclass
+class _Folder:
+    """The modules that come from one folder. Another folder may have some of the same names."""
+
+    root: str
+    modules: dict[str, ModuleType] = field(default_factory=dict)
+
+
+@dataclass
+class Collection:
+    claims: list[Claim] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """A `file:line: cause` for each file or Spec that did not load."""
+    _folders: dict[str, _Folder] = field(default_factory=dict)
+    _homes: dict[int, _Folder] = field(default_factory=dict)
+
+    def enter(self, claim: Claim) -> None:
+        """Make imports work as they did when the claim's file was loaded."""
+        if folder := self._homes.get(id(claim.checks)):
+            self._switch(folder)
+
+    def _switch(self, folder: _Folder) -> None:
+        for other in self._folders.values():
+            for name, module in other.modules.items():
+                if (
+                    sys.modules.get(name) is module
+                    and other is not folder
+                    and _provides(folder.root, name)
+                ):
+                    del sys.modules[name]
+        sys.modules.update(folder.modules)
+        sys.path[:] = [folder.root, *(entry for entry in sys.path if entry != folder.root)]
+
+
+def _provides(root: str, name: str) -> bool:
+    return importlib.machinery.PathFinder.find_spec(name.partition(".")[0], [root]) is not None
+
+
+def python_files(paths: Sequence[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        for folder, subfolders, names in os.walk(path):
+            skipped = [
+                x
+                for x in subfolders
+                if x.startswith((".", "__")) or Path(folder, x, "pyvenv.cfg").exists()
+            ]
+            subfolders[:] = sorted(set(subfolders) - set(skipped))
+            files += [
+                Path(folder, x)
+                for x in sorted(names)
+                if x.endswith(".py") and not x.startswith((".", "__"))
+            ]
+    return list({file.resolve(): Path(os.path.abspath(file)) for file in files}.values())
+
+
+def collect(paths: Sequence[Path], seconds: float = 60.0) -> Collection:
+    """Import each file, giving it this long. A file that fails does not stop the others."""
+    collection = Collection()
+    made: list[Any] = []
+    loaded: list[tuple[Path, ModuleType, _Folder]] = []
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    token = declared.set(made)
+    try:
+        for file in python_files(paths):
+            root = _root_of(file)
+            folder = collection._folders.setdefault(str(root), _Folder(str(root)))
+            collection._switch(folder)
+            before = set(sys.modules)
+            try:
+                with _limited(seconds):
+                    loaded.append((file, _load(file, root), folder))
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                collection.errors.append(_load_error(file, error))
+            folder.modules |= {
+                k: sys.modules[k] for k in sys.modules.keys() - before if _lies_in(k, root)
+            }
+    finally:
+        declared.reset(token)
+    _gather(collection, loaded, made)
+    return collection
+
+
+def module_of(file: Path, seconds: float) -> tuple[ModuleType, Path]:
+    """Import one file. Also gives the folder that it is imported from."""
+    file = Path(os.path.abspath(file))
+    root = _root_of(file)
+    sys.path[:0] = [str(root)]
+    sys.path.append(os.getcwd())
+    try:
+        with _limited(seconds):
+            return _load(file, root), root
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise SpecError(_load_error(file, error)) from None
+
+
+def _root_of(file: Path) -> Path:
+    return next(folder for folder in file.parents if not (folder / "__init__.py").exists())
+
+
+def _lies_in(name: str, root: Path) -> bool:
+    file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+    return bool(file) and Path(file).is_relative_to(root) and _provides(str(root), name)
+
+
+def _load(file: Path, root: Path) -> ModuleType:
+    name = ".".join(file.relative_to(root).with_suffix("").parts)
+    if file.parent != root:
+        return importlib.import_module(name)
+    if getattr(sys.modules.get(name), "__file__", None) == str(file):
+        return sys.modules[name]
+    while name in sys.modules or name in sys.stdlib_module_names or "." in name:
+        name = name.replace(".", "_") + "_"
+    loader = importlib.machinery.SourceFileLoader(name, str(file))
+    spec = importlib.util.spec_from_loader(name, loader)
+    assert spec
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
+class _Stalled(BaseException):
+    pass
+
+
+@contextlib.contextmanager
+def _limited(seconds: float) -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise _Stalled(
+            f"it was still loading after {seconds:g} s; raise --timeout if that is expected"
+        )
+
+    def write_bytecode(loader: Any, *args: Any, **keywords: Any) -> None:
+        # Not for the user's own files: written within a second of an edit, it could pass for the new file.
+        if not is_users(loader.path):
+            write(loader, *args, **keywords)
+
+    source_loader: Any = importlib.machinery.SourceFileLoader
+    handler, write = signal.signal(signal.SIGALRM, interrupt), source_loader.set_data
+    source_loader.set_data = write_bytecode
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
+        source_loader.set_data = write
+
+
+def _load_error(file: Path, error: BaseException) -> str:
+    place, message = blame(error) or Place(str(file), 1), " ".join(str(error).split())
+    if isinstance(error, SyntaxError):
+        place, message = Place(error.filename or str(file), error.lineno or 1), error.msg
+    cause = (
+        message if isinstance(error, SpecError | _Stalled) else f"{type(error).__name__}: {message}"
+    )
+    return f"{place}: {Place(str(file), 0).short_file} does not load: {cause}"
+
+
+def _gather(
+    collection: Collection, loaded: list[tuple[Path, ModuleType, _Folder]], made: list[Any]
+) -> None:
+    """Each claim belongs to the file that defines it or, failing that, the first that imports it."""
+    files, seen = {str(file) for file, _, _ in loaded}, set()
+    for file, module, folder in loaded:
+        named = [x for x in list(vars(module).values()) if type(x) is Spec or mark_of(x)]
+        wrapped = {id(inspect.unwrap(x)) for x in named if hasattr(x, "__wrapped__")}
+        own = [x for x in made if _place(x).file == str(file) and id(x) not in wrapped]
+        found = [
+            x for x in (*named, *own) if _place(x).file == str(file) or _place(x).file not in files
+        ]
+        names: set[str] = set()
+        for each in sorted(found, key=lambda x: (_place(x).file == str(file), _place(x).line)):
+            if id(each) in seen:
+                continue
+            seen.add(id(each))
+            try:
+                claims = (
+                    standard.claims_of(each, vars(module))
+                    if isinstance(each, Spec)
+                    else [claim_of(each)]
+                )
+            except SpecError as error:
+                collection.errors.append(
+                    str(error) if ".py:" in str(error) else f"{_place(each)}: {error}"
+                )
+                continue
+            for claim in claims:
+                name = next(
+                    n
+                    for k in itertools.count(1)
+                    if (n := claim.name + f"[{k}]" * (k > 1)) not in names
+                )
+                names.add(name)
+                collection.claims.append(replace(claim, name=name))
+                collection._homes[id(claim.checks)] = folder
+
+
+def _place(claim: Any) -> Place:
+    return claim.place if isinstance(claim, Spec) else Place.of(claim)

@@ -1,0 +1,398 @@
+"""Statements."""
+
+import ast
+import contextlib
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any, cast
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.python.interpreter import attributes, calls, expressions
+from rewardspec.prover.python.state import scopes
+from rewardspec.prover.python.state.constants import NotConstant, lift, lower
+from rewardspec.prover.python.state.machine import Exit, Machine, Raised
+from rewardspec.prover.python.state.values import (
+    NONE,
+    UNBOUND,
+    Bool,
+    Const,
+    Item,
+    Poison,
+    Seq,
+    Value,
+)
+from rewardspec.prover.python.types import comparisons as cmp
+from rewardspec.prover.python.types import containers, loops, operators
+from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.iteration import run_ahead
+
+MAX_WHILE = 64
+_CLOSED = Poison("a file is used after it is closed")
+
+
+def run(m: Machine, body: list[ast.stmt]) -> None:
+    for node in body:
+        m.tick()
+        scopes.locate(m, node)
+        if (rule := _RULES.get(type(node))) is None:
+            word = ast.unparse(node).split()[0]
+            raise Unsupported(f"the statement `{word}` is not modelled")
+        rule(m, node)
+
+
+def assign(m: Machine, target: ast.expr, value: Value) -> None:
+    match target:
+        case ast.Name(name):
+            scopes.write(m, name, value)
+        case ast.Tuple(targets) | ast.List(targets):
+            _unpack(m, targets, value)
+        case ast.Attribute(owner, name):
+            m.each(
+                expressions.evaluate(m, owner), lambda each: attributes.put(m, each, name, value)
+            )
+        case ast.Subscript(owner, index) if not isinstance(index, ast.Slice):
+            container, key = expressions.evaluate(m, owner), expressions.evaluate(m, index)
+            m.each(container, lambda each: containers.assign(m, each, key, value))
+        case _:
+            raise Unsupported("this kind of assignment is not modelled")
+
+
+def _unpack(m: Machine, targets: list[ast.expr], value: Value) -> None:
+    parts = run_ahead(m, value)[0].parts
+    size = sq.length(parts)
+    star = next((k for k, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+    fits = (
+        t.eq(size, t.const(len(targets))) if star is None else t.le(t.const(len(targets) - 1), size)
+    )
+    m.raise_if(t.not_(fits), ValueError)
+    for k, target in enumerate(targets):
+        if isinstance(target, ast.Starred):
+            rest = sq.window(parts, t.const(k), t.most(t.ZERO, t.shift(size, 1 - len(targets))))
+            assign(m, target.value, m.allocate(Seq(list, rest)))
+        else:
+            assign(
+                m,
+                target,
+                sq.at(
+                    parts,
+                    t.const(k) if star is None or k < star else t.shift(size, k - len(targets)),
+                ),
+            )
+
+
+def _assign(m: Machine, node: ast.Assign) -> None:
+    value = expressions.evaluate(m, node.value)
+    for target in node.targets:
+        assign(m, target, value)
+
+
+def _annotated(m: Machine, node: ast.AnnAssign) -> None:
+    if node.value:
+        assign(m, node.target, expressions.evaluate(m, node.value))
+    elif not isinstance(node.target, ast.Name):
+        raise Unsupported("this kind of assignment is not modelled")
+
+
+def _augmented(m: Machine, node: ast.AugAssign) -> None:
+    def updated(old: Value) -> Value:
+        return operators.in_place(m, type(node.op), old, expressions.evaluate(m, node.value))
+
+    match node.target:
+        case ast.Name(name):
+            scopes.write(m, name, updated(scopes.read(m, name)))
+        case ast.Attribute(owner, name):
+            m.each(
+                expressions.evaluate(m, owner),
+                lambda each: attributes.put(m, each, name, updated(attributes.get(m, each, name))),
+            )
+        case ast.Subscript(owner, index):
+            container, key = expressions.evaluate(m, owner), expressions.evaluate(m, index)
+            m.each(
+                container,
+                lambda each: containers.assign(
+                    m, each, key, updated(containers.item(m, each, key))
+                ),
+            )
+
+
+def _if(m: Machine, node: ast.If) -> None:
+    m.branch(
+        expressions.condition(m, node.test), lambda: run(m, node.body), lambda: run(m, node.orelse)
+    )
+
+
+def _loop(m: Machine, passes: Callable[[], None], otherwise: list[ast.stmt]) -> None:
+    mark = len(m.exits)
+    ends = m.attempt(m.state, passes)
+    broken = [(each.state, NONE) for each in m.take_exits(mark, "break")]
+    if ends and otherwise:
+        ends = m.attempt(ends[0][0], lambda: run(m, otherwise))
+    m.join([*broken, *((state, NONE) for state, _ in ends)])
+
+
+def _for(m: Machine, node: ast.For) -> None:
+    def body(item: Value) -> None:
+        assign(m, node.target, item)
+        run(m, node.body)
+
+    def passes() -> None:
+        loops.over(m, expressions.evaluate(m, node.iter), body)
+
+    _loop(m, passes, node.orelse)
+
+
+def _while(m: Machine, node: ast.While) -> None:
+    def passes(done: int) -> None:
+        def again() -> None:
+            if done == MAX_WHILE:
+                scopes.locate(m, node)
+                raise Unsupported(
+                    f"this `while` may run more than {MAX_WHILE} times", "use `for` over a range"
+                )
+            loops.one_pass(m, lambda: run(m, node.body))
+            passes(done + 1)
+
+        m.branch(expressions.condition(m, node.test), again, lambda: None)
+
+    _loop(m, lambda: passes(0), node.orelse)
+
+
+def _assert(m: Machine, node: ast.Assert) -> None:
+    holds = expressions.condition(m, node.test)
+    if m.catching and node.msg:
+
+        def fail() -> None:
+            expressions.evaluate(m, node.msg or node.test)
+            m.throw(AssertionError)
+
+        m.branch(holds, lambda: None, fail)
+    else:
+        m.raise_if(t.not_(holds), AssertionError)
+
+
+def _raise(m: Machine, node: ast.Raise) -> None:
+    def throw(error: Value) -> None:
+        if isinstance(error, Const) and isinstance(error.obj, type):
+            error = calls.call(m, error, [], {})
+        # StopIteration changes meaning inside an iterator, and `assume` raises no Exception.
+        if (
+            not isinstance(error, Raised)
+            or not issubclass(error.cls, Exception)
+            or issubclass(error.cls, StopIteration)
+        ):
+            raise Unsupported("raising this is not modelled")
+        if node.cause and not (
+            isinstance(cause := expressions.evaluate(m, node.cause), Raised) or cause is NONE
+        ):
+            raise Unsupported("raising from this is not modelled")
+        scopes.locate(m, node)
+        m.throw(error.cls)
+
+    m.each(expressions.evaluate(m, node.exc) if node.exc else m.handling, throw)
+
+
+def _classes(m: Machine, value: Value) -> tuple[type, ...]:
+    try:
+        given = lower(m, value)
+    except NotConstant:
+        given = None
+    classes = given if isinstance(given, tuple) else (given,)
+    if not all(type(cls) is type and issubclass(cls, BaseException) for cls in classes):
+        raise Unsupported("catching anything but plain exception classes is not modelled")
+    return classes
+
+
+def _catches(m: Machine, handler: ast.ExceptHandler, error: Raised) -> bool:
+    classes = (
+        _classes(m, expressions.evaluate(m, handler.type)) if handler.type else (BaseException,)
+    )
+    for cls in classes if error.cls in m.loose_errors else ():
+        if issubclass(cls, error.cls) and cls not in m.loose_errors:
+            raise Unsupported(
+                f"an outside checker's {error.cls.__name__} may be a {cls.__name__}",
+                "list that in `raises` too",
+            )
+    return issubclass(error.cls, classes)
+
+
+def _handle(m: Machine, handlers: list[ast.ExceptHandler], error: Raised) -> None:
+    handler = next((each for each in handlers if _catches(m, each, error)), None)
+    if handler is None:
+        m.throw(error.cls)
+    with m.setting(handling=error):
+        if not (name := handler.name):
+            return run(m, handler.body)
+        scopes.write(m, name, error)
+        _finally(
+            m, lambda: run(m, handler.body), lambda: scopes.write(m, name, UNBOUND), raises=False
+        )
+
+
+def _try_except(m: Machine, node: ast.Try) -> None:
+    mark = len(m.exits)
+    with m.setting(catching=m.catching + 1):
+        ends = m.attempt(m.state, lambda: run(m, node.body))
+    raised = m.take_exits(mark, "raise")
+    if ends and node.orelse:
+        ends = m.attempt(ends[0][0], lambda: run(m, node.orelse))
+    errors = {each.value.cls: each.value for each in raised if isinstance(each.value, Raised)}
+    handled = []
+    for cls, error in errors.items():
+        same = [each for each in raised if isinstance(each.value, Raised) and each.value.cls is cls]
+        m.join([(each.state, NONE) for each in same])
+        m.place = same[0].place or m.place
+        handled += m.attempt(m.state, lambda: _handle(m, node.handlers, error))  # noqa: B023
+    m.join([*handled, *ends])
+
+
+def _finally(
+    m: Machine, work: Callable[[], None], last: Callable[[], None], raises: bool = True
+) -> None:
+    """Run `last` on every path out of `work`. `raises` asks to see even the errors that nothing catches."""
+    mark = len(m.exits)
+    with m.setting(catching=m.catching + raises):
+        ends = m.attempt(m.state, work)
+    leaving, m.exits[mark:] = m.exits[mark:], []
+
+    def resume(each: Exit) -> None:
+        with m.setting(handling=each.value if each.kind == "raise" else m.handling):
+            last()
+        if isinstance(each.value, Raised) and each.kind == "raise":
+            m.throw(each.value.cls)
+        m.leave(each.kind, each.value)
+
+    for each in leaving:
+        m.attempt(each.state, lambda: resume(each))  # noqa: B023
+    m.join(m.attempt(ends[0][0], last) if ends else [])
+
+
+def _try(m: Machine, node: ast.Try) -> None:
+    if node.finalbody:
+        _finally(m, lambda: _try_except(m, node), lambda: run(m, node.finalbody))
+    else:
+        _try_except(m, node)
+
+
+def _with(m: Machine, node: ast.With) -> None:
+    """Only a log file, and `suppress(...)`, which is a `try` that ignores those errors."""
+    match node.items:
+        case [
+            ast.withitem(
+                ast.Call(ast.Name() | ast.Attribute() as function, errors, keywords) as made, target
+            )
+        ]:
+            callee = expressions.evaluate(m, function)
+            if isinstance(callee, Const) and callee.obj is open and isinstance(target, ast.Name):
+                assign(m, target, expressions.evaluate(m, made))
+                return _finally(
+                    m, lambda: run(m, node.body), lambda: assign(m, target, _CLOSED), raises=False
+                )
+            if (
+                isinstance(callee, Const)
+                and callee.obj is contextlib.suppress
+                and not (keywords or target)
+            ):
+                classes = Seq(
+                    tuple, tuple(Item(t.TRUE, expressions.evaluate(m, each)) for each in errors)
+                )
+                named = ast.Constant(cast(Any, _classes(m, classes)), lineno=node.lineno)
+                return _try_except(
+                    m, ast.Try(node.body, [ast.ExceptHandler(named, None, [])], [], [])
+                )
+    raise Unsupported(
+        "`with` is not modelled", "do that work outside the reward, and pass in its result"
+    )
+
+
+def _matches(m: Machine, pattern: ast.pattern, subject: Value) -> t.Term:
+    match pattern:
+        case ast.MatchValue(value):
+            return cmp.equal(m, subject, expressions.evaluate(m, value))
+        case ast.MatchSingleton(value):
+            return cmp.identical(m, subject, lift(m, value))
+        case ast.MatchOr(patterns):
+            return t.or_(*(_matches(m, each, subject) for each in patterns))
+        case ast.MatchAs(None, None):
+            return t.TRUE
+    raise Unsupported("this kind of `case` pattern is not modelled", "use `if`")
+
+
+def _match(m: Machine, node: ast.Match) -> None:
+    subject = expressions.evaluate(m, node.subject)
+
+    def cases(position: int) -> None:
+        if position < len(node.cases):
+            case = node.cases[position]
+            guard = case.guard or ast.Constant(True, lineno=node.lineno)
+            matches = _matches(m, case.pattern, subject)
+            taken = m.branch(
+                matches, lambda: Bool(expressions.condition(m, guard)), lambda: Bool(t.FALSE)
+            )
+            m.branch(cmp.truth(m, taken), lambda: run(m, case.body), lambda: cases(position + 1))
+
+    cases(0)
+
+
+def _define(m: Machine, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    decorators = [expressions.evaluate(m, each) for each in node.decorator_list]
+    function: Value = calls.define(m, node)
+    for decorator in reversed(decorators):
+        function = calls.call(m, decorator, [function], {})
+    scopes.write(m, node.name, function)
+
+
+def _module(name: str | None) -> Const:
+    if name not in sys.modules and name and name.partition(".")[0] in sys.stdlib_module_names:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    if name is None or sys.modules.get(name) is None:
+        raise Unsupported(
+            f"`{name}` is imported for the first time inside a function", "import it at the top"
+        )
+    return Const(sys.modules[name])
+
+
+def _import(m: Machine, node: ast.Import | ast.ImportFrom) -> None:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            module = _module(None if node.level else node.module)
+            scopes.write(m, alias.asname or alias.name, attributes.get(m, module, alias.name))
+        else:
+            module, top = _module(alias.name), alias.name.partition(".")[0]
+            scopes.write(m, alias.asname or top, module if alias.asname else _module(top))
+
+
+def _nothing(m: Machine, node: ast.stmt) -> None:
+    pass
+
+
+_RULES: dict[type, Callable[[Machine, Any], object]] = {
+    ast.Expr: lambda m, node: (
+        isinstance(node.value, ast.Constant) or expressions.evaluate(m, node.value)
+    ),
+    ast.Return: lambda m, node: m.leave(
+        "return", expressions.evaluate(m, node.value) if node.value else NONE
+    ),
+    ast.Break: lambda m, node: m.leave("break"),
+    ast.Continue: lambda m, node: m.leave("continue"),
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.If: _if,
+    ast.For: _for,
+    ast.While: _while,
+    ast.Assert: _assert,
+    ast.Raise: _raise,
+    ast.Try: _try,
+    ast.With: _with,
+    ast.Match: _match,
+    ast.FunctionDef: _define,
+    ast.AsyncFunctionDef: _define,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+    ast.Pass: _nothing,
+    ast.Global: _nothing,
+    ast.Nonlocal: _nothing,
+}

@@ -1,0 +1,173 @@
+"""Models of the built-in functions on numbers, and of `math`."""
+
+import math
+import statistics
+from collections.abc import Callable
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import doubles, libm_terms
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.terms import FALSE, TRUE, Term
+from rewardspec.prover.python.library import parsing, sums
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.registry import function
+from rewardspec.prover.python.state.values import (
+    NONE,
+    Bool,
+    Num,
+    Str,
+    Value,
+    integer,
+    is_none,
+    pair,
+    real,
+)
+from rewardspec.prover.python.types import comparisons as cmp
+from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.numbers import need_number
+
+_ZERO_INT, _BILLIONTH = integer(0), real(1e-9)
+
+
+def _float(m: Machine, value: Value, user: str) -> Num:
+    x = need_number(m, value, user)
+    return Num(numbers.as_float(m, x), TRUE, x.nan)
+
+
+@function(float)
+def _to_float(m: Machine, value: Value = _ZERO_INT, /) -> Value:
+    if isinstance(text := cmp.builtin(m, value), Str):
+        return parsing.parse_float(m, text.term)
+    return _float(m, value, "`float`")
+
+
+@function(int)
+def _to_int(m: Machine, value: Value = _ZERO_INT, /) -> Value:
+    if isinstance(text := cmp.builtin(m, value), Str):
+        return parsing.parse_int(m, text.term)
+    return numbers.to_int(m, need_number(m, value, "`int`"), numbers.truncate)
+
+
+def _to_whole(target: Callable[..., int], convert: Callable[[Term], Term]) -> None:
+    function(target, splits=False)(
+        lambda m, x, /: numbers.to_int(m, need_number(m, x, target.__name__), convert)
+    )
+
+
+_to_whole(math.floor, t.floor)
+_to_whole(math.ceil, numbers.ceil)
+_to_whole(math.trunc, numbers.truncate)
+
+
+@function(abs, splits=False)
+def _abs(m: Machine, value: Value, /) -> Num:
+    x = need_number(m, value, "`abs`")
+    return Num(t.absolute(x.term), x.is_float, x.nan)
+
+
+function(math.fabs, splits=False)(lambda m, x, /: _abs(m, _float(m, x, "fabs")))
+
+
+@function(round, splits=False)
+def _round(m: Machine, number: Value, ndigits: Value = NONE) -> Value:
+    x = need_number(m, number, "`round`")
+    if is_none(ndigits):
+        return numbers.to_int(m, x, numbers.half_to_even)
+    digits = numbers.number(ndigits)
+    if (
+        not digits
+        or digits.is_float is not FALSE
+        or digits.term.op != "const"
+        or not 0 <= digits.term.lo <= 22
+    ):
+        raise Unsupported("`round` to anything but a constant 0 to 22 digits is not modelled")
+    # CPython rounds the exact value to a decimal, half to even, and reads that back.
+    unit = 10 ** int(digits.term.lo)
+    result = t.rounded(t.scale(doubles.ratio(1, unit), numbers.half_to_even(t.scale(unit, x.term))))
+    return Num(t.ite(x.is_float, result, x.term), x.is_float, x.nan)
+
+
+@function(divmod, splits=False)
+def _divmod(m: Machine, a: Value, b: Value, /) -> Value:
+    x, y = need_number(m, a, "`divmod`"), need_number(m, b, "`divmod`")
+    return pair(numbers.floor_divide(m, x, y), numbers.modulo(m, x, y))
+
+
+@function(pow, splits=False)
+def _pow(m: Machine, base: Value, exp: Value) -> Value:
+    return numbers.power(m, need_number(m, base, "`pow`"), need_number(m, exp, "`pow`"))
+
+
+@function(math.pow, splits=False)
+def _math_pow(m: Machine, base: Value, exponent: Value, /) -> Value:
+    return numbers.float_power(m, _float(m, base, "pow"), _float(m, exponent, "pow"), in_math=True)
+
+
+def _apply(m: Machine, f: libm_terms.Function, value: Value) -> Num:
+    if f.name.startswith("log") and f is not libm_terms.LOG1P:
+        given = need_number(m, value, f.name)
+        huge = t.and_(t.not_(given.is_float), numbers.infinite(t.rounded(given.term)))
+        m.refuse_if(huge, "the logarithm of an int beyond the doubles is not modelled")
+    x = _float(m, value, f.name)
+    low, high = (t.const(doubles.exact(end)) for end in f.domain)
+    m.raise_if(t.and_(t.not_(x.nan), t.not_(t.between(low, x.term, high))), ValueError)
+    result = libm_terms.call(f, x.term)
+    if f is libm_terms.EXP:
+        m.raise_if(
+            t.and_(t.not_(x.nan), t.not_(numbers.infinite(x.term)), numbers.infinite(result)),
+            OverflowError,
+        )
+    elif f.image[1] == math.inf:  # libm gives an infinity for an infinity, and only then
+        result = t.ite(numbers.infinite(x.term), x.term, result)
+    return Num(result, TRUE, x.nan)
+
+
+def _unary(f: libm_terms.Function) -> None:
+    function(f.compute, splits=False)(lambda m, x, /: _apply(m, f, x))
+
+
+for _f in (libm_terms.SQRT, libm_terms.EXP, libm_terms.LOG2, libm_terms.LOG10, libm_terms.LOG1P):
+    _unary(_f)
+for _f in (libm_terms.TANH, libm_terms.COS, libm_terms.SIN):
+    _unary(_f)
+
+
+@function(math.log, splits=False)
+def _log(m: Machine, x: Value, base: Value | None = None, /) -> Value:
+    top = _apply(m, libm_terms.LOG, x)
+    return top if base is None else numbers.divide(m, top, _apply(m, libm_terms.LOG, base))
+
+
+function(math.isnan, splits=False)(lambda m, x, /: Bool(_float(m, x, "isnan").nan))
+function(math.isinf, splits=False)(lambda m, x, /: Bool(numbers.is_infinite(_float(m, x, "isinf"))))
+
+
+def _finite(x: Num) -> Term:
+    return t.not_(t.or_(x.nan, numbers.infinite(x.term)))
+
+
+function(math.isfinite, splits=False)(lambda m, x, /: Bool(_finite(_float(m, x, "isfinite"))))
+
+
+@function(math.isclose, splits=False)
+def _isclose(
+    m: Machine, a: Value, b: Value, *, rel_tol: Value = _BILLIONTH, abs_tol: Value = _ZERO_INT
+) -> Value:
+    x, y, relative, absolute = (_float(m, each, "isclose") for each in (a, b, rel_tol, abs_tol))
+    m.raise_if(t.or_(*(numbers.less(each, _ZERO_INT) for each in (relative, absolute))), ValueError)
+    gap = _abs(m, numbers.subtract(m, y, x))
+    limits = [
+        _abs(m, numbers.multiply(m, relative, y)),
+        _abs(m, numbers.multiply(m, relative, x)),
+        absolute,
+    ]
+    near = t.or_(*(numbers.less(gap, limit, or_equal=True) for limit in limits))
+    return Bool(t.or_(numbers.equal(x, y), t.and_(_finite(x), _finite(y), near)))
+
+
+@function(statistics.fmean, splits=False)
+def _fmean(m: Machine, data: Value) -> Value:
+    items = sums.numbers_in(m, data, "fmean")
+    m.raise_if(sq.is_empty(items.parts), statistics.StatisticsError)
+    return numbers.divide(m, need_number(m, sums.fsum(m, items), ""), Num(sq.length(items.parts)))

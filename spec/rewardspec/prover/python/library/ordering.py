@@ -1,0 +1,192 @@
+"""`min`, `max` and `sorted`."""
+
+from dataclasses import replace
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.doubles import INFINITY
+from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Sort, Term
+from rewardspec.prover.python.interpreter import calls
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.registry import function, method
+from rewardspec.prover.python.state.values import (
+    NONE,
+    Bool,
+    Cell,
+    Item,
+    Num,
+    Seq,
+    Str,
+    Value,
+    is_none,
+    merge,
+    pair,
+    run_of,
+    sequence,
+)
+from rewardspec.prover.python.types import containers, loops, numbers, operators
+from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.iteration import elements, entry_part, run_ahead
+
+_NO = Bool(FALSE)
+_MAX_SORTED = 8
+
+
+def _keyed(m: Machine, items: Seq, key: Value) -> Seq:
+    """Each item as (key, item)."""
+    if is_none(key):
+        return replace(items, parts=sq.mapped(items.parts, lambda item: pair(item, item)))
+    if not items.ordered:
+        raise Unsupported("ties are settled by the order of a set", "sort it first")
+    return loops.transform(m, items, lambda item: pair(calls.call(m, key, [item], {}), item))
+
+
+def _rank(entry: Value) -> Num:
+    if (key := numbers.number(entry_part(entry, 0))) is None:
+        raise Unsupported("ordering a list of anything but numbers is not modelled")
+    return key
+
+
+def _refuse_nan(m: Machine, entries: Seq) -> None:
+    cause = "with NaN among the items, the result depends on their order"
+    m.refuse_if(sq.some(entries.parts, lambda entry: _rank(entry).nan), cause, numbers.BOUND_IT)
+    if any(_rank(each.value).term.size > INFINITY for each in sq.leaves(entries.parts)):
+        infinite = sq.some(entries.parts, lambda entry: numbers.is_infinite(_rank(entry)))
+        m.refuse_if(infinite, "ordering infinity among ints beyond the doubles is not modelled")
+    kinds = {
+        (type(x), getattr(x, "is_float", None))
+        for x in (entry_part(e.value, 1) for e in sq.leaves(entries.parts))
+    }
+    if not entries.ordered and not (
+        len(kinds) <= 1 and kinds <= {(Num, TRUE), (Num, FALSE), (Bool, None)}
+    ):
+        raise Unsupported("ties are settled by the order of a set", "sort it first")
+
+
+def _best_of_any_length(m: Machine, entries: Seq, sign: int, by_value: bool) -> Value:
+    _refuse_nan(m, entries)
+    ranks = [_rank(each.value) for each in sq.leaves(entries.parts)]
+
+    def height(entry: Value) -> Term:
+        return t.scale(sign, _rank(entry).term)
+
+    floor = min(t.scale(sign, rank.term).lo for rank in ranks)
+    best = sq.greatest(entries.parts, t.const(floor), height)
+    plain = all(isinstance(entry_part(each.value, 1), Num) for each in sq.leaves(entries.parts))
+    if (
+        by_value
+        and plain
+        and len(kinds := {rank.is_float for rank in ranks}) == 1
+        and kinds <= {TRUE, FALSE}
+    ):
+        return Num(t.scale(sign, best), kinds.pop())
+    return entry_part(sq.first_where(entries.parts, lambda entry: t.le(best, height(entry))), 1)
+
+
+def _extreme(
+    m: Machine, sign: int, args: tuple[Value, ...], key: Value, default: Value | None
+) -> Value:
+    if len(args) > 1 and default is not None:
+        m.throw(TypeError)
+    # With a key, an iterator and the key take turns; `run_ahead` checks that this cannot show.
+    sources: frozenset[Cell] = frozenset()
+    if len(args) > 1:
+        items = sequence(list, list(args))
+    elif is_none(key):
+        items = elements(m, args[0], any_order=True, harmless=numbers.number)
+    else:
+        items, sources = run_ahead(m, args[0])
+    empty = sq.is_empty(items.parts)
+    if default is None:
+        m.raise_if(empty, ValueError)
+    if empty is TRUE and default is not None:
+        return default
+    mark = len(m.exits)
+    try:
+        with m.setting(locked=m.locked | sources):
+            entries = _keyed(m, items, key)
+    finally:
+        m.refuse_exits(mark, "raise", "the key may raise inside `try`")
+    if (fixed := sq.known(entries.parts)) is None or not entries.ordered:
+        best = _best_of_any_length(m, entries, sign, is_none(key))
+        return best if default is None else merge(empty, default, best)
+    leader = fixed[0]
+    for entry in fixed[1:]:  # the first of equals stays, and so does a NaN that leads
+        a, b = entry_part(leader, 0), entry_part(entry, 0)
+        leader = merge(
+            operators.less(m, a, b) if sign > 0 else operators.less(m, b, a), entry, leader
+        )
+    return entry_part(leader, 1)
+
+
+@function(max, splits=False)
+def _max(
+    m: Machine, first: Value, /, *rest: Value, key: Value = NONE, default: Value | None = None
+) -> Value:
+    return _extreme(m, 1, (first, *rest), key, default)
+
+
+@function(min, splits=False)
+def _min(
+    m: Machine, first: Value, /, *rest: Value, key: Value = NONE, default: Value | None = None
+) -> Value:
+    return _extreme(m, -1, (first, *rest), key, default)
+
+
+def _in_order(m: Machine, items: Seq, key: Value, reverse: Value) -> sq.Parts:
+    if not isinstance(reverse, Bool) or reverse.term.op != "const":
+        raise Unsupported("sorting in a direction that varies is not modelled")
+    sign = -1 if reverse.term is TRUE else 1
+    entries = _keyed(m, items, key)
+    size = sq.length(entries.parts)
+    if all(isinstance(entry_part(each.value, 0), Str) for each in sq.leaves(entries.parts)):
+        return _some_order(m, items, size)
+    _refuse_nan(m, entries)
+    parts = sq.unrolled(entries.parts)
+    if len(parts) > _MAX_SORTED or not all(isinstance(part, Item) for part in parts):
+        if not sq.leaves(parts):
+            return ()
+        first, last = (_best_of_any_length(m, entries, way, is_none(key)) for way in (-sign, sign))
+        middle = _some_order(m, items, size)
+        exact_last = is_none(key) and isinstance(last, Num) and last.is_float.op == "const"
+
+        def item(i: Term) -> Value:
+            rest = (
+                merge(t.eq(t.shift(i, 1), size), last, sq.at(middle, i))
+                if exact_last
+                else sq.at(middle, i)
+            )
+            return merge(t.eq(i, ZERO), first, rest)
+
+        return run_of(size, item)
+    row = sq.leaves(parts)
+    for end in range(len(row) - 1, 0, -1):  # a stable bubble sort, with absent items sinking
+        for k in range(end):
+            a, b = row[k], row[k + 1]
+            x, y = (t.scale(sign, _rank(each.value).term) for each in (a, b))
+            swap = t.and_(b.guard, t.or_(t.not_(a.guard), t.lt(y, x)))
+            row[k] = Item(t.or_(a.guard, b.guard), merge(swap, b.value, a.value))
+            row[k + 1] = Item(t.and_(a.guard, b.guard), merge(swap, a.value, b.value))
+    return run_of(
+        size, lambda i: entry_part(sq.at(sequence(list, [each.value for each in row]).parts, i), 1)
+    )
+
+
+def _some_order(m: Machine, items: Seq, size: Term) -> sq.Parts:
+    """As many items, each one of the given: less than the truth, and enough for bounds."""
+    name, last = t.fresh_name(), t.most(ZERO, t.shift(size, -1))
+    pick = t.Symbol(name, Sort.INT, 0, max(last.hi, 1))
+    indices = m.indices
+    return run_of(size, lambda i: sq.at(items.parts, t.least(t.apply(pick, *indices, i), last)))
+
+
+@function(sorted, splits=False)
+def _sorted(m: Machine, values: Value, /, *, key: Value = NONE, reverse: Value = _NO) -> Value:
+    return m.allocate(Seq(list, _in_order(m, elements(m, values, any_order=True), key, reverse)))
+
+
+@method(list, "sort", splits=False)
+def _sort(m: Machine, target: Value, /, *, reverse: Value = _NO) -> None:
+    containers.set_parts(
+        m, target, _in_order(m, containers.seq(m, containers.own(target)), NONE, reverse)
+    )

@@ -1,0 +1,136 @@
+"""Reading numbers, JSON and similarity from text: any value of the right type, or a known error."""
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from difflib import SequenceMatcher
+from typing import Any
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import string_terms
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.doubles import INFINITY
+from rewardspec.prover.logic.string_terms import Operation
+from rewardspec.prover.logic.terms import TRUE, ZERO, Sort, Term
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.registry import function, method
+from rewardspec.prover.python.state.values import (
+    NONE,
+    Alt,
+    Bool,
+    Num,
+    Rec,
+    Scalar,
+    Seq,
+    Str,
+    Value,
+    is_none,
+    pair,
+    run_of,
+)
+from rewardspec.prover.python.types.strings import MAX_DIGITS, need_text
+
+_LARGEST_INT = 10**MAX_DIGITS - 1
+
+
+def _succeeds(parse: Callable[[str], Any]) -> Callable[[str], bool]:
+    def test(text: str) -> bool:
+        try:
+            parse(text)
+        except ValueError:
+            return False
+        return True
+
+    return test
+
+
+is_float = Operation("float() succeeds", Sort.BOOL, _succeeds(float))
+is_nan = Operation("float() is NaN", Sort.BOOL, lambda text: math.isnan(float(text)))
+float_of = Operation("float()", Sort.REAL, float, lo=-INFINITY, hi=INFINITY)
+is_int = Operation("int() succeeds", Sort.BOOL, _succeeds(int))
+int_of = Operation("int()", Sort.INT, int, lo=-_LARGEST_INT, hi=_LARGEST_INT)
+
+
+def parse_float(m: Machine, text: Term) -> Num:
+    m.raise_if(t.not_(is_float(text)), ValueError)
+    return Num(ZERO if is_nan(text) is TRUE else float_of(text), TRUE, is_nan(text))
+
+
+def parse_int(m: Machine, text: Term) -> Num:
+    m.raise_if(t.not_(is_int(text)), ValueError)
+    return Num(int_of(text))
+
+
+_kind = Operation("kind of JSON value", Sort.INT, hi=5)
+_flag = Operation("JSON bool", Sort.BOOL)
+_whole = Operation("JSON int", Sort.INT, lo=-_LARGEST_INT, hi=_LARGEST_INT)
+_fraction = Operation("JSON float", Sort.REAL, lo=-INFINITY, hi=INFINITY)
+_is_fraction, _not_a_number = (
+    Operation("is JSON float", Sort.BOOL),
+    Operation("JSON NaN", Sort.BOOL),
+)
+_size = Operation("JSON size", Sort.INT)
+_text, _key = Operation("JSON string", Sort.TEXT), Operation("JSON key", Sort.TEXT)
+_item, _member = Operation("JSON item", Sort.TEXT), Operation("JSON member", Sort.TEXT)
+_document = Operation("JSON document", Sort.TEXT)
+
+
+class Json(Scalar):
+    """Any value that `json.loads` can return. Its term only names it."""
+
+    def opened(self) -> Value:
+        name = self.term
+        fraction = _is_fraction(name)
+        number = Num(
+            t.ite(fraction, _fraction(name), _whole(name)),
+            fraction,
+            t.and_(fraction, _not_a_number(name)),
+        )
+        items = run_of(_size(name), lambda i: Json(_item(name, i)))
+        entries = run_of(
+            _size(name), lambda i: pair(Str(_key(name, i)), Json(_member(name, _key(name, i))))
+        )
+        kinds = [
+            NONE,
+            Bool(_flag(name)),
+            number,
+            Str(_text(name)),
+            Seq(list, items),
+            Seq(dict, entries),
+        ]
+        return Alt(tuple((t.eq(_kind(name), t.const(k)), value) for k, value in enumerate(kinds)))
+
+
+def _outcome_facts(outcome: Term, text: Term) -> Iterable[Term]:
+    yield t.implies(string_terms.is_empty(text), t.eq(outcome, t.ONE))
+    yield t.implies(t.eq(outcome, t.const(2)), t.lt(t.const(MAX_DIGITS), string_terms.length(text)))
+    yield t.implies(t.eq(outcome, t.const(3)), t.lt(t.const(100), string_terms.length(text)))
+
+
+_outcome = Operation("how json.loads ends", Sort.INT, None, _outcome_facts, hi=3)
+
+
+@function(json.loads)
+def _loads(m: Machine, s: Value) -> Value:
+    text = need_text(m, s)
+    # Besides its own error, it raises for an int of too many digits and for deep nesting.
+    for k, error in enumerate((json.JSONDecodeError, ValueError, RecursionError), start=1):
+        m.raise_if(t.eq(_outcome(text), t.const(k)), error)
+    return Json(_document(text))
+
+
+_similarity = Operation("ratio", Sort.REAL, hi=1)
+
+
+@function(SequenceMatcher)
+def _matcher(m: Machine, isjunk: Value, a: Value, b: Value) -> Value:
+    if not (is_none(isjunk) and isinstance(a, Str) and isinstance(b, Str)):
+        raise Unsupported("`SequenceMatcher` is modelled only for two strings")
+    return Rec(SequenceMatcher, {" ratio": Num(_similarity(a.term, b.term), TRUE)})
+
+
+@method(SequenceMatcher, "ratio")
+def _ratio(m: Machine, matcher: Value, /) -> Value:
+    if not isinstance(matcher, Rec):
+        raise Unsupported("a `SequenceMatcher` that outlives the call is not modelled")
+    return matcher.fields[" ratio"]

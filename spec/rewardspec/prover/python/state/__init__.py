@@ -1,0 +1,1 @@
+"""Symbolic values, and the machine that holds them along each path."""

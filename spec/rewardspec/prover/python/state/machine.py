@@ -1,0 +1,335 @@
+"""The state of a symbolic run: every path at once, merged again after each branch."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
+
+from rewardspec.language.errors import Place, Unsupported
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.terms import FALSE, TRUE, Symbol, Term
+from rewardspec.prover.python.state.values import (
+    NONE,
+    UNBOUND,
+    Alt,
+    Cell,
+    Poison,
+    Rec,
+    Ref,
+    Seq,
+    Value,
+    Writes,
+    choose,
+    merge,
+    options,
+)
+
+if TYPE_CHECKING:
+    from rewardspec.prover.python.state.scopes import Frame
+
+MAX_STEPS = 100_000
+
+
+class Left(Exception):
+    """Control has left the current path: it returned, raised, broke out or was ruled out."""
+
+
+@dataclass
+class State:
+    path: tuple[Term, ...]
+    store: dict[Cell, Value]
+
+    def fork(self, *conditions: Term) -> "State":
+        return State((*self.path, *conditions), dict(self.store))
+
+
+@dataclass
+class Exit:
+    """A path on its way to the end of a function, a loop or a `try`."""
+
+    kind: Literal["return", "break", "continue", "raise"]
+    state: State
+    value: Value = NONE
+    place: Place | None = None
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """A path on which the claim fails, or on which nothing is known."""
+
+    path: tuple[Term, ...]
+    place: Place
+    cause: str
+    advice: str | None = None
+    unsupported: bool = False
+
+    @property
+    def condition(self) -> Term:
+        return t.and_(*self.path)
+
+
+@dataclass
+class Machine:
+    place: Place
+    deadline: float
+    field_of: "Callable[[Machine, Value, str], Value]"
+    """Reads a record's field. The interpreter supplies it, so that `==` need not import it."""
+    state: State = field(default_factory=lambda: State((), {}))
+    exits: list[Exit] = field(default_factory=list)
+    troubles: list[Trouble] = field(default_factory=list)
+    frames: "list[Frame]" = field(default_factory=list)
+    indices: tuple[Term, ...] = ()
+    """The index of each enclosing loop of unknown length."""
+    nesting: int = 0
+    """How deeply such loops have nested."""
+    catching: int = 0
+    """How many `try` bodies enclose this point."""
+    handling: Value = Poison("a bare `raise` outside `except` is not modelled")  # noqa: RUF009
+    reads: set[Cell] | None = None
+    """Set while an iterator is run ahead of its consumer: the cells that it depends on."""
+    locked: frozenset[Cell] = frozenset()
+    """Cells that a running loop has already read its items from."""
+    handed_out: set[Cell] | None = None
+    """Set with `reads`: the objects that the iterator has yielded, which it must now leave alone."""
+    gathered: list[Cell] = field(default_factory=list)
+    """Every list that a comprehension or an iterator has gathered items into, in order."""
+    unordered: bool = False
+    """Inside a loop whose items come in an order that is not known."""
+    collecting: tuple[Cell, ...] = ()
+    """The lists into which comprehensions are now gathering their items."""
+    steps: int = 0
+    literals: dict[Any, None] = field(default_factory=dict)
+    """The constants met on the way, which make good inputs for the search."""
+    notes: dict[str, None] = field(default_factory=dict)
+    """What a proof assumes besides the claim's own assumptions."""
+    hints: dict[str, None] = field(default_factory=dict)
+    """Rewrites that may help if the solver settles nothing."""
+    outside: dict[int, Callable[[], Value]] = field(default_factory=dict)
+    """By the id of a function declared as an outside checker: a model of one call to it."""
+    loose_errors: frozenset[type] = frozenset()
+    """Errors that an outside checker raises, where the real one may be of a subclass."""
+    draws: dict[Symbol, tuple[Place, str]] = field(default_factory=dict)
+    """Values read from the clock, the environment or a random generator: where, and what."""
+    shuffled_keywords: bool = False
+    """Whether some `**` has passed keywords whose order is not known."""
+    lifted: dict[int, tuple[Any, Value]] = field(default_factory=dict)
+
+    def tick(self) -> None:
+        self.steps += 1
+        if self.steps > MAX_STEPS or time.monotonic() > self.deadline:
+            raise t.TooLarge
+
+    def unknown(self, sort: t.Sort, lo: int = 0, hi: int = 1, *args: Term) -> Term:
+        """A value that nothing constrains, and a different one on each pass of a loop."""
+        return t.apply(Symbol(t.fresh_name(), sort, lo, hi), *self.indices, *args)
+
+    # The store
+
+    def load(self, cell: Cell) -> Value:
+        if self.reads is not None:
+            self.reads.add(cell)
+        return self.state.store.get(cell, UNBOUND)
+
+    def save(self, cell: Cell, value: Value) -> None:
+        if self.handed_out and cell in self.handed_out:
+            raise Unsupported("an iterator changes an object that it has yielded", "yield a copy")
+        if cell in self.locked:
+            raise Unsupported("a loop changes what it is looping over", "loop over a copy")
+        self.state.store[cell] = value
+
+    def changed(self, before: dict[Cell, Value], serial: int) -> list[Cell]:
+        """The cells older than a serial number that now differ from an earlier store."""
+        store = self.state.store
+        return [cell for cell in store if cell[0] < serial and store[cell] is not before.get(cell)]
+
+    def reachable(self, value: Value) -> list[Value]:
+        """A value, and every value inside it or behind its references."""
+        found: dict[int, Value] = {}
+
+        def visit(each: Value) -> Value:
+            if id(each) not in found:
+                found[id(each)] = each
+                inner = self.state.store.get(each.cell, NONE) if isinstance(each, Ref) else None
+                visit(inner) if inner else each.mapped(lambda term: term, visit)
+            return each
+
+        visit(value)
+        return list(found.values())
+
+    def allocate(self, content: Value) -> Ref:
+        ref = Ref((t.fresh_name(), ""))
+        self.state.store[ref.cell] = content
+        return ref
+
+    def view(self, value: Value) -> Value:
+        """What a reference holds now. The result must not be stored in the reference's place."""
+        if not isinstance(value, Ref):
+            return value
+        content = self.load(value.cell)
+        if isinstance(content, Alt):
+            raise Unsupported("what an object holds depends on the path that built it")
+        if (isinstance(content, Seq) and content.partial) or (
+            isinstance(content, Rec) and content.cls is Writes
+        ):
+            raise Unsupported(
+                "a loop of any length reads the collection that it is building",
+                "keep a count instead, or bound the list's length to 8 or fewer",
+            )
+        return self.usable(content)
+
+    # Paths
+
+    def decide(self, condition: Term) -> Term:
+        if condition.op != "const":
+            if condition in self.state.path:
+                return TRUE
+            if t.not_(condition) in self.state.path:
+                return FALSE
+        return condition
+
+    def require(self, condition: Term) -> None:
+        """Go on only where the condition holds."""
+        if (condition := self.decide(condition)) is FALSE:
+            raise Left
+        if condition is not TRUE:
+            self.state.path += condition.args if condition.op == "and" else (condition,)
+
+    def leave(
+        self, kind: Literal["return", "break", "continue", "raise"], value: Value = NONE
+    ) -> NoReturn:
+        self.exits.append(Exit(kind, self.state, value))
+        raise Left
+
+    def take_exits(self, since: int, *kinds: str) -> list[Exit]:
+        later = self.exits[since:]
+        self.exits[since:] = [each for each in later if each.kind not in kinds]
+        return [each for each in later if each.kind in kinds]
+
+    def refuse_exits(self, since: int, kind: str, cause: str, advice: str | None = None) -> None:
+        for each in self.take_exits(since, kind):
+            self.troubles.append(Trouble(each.state.path, self.place, cause, advice, True))
+
+    def fail_if(self, condition: Term, cause: str) -> None:
+        # The path goes on as if nothing had happened. That is harmless, since the claim has
+        # already failed there, and it keeps the later terms free of this condition.
+        if (condition := self.decide(condition)) is not FALSE:
+            self.troubles.append(Trouble((*self.state.path, condition), self.place, cause))
+        if condition is TRUE:
+            raise Left
+
+    def refuse_if(self, condition: Term, cause: str, advice: str | None = None) -> None:
+        if (condition := self.decide(condition)) is TRUE:
+            raise Unsupported(cause, advice)
+        if condition is not FALSE:
+            path = (*self.state.path, condition)
+            self.troubles.append(Trouble(path, self.place, cause, advice, unsupported=True))
+
+    def raise_if(self, condition: Term, error: type[BaseException]) -> None:
+        if not self.catching:
+            return self.fail_if(condition, f"raise {error.__name__}")
+        if (condition := self.decide(condition)) is not FALSE:
+            state = self.state.fork(*([] if condition is TRUE else [condition]))
+            self.exits.append(Exit("raise", state, Raised(error), self.place))
+            self.require(t.not_(condition))
+
+    def throw(self, error: type[BaseException]) -> NoReturn:
+        self.raise_if(TRUE, error)
+        raise Left
+
+    def attempt(self, state: State, work: Callable[[], Value | None]) -> list[tuple[State, Value]]:
+        """Run from a state. The result holds the state and value at the end, if that is reached."""
+        self.state = state
+        try:
+            value = work()
+        except Left:
+            return []
+        except Unsupported as gap:
+            self.troubles.append(Trouble(self.state.path, self.place, gap.cause, gap.advice, True))
+            return []
+        return [(self.state, value or NONE)]
+
+    def branch(
+        self,
+        condition: Term,
+        then: Callable[[], Value | None],
+        otherwise: Callable[[], Value | None],
+    ) -> Value:
+        if (condition := self.decide(condition)).op == "const":
+            return (then() if condition is TRUE else otherwise()) or NONE
+        start, place = self.state, self.place
+        ends = self.attempt(start.fork(condition), then)
+        self.place = place
+        ends += self.attempt(start.fork(t.not_(condition)), otherwise)
+        self.place = place
+        return self.join(ends)
+
+    def join(self, ends: list[tuple[State, Value]]) -> Value:
+        """Continue from all of these paths, which exclude one another."""
+        if not ends:
+            raise Left
+        state, value = ends[-1]
+        for other, other_value in reversed(ends[:-1]):
+            shared = 0
+            for a, b in zip(other.path, state.path, strict=False):
+                if a is not b:
+                    break
+                shared += 1
+            ours, theirs = other.path[shared:], state.path[shared:]
+            forked = ours and theirs and ours[0] is t.not_(theirs[0])
+            condition = ours[0] if forked else t.and_(*ours)
+            either = t.or_(t.and_(*ours), t.and_(*theirs))
+            store = dict(state.store)
+            for cell in other.store | store:
+                a_value, b_value = other.store.get(cell), store.get(cell)
+                if a_value is not b_value:
+                    # An object made on one path is out of reach on the other; a variable is not.
+                    missing = UNBOUND if cell[1] else a_value or b_value or UNBOUND
+                    store[cell] = merge(condition, a_value or missing, b_value or missing)
+            state = State(state.path[:shared] + (() if either is TRUE else (either,)), store)
+            value = merge(condition, other_value, value)
+        self.state = state
+        return value
+
+    def usable(self, value: Value) -> Value:
+        """The value without the options that this path rules out, or that cannot be used."""
+        if isinstance(value, Poison):
+            raise Unsupported(value.cause, value.advice)
+        if not isinstance(value, Alt):
+            return value
+        kept = []
+        for guard, option in value.options:
+            if (guard := self.decide(guard)) is TRUE:
+                return self.usable(option)
+            if isinstance(option, Poison):
+                self.refuse_if(guard, option.cause, option.advice)
+            elif guard is not FALSE:
+                kept.append((guard, option))
+        if not kept:
+            raise Left
+        return value if len(kept) == len(value.options) else choose(kept)
+
+    def each(self, value: Value, work: Callable[[Value], Value | None]) -> Value:
+        """Do the work for each kind of value that this may be."""
+        value = self.usable(self.usable(value).opened())
+        if not isinstance(value, Alt):
+            return work(value) or NONE
+        (guard, option), *rest = options(value)
+        others = Alt(tuple(rest)) if len(rest) > 1 else rest[0][1]
+        return self.branch(guard, lambda: self.each(option, work), lambda: self.each(others, work))
+
+    @contextlib.contextmanager
+    def setting(self, **changes: Any) -> Iterator[None]:
+        before = {name: getattr(self, name) for name in changes}
+        vars(self).update(changes)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+
+@dataclass(frozen=True, eq=False)
+class Raised(Value):
+    """An exception, of which only the class is known."""
+
+    cls: type[BaseException]

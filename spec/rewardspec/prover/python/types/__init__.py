@@ -1,0 +1,1 @@
+"""What Python's own types do: numbers, strings, containers and loops over them."""

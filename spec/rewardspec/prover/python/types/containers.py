@@ -1,0 +1,425 @@
+"""Lists, tuples, sets and dicts: building, indexing and changing them."""
+
+import ast
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import string_terms
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Term
+from rewardspec.prover.python.state.constants import TABLES
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.registry import METHODS, method
+from rewardspec.prover.python.state.values import (
+    NONE,
+    Alt,
+    Bool,
+    Item,
+    Num,
+    Rec,
+    Ref,
+    Seq,
+    Str,
+    Value,
+    Writes,
+    describe,
+    integer,
+    is_none,
+    merge,
+    pair,
+    run_of,
+)
+from rewardspec.prover.python.types import comparisons as cmp
+from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.iteration import View, elements, entry_part, run_ahead
+
+SET_OPERATIONS = (ast.BitAnd, ast.BitOr, ast.Sub, ast.BitXor)
+
+
+def new(m: Machine, content: Seq) -> Value:
+    return content if content.kind in (tuple, frozenset, range) else m.allocate(content)
+
+
+def seq(m: Machine, value: Value) -> Seq:
+    content = cmp.builtin(m, value)
+    assert isinstance(content, Seq)
+    return content
+
+
+def own(target: Value) -> Ref:
+    if not isinstance(target, Ref):
+        raise Unsupported(
+            f"this changes {describe(target)} that may outlive the call or be shared",
+            "change a copy",
+        )
+    return target
+
+
+def set_parts(m: Machine, target: Value, parts: sq.Parts) -> None:
+    content = m.load(own(target).cell)
+    assert isinstance(content, Seq)
+    m.save(own(target).cell, replace(content, parts=parts))
+
+
+def _add_parts(m: Machine, target: Value, parts: sq.Parts) -> None:
+    content = m.usable(m.load(own(target).cell))
+    if not isinstance(content, Seq):
+        raise Unsupported("what a list holds depends on the path that built it")
+    set_parts(m, target, content.parts + parts)
+
+
+def with_key(m: Machine, key: Value, work: Callable[[Value], Value | None]) -> Value:
+    """Do the work with a key that can be hashed; a list, dict or set raises TypeError."""
+
+    def checked(option: Value) -> Value | None:
+        if isinstance(content := m.view(option), Seq) and content.kind in (list, dict):
+            m.throw(TypeError)
+        cmp.check_key(m, option)
+        return work(option)
+
+    return m.each(key, checked)
+
+
+# Sequences
+
+
+def position(m: Machine, index: Value, size: Term) -> Term:
+    at = numbers.need_int(m, index, "an index")
+    m.raise_if(t.not_(t.and_(t.le(t.neg(size), at), t.lt(at, size))), IndexError)
+    return t.ite(t.lt(at, ZERO), t.add(at, size), at)
+
+
+def item(m: Machine, container: Value, index: Value) -> Value:
+    match content := cmp.builtin(m, container):
+        case Str(whole):
+            at = position(m, index, string_terms.length(whole))
+            return Str(string_terms.cut(whole, at, t.shift(at, 1)))
+        case Seq() if content.kind in TABLES:
+            return with_key(m, index, lambda key: _required(m, content, key))
+        case Seq() if content.kind not in cmp.SETS:
+            at = position(m, index, sq.length(content.parts))
+            if isinstance(index, Num) and index.term is t.const(-1):
+                return sq.at(sq.reverse(content.parts), ZERO)
+            return sq.at(content.parts, at)
+    if isinstance(content, Seq | Num | Bool) or is_none(content):
+        m.throw(TypeError)
+    if isinstance(content, Rec) and (model := METHODS.get((content.cls, "__getitem__"))):
+        return model.work(m, content, index) or NONE
+    raise Unsupported(f"indexing {describe(content)} is not modelled")
+
+
+def sliced(m: Machine, container: Value, lower: Value, upper: Value, stride: Value) -> Value:
+    content = cmp.builtin(m, container)
+    if isinstance(content, Num | Bool) or is_none(content):
+        m.throw(TypeError)
+    if not isinstance(content, Str) and not (
+        isinstance(content, Seq) and content.kind in (list, tuple)
+    ):
+        raise Unsupported(f"slicing {describe(content)} is not modelled")
+    if isinstance(stride, Alt):
+        return m.each(stride, lambda each: sliced(m, container, lower, upper, each))
+    step = t.ONE if is_none(stride) else numbers.need_int(m, stride, "a slice")
+    if (
+        isinstance(content, Seq)
+        and is_none(lower)
+        and is_none(upper)
+        and step in (t.ONE, t.const(-1))
+    ):
+        return new(
+            m, content if step is t.ONE else replace(content, parts=sq.reverse(content.parts))
+        )
+    if step.op != "const" or step.lo < 1 or (isinstance(content, Str) and step is not t.ONE):
+        raise Unsupported("a slice with this step is not modelled")
+    size = (
+        string_terms.length(content.term) if isinstance(content, Str) else sq.length(content.parts)
+    )
+
+    def edge(bound: Value, default: Term) -> Term:
+        def convert(option: Value) -> Value:
+            if is_none(option):
+                return Num(default)
+            at = numbers.need_int(m, option, "a slice")
+            return Num(t.ite(t.lt(at, ZERO), t.most(ZERO, t.add(at, size)), t.least(at, size)))
+
+        return numbers.need_int(m, m.each(bound, convert), "a slice")
+
+    start, stop = edge(lower, ZERO), edge(upper, size)
+    if isinstance(content, Str):
+        return Str(string_terms.cut(content.term, start, t.most(start, stop)))
+    count = t.most(ZERO, numbers.ceil(t.div(t.sub(stop, start), step)))
+    if isinstance(lower, Num) and lower.term.op == "const" and lower.term.lo >= 0:
+        start = lower.term  # where it was cut back to the length, there are no items anyway
+    return new(m, replace(content, parts=sq.window(content.parts, start, count, int(step.lo))))
+
+
+def assign(m: Machine, container: Value, index: Value, value: Value) -> None:
+    content = m.load(own(container).cell)
+    if isinstance(content, Rec) and content.cls is Writes:
+        before, writes = content.fields.values()
+        assert isinstance(before, Seq) and isinstance(writes, Seq)
+        write = Item(TRUE, pair(Num(position(m, index, sq.length(before.parts))), value))
+        writes = replace(writes, parts=(*writes.parts, write))
+        return m.save(own(container).cell, Rec(Writes, {"before": before, "writes": writes}))
+    content = m.view(container)
+    if isinstance(content, Seq) and content.kind in TABLES:
+        with_key(
+            m, index, lambda key: set_parts(m, container, stored(m, content.parts, key, value))
+        )
+    elif isinstance(content, Seq) and content.kind is list:
+        size = sq.length(content.parts)
+        at = position(m, index, size)
+        set_parts(
+            m, container, run_of(size, lambda i: merge(t.eq(i, at), value, sq.at(content.parts, i)))
+        )
+    else:
+        raise Unsupported(f"assigning an item of {describe(content)} is not modelled")
+
+
+@method(list, "append", splits=False)
+def append(m: Machine, target: Value, value: Value, /) -> None:
+    _add_parts(m, target, (Item(TRUE, value),))
+
+
+@method(list, "extend", splits=False)
+def extend(m: Machine, target: Value, values: Value, /) -> None:
+    items, sources = run_ahead(m, values)
+    if own(target).cell in sources and not isinstance(values, Ref):
+        raise Unsupported("a list is extended from an iterator over itself", "make it a list")
+    _add_parts(m, target, items.parts)
+
+
+@method(list, "pop")
+def _pop(m: Machine, target: Value, index: Value = integer(-1), /) -> Value:  # noqa: B008
+    parts = seq(m, own(target)).parts
+    size = sq.length(parts)
+    at = position(m, index, size)
+    rest = run_of(t.shift(size, -1), lambda i: sq.at(parts, t.ite(t.lt(i, at), i, t.shift(i, 1))))
+    set_parts(m, target, rest)
+    return sq.at(parts, at)
+
+
+@method((list, tuple), "count", splits=False)
+def _count(m: Machine, target: Value, value: Value, /) -> Value:
+    return Num(
+        sq.length(sq.filtered(seq(m, target).parts, lambda x: cmp.equal(m, x, value, inside=True)))
+    )
+
+
+@method((list, tuple), "index", splits=False)
+def _index(m: Machine, target: Value, value: Value, /) -> Value:
+    parts = seq(m, target).parts
+    m.raise_if(t.not_(cmp.among(m, value, parts)), ValueError)
+    positions = run_of(sq.length(parts), Num)
+    return sq.first_where(
+        positions, lambda i: cmp.equal(m, sq.at(parts, numbers.need_int(m, i, "")), value, True)
+    )
+
+
+@method((list, set, dict), "copy")
+def _copy(m: Machine, target: Value, /) -> Value:
+    content = seq(m, target)
+    return m.allocate(replace(content, ordered=content.ordered and content.kind is not set))
+
+
+# Sets. Their parts are in no particular order, and may repeat a member.
+
+
+def is_set_like(value: Value) -> bool:
+    return (isinstance(value, Seq) and value.kind in cmp.SETS) or (
+        isinstance(value, View) and value.column == 0
+    )
+
+
+def members(m: Machine, values: Value) -> sq.Parts:
+    content = m.view(values)
+    is_set = isinstance(content, Seq) and content.kind in cmp.SETS
+    items = content if isinstance(content, Seq) and is_set else elements(m, values, True, is_scalar)
+    for each in sq.leaves(items.parts):
+        cmp.check_key(m, each.value)
+    if not (is_set or items.ordered):
+        _check_one_type(items.parts)
+    return items.parts
+
+
+def is_scalar(value: Value) -> bool:
+    return isinstance(value, Num | Bool | Str)
+
+
+def _types(value: Value) -> set[object]:
+    """The types of number in a key."""
+    match value:
+        case Seq():
+            return {kind for each in sq.leaves(value.parts) for kind in _types(each.value)}
+        case Alt():
+            return {kind for _, option in value.options for kind in _types(option)}
+        case Num() if value.is_float.op == "const":
+            return {value.is_float}
+        case Bool():
+            return {bool}
+    return set() if isinstance(value, Str) or is_none(value) else {TRUE, FALSE}
+
+
+def _check_one_type(parts: sq.Parts) -> None:
+    """Which of 1, 1.0 and True a set keeps depends on the order in which they come."""
+    if len(_types(Seq(tuple, parts))) > 1:
+        raise Unsupported(
+            "this set may hold equal values of different types, which is not modelled"
+        )
+
+
+def new_set(m: Machine, kind: type, parts: sq.Parts) -> Value:
+    return new(m, Seq(kind, parts, ordered=False))
+
+
+def combine(m: Machine, op: type, a: Value, b: Value) -> Value:
+    ours, theirs = members(m, a), members(m, b)
+
+    def only(parts: sq.Parts, others: sq.Parts) -> sq.Parts:
+        return sq.filtered(parts, lambda x: t.not_(cmp.among(m, x, others)))
+
+    if op is ast.BitAnd:
+        _check_one_type(ours + theirs)
+        parts = sq.filtered(ours, lambda x: cmp.among(m, x, theirs))
+        # Always true, and beyond the solver, which cannot count two lists against each other.
+        both = sq.length(sq.distinct(parts, same(m)))
+        for side in (a, b):
+            if is_set_like(m.view(side)):
+                m.require(t.le(both, sq.length(elements(m, side, any_order=True).parts)))
+    elif op is ast.BitOr:
+        parts = ours + theirs
+    else:
+        parts = only(ours, theirs) + (only(theirs, ours) if op is ast.BitXor else ())
+    content = m.view(a)
+    if isinstance(content, Seq) and content.kind is frozenset and isinstance(b, View):
+        raise Unsupported("a frozenset with a dict's keys is not modelled", "use a set")
+    return new_set(m, content.kind if isinstance(content, Seq) else set, parts)
+
+
+method(cmp.SETS, "intersection")(lambda m, a, b, /: combine(m, ast.BitAnd, a, b))
+method(cmp.SETS, "union")(lambda m, a, b, /: combine(m, ast.BitOr, a, b))
+method(cmp.SETS, "difference")(lambda m, a, b, /: combine(m, ast.Sub, a, b))
+
+
+@method(cmp.SETS, "issubset")
+def _issubset(m: Machine, a: Value, b: Value, /) -> Value:
+    return Bool(cmp.subset(m, seq(m, a), Seq(set, members(m, b))))
+
+
+@method(set, "add")
+def _add(m: Machine, target: Value, value: Value, /) -> None:
+    with_key(m, value, lambda key: append(m, target, key))
+
+
+@method(set, "update")
+def _update_set(m: Machine, target: Value, values: Value, /) -> None:
+    if not isinstance(m.view(values), Seq):
+        raise Unsupported("updating a set from an iterator is not modelled", "make it a list")
+    _add_parts(m, target, members(m, values))
+
+
+# Dicts. Their parts are (key, value) tuples, and no key is repeated.
+
+
+def lookup(m: Machine, table: Seq, key: Value) -> Value:
+    return entry_part(
+        sq.first_where(table.parts, lambda e: cmp.equal(m, entry_part(e, 0), key, True)), 1
+    )
+
+
+def _required(m: Machine, table: Seq, key: Value) -> Value:
+    if table.kind is Counter:
+        return merge(cmp.has_key(m, table, key), lookup(m, table, key), integer(0))
+    m.raise_if(t.not_(cmp.has_key(m, table, key)), KeyError)
+    return lookup(m, table, key)
+
+
+def stored(m: Machine, parts: sq.Parts, key: Value, value: Value) -> sq.Parts:
+    def overwritten(entry: Value) -> Value:
+        old = entry_part(entry, 0)
+        same = cmp.equal(m, old, key, inside=True)
+        return entry if same is FALSE else pair(old, merge(same, value, entry_part(entry, 1)))
+
+    absent = t.not_(cmp.has_key(m, Seq(dict, parts), key))
+    return (
+        *sq.mapped(parts, overwritten),
+        *([] if absent is FALSE else [Item(absent, pair(key, value))]),
+    )
+
+
+def updated(m: Machine, table: Seq, entries: Seq) -> Seq:
+    """The dict with these (key, value) tuples stored in it, in order."""
+    table = replace(table, ordered=table.ordered and entries.ordered)
+    for entry in sq.leaves(entries.parts):
+        row = entry.value
+        if not isinstance(row, Seq) or row.kind is not tuple or len(sq.known(row.parts) or ()) != 2:
+            raise Unsupported(
+                "building a dict from anything but (key, value) tuples is not modelled"
+            )
+        cmp.check_key(m, entry_part(entry.value, 0))
+    parts = sq.unrolled(entries.parts)
+    if entries.kind in TABLES and not table.parts:
+        return replace(table, parts=entries.parts)
+    if all(isinstance(part, Item) for part in parts):
+        for each in sq.leaves(parts):
+            after = replace(
+                table, parts=stored(m, table.parts, *(entry_part(each.value, k) for k in (0, 1)))
+            )
+            merged = merge(each.guard, after, table)
+            assert isinstance(merged, Seq)
+            table = merged
+        return table
+    latest = replace(table, parts=sq.reverse(table.parts + parts))
+    keys = sq.distinct(sq.mapped(table.parts + parts, lambda e: entry_part(e, 0)), same(m))
+    return replace(table, parts=sq.mapped(keys, lambda key: pair(key, lookup(m, latest, key))))
+
+
+def common(m: Machine, a: Seq, b: Seq) -> Value:
+    """`&` of two Counters."""
+
+    def count(entry: Value) -> Term:
+        if (
+            not isinstance(n := entry_part(entry, 1), Num)
+            or n.is_float is not FALSE
+            or n.term.lo < 0
+        ):
+            raise Unsupported(
+                "`&` of Counters whose counts may not be whole and positive is not modelled"
+            )
+        return n.term
+
+    def lesser(entry: Value) -> Value:
+        key = entry_part(entry, 0)
+        theirs = sq.total(
+            sq.filtered(b.parts, lambda e: cmp.equal(m, entry_part(e, 0), key, True)), count
+        )
+        return pair(key, Num(t.least(count(entry), theirs)))
+
+    parts = sq.filtered(sq.mapped(a.parts, lesser), lambda entry: t.lt(ZERO, count(entry)))
+    for side in (a, b):  # always true, as for sets
+        m.require(t.le(sq.total(parts, count), sq.total(side.parts, count)))
+    return m.allocate(Seq(Counter, parts))
+
+
+def same(m: Machine) -> Callable[[Value, Value], Term]:
+    return lambda a, b: cmp.equal(m, a, b, inside=True)
+
+
+@method(TABLES, "get", splits=False)
+def _get(m: Machine, target: Value, key: Value, default: Value = NONE, /) -> Value:
+    table = seq(m, target)
+    return with_key(m, key, lambda k: merge(cmp.has_key(m, table, k), lookup(m, table, k), default))
+
+
+@method(dict, "update")
+def _update(m: Machine, target: Value, other: Value, /) -> None:
+    if not isinstance(entries := m.view(other), Seq) or entries.kind not in TABLES:
+        raise Unsupported("updating a dict from anything but a dict is not modelled")
+    m.save(own(target).cell, updated(m, seq(m, target), entries))
+
+
+method(TABLES, "keys")(lambda m, target, /: View(target, 0))
+method(TABLES, "values")(lambda m, target, /: View(target, 1))
+method(TABLES, "items")(lambda m, target, /: View(target, None))

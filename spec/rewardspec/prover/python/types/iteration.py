@@ -1,0 +1,198 @@
+"""What looping over a value yields. Iterators are lazy, single-use and always true."""
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.language.records import is_named_tuple
+from rewardspec.prover.logic import string_terms
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.terms import FALSE, TRUE
+from rewardspec.prover.python.state.constants import TABLES
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.values import (
+    Bool,
+    Cell,
+    Const,
+    Live,
+    Num,
+    Rec,
+    Ref,
+    Seq,
+    Str,
+    Value,
+    describe,
+    is_none,
+    run_of,
+    sequence,
+)
+from rewardspec.prover.python.types import sequences as sq
+
+
+@dataclass(frozen=True, eq=False)
+class Lazy(Live):
+    """An iterator. Its items are worked out when it is consumed, from the state at that time."""
+
+    produce: Callable[[], Seq]
+    used: Ref
+    drive: Callable[[Callable[[Value], None]], object] | None
+    """For a generator expression: runs it in step with a consumer that may break out."""
+    sources: dict[Cell, Value]
+    """The collections that it reads, as they were when it was made."""
+
+
+@dataclass(frozen=True, eq=False)
+class View(Value):
+    """`keys()`, `values()` or `items()`, which follow their dict."""
+
+    table: Value
+    column: int | None
+
+    def mapped(self, terms: Callable[[t.Term], t.Term], values: Callable[[Value], Value]) -> Value:
+        return View(values(self.table), self.column)
+
+
+def lazy(
+    m: Machine,
+    produce: Callable[[], Seq],
+    *iterables: Value,
+    drive: Callable[[Callable[[Value], None]], object] | None = None,
+) -> Lazy:
+    sources: list[Cell] = []
+    for iterable in iterables:
+        _start(m, iterable, sources)
+    used = m.allocate(Bool(FALSE))
+    return Lazy(t.fresh_name(), produce, used, drive, {cell: m.load(cell) for cell in sources})
+
+
+def use_up(m: Machine, iterator: Lazy) -> None:
+    used = m.usable(m.view(iterator.used))
+    assert isinstance(used, Bool)
+    m.refuse_if(used.term, "an iterator is used a second time", "make it a list")
+    if any(m.load(cell) is not content for cell, content in iterator.sources.items()):
+        raise Unsupported("a collection changes while an iterator over it waits", "make it a list")
+    m.save(iterator.used.cell, Bool(TRUE))
+
+
+def column(table: Seq, position: int) -> Seq:
+    parts = sq.mapped(table.parts, lambda entry: entry_part(entry, position))
+    return replace(table, kind=list, parts=parts)
+
+
+def entry_part(entry: Value, position: int) -> Value:
+    return sq.at(entry.parts, t.const(position)) if isinstance(entry, Seq) else entry
+
+
+def elements(
+    m: Machine,
+    value: Value,
+    any_order: bool = False,
+    harmless: Callable[[Value], object] | None = None,
+) -> Seq:
+    """All the items, for a consumer that takes them all.
+
+    A consumer that works on each item as it comes could raise before the iterator does. `harmless`
+    tells the items on which it cannot.
+    """
+    mark, gathered = len(m.exits), len(m.gathered)
+    try:
+        items = m.each(value, lambda option: replace(_elements(m, option), kind=list))
+    finally:
+        if harmless and len(m.exits) > mark:
+            stores = [each.state.store for each in m.exits[mark:]]
+            so_far = [
+                store[cell] for store in stores for cell in m.gathered[gathered:] if cell in store
+            ]
+            if not all(
+                isinstance(x, Seq) and all(harmless(y.value) for y in sq.leaves(x.parts))
+                for x in so_far
+            ):
+                m.refuse_exits(
+                    mark, "raise", "an iterator and its consumer may both raise", "make it a list"
+                )
+    assert isinstance(items, Seq)
+    if not items.ordered and not any_order:
+        raise Unsupported("the result may depend on the order of a set", "sort it first")
+    return items
+
+
+def _elements(m: Machine, value: Value) -> Seq:
+    from rewardspec.prover.python.types import containers
+
+    match content := m.view(value):
+        case Seq() if content.kind in (set, frozenset) and not content.ordered:
+            return replace(content, parts=sq.distinct(content.parts, containers.same(m)))
+        case Seq():
+            return column(content, 0) if content.kind in TABLES else content
+        case Lazy():
+            use_up(m, content)
+            return content.produce()
+        case View():
+            table = m.each(content.table, m.view)
+            assert isinstance(table, Seq)
+            return table if content.column is None else column(table, content.column)
+        case Rec(cls, fields) if is_named_tuple(cls) and cls.__iter__ is tuple.__iter__:  # type: ignore[attr-defined]
+            return sequence(tuple, list(fields.values()))
+        case Const(obj) if type(obj) is enum.EnumType:
+            return sequence(list, list(map(Const, obj)))
+        case Num() | Bool():
+            m.throw(TypeError)
+        case Str(term):
+            return Seq(
+                list,
+                run_of(
+                    string_terms.length(term),
+                    lambda i: Str(string_terms.cut(term, i, t.shift(i, 1))),
+                ),
+            )
+    if is_none(content):
+        m.throw(TypeError)
+    raise Unsupported(f"looping over {describe(content)} is not modelled")
+
+
+def _start(m: Machine, value: Value, sources: list[Cell]) -> None:
+    """What `iter(value)` does when an iterator is made, long before its first item."""
+
+    def check(option: Value) -> None:
+        content = m.view(option)
+        if is_none(content) or isinstance(content, Num | Bool):
+            m.throw(TypeError)
+        if isinstance(option, Ref):
+            sources.append(option.cell)
+        elif isinstance(content, View):
+            _start(m, content.table, sources)
+        elif isinstance(content, Rec | Const):
+            _elements(m, option)
+
+    m.each(value, check)
+
+
+def run_ahead(m: Machine, value: Value, any_order: bool = False) -> tuple[Seq, frozenset[Cell]]:
+    """The items, for a consumer that takes them one by one, and the cells that they came from.
+
+    Python would produce each only when asked. That is the same so long as producing them has no
+    effect, and the consumer leaves those cells alone.
+    """
+    mark, before, outer = len(m.exits), dict(m.state.store), m.reads
+    reads: set[Cell] = set()
+    serial = t.fresh_name()
+    try:
+        with m.setting(reads=reads, handed_out=set(m.handed_out or ())):
+            items = elements(m, value, any_order)
+    finally:
+        m.refuse_exits(
+            mark, "raise", "an iterator may raise inside `try`, part-way", "make it a list"
+        )
+    if outer is not None:
+        outer |= reads
+    changed = [
+        cell
+        for cell in m.changed(before, serial)
+        if cell[1] or not isinstance(before.get(cell), Bool)
+    ]
+    if changed or any(isinstance(x, Live) and x.serial > serial for x in m.reachable(items)):
+        raise Unsupported(
+            "an iterator changes something as it runs, or yields a function", "make it a list"
+        )
+    return items, frozenset(reads)

@@ -1,0 +1,249 @@
+"""Loops. One of known length is unrolled; one of any length is run once, at an unknown index.
+
+For that one pass, everything that the body changes is replaced by an unknown "value so far". What
+the pass makes of those gives their closed forms, and the index at which the loop first ends early.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import binders, recurrences
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Term
+from rewardspec.prover.python.state.machine import Exit, Machine, State
+from rewardspec.prover.python.state.values import (
+    NONE,
+    UNBOUND,
+    Cell,
+    Item,
+    Live,
+    Part,
+    Poison,
+    Ref,
+    Run,
+    Seq,
+    Value,
+    merge,
+    substituted,
+)
+from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.iteration import run_ahead
+from rewardspec.prover.python.types.loop_state import SHORTEN, Carried, carried
+
+Body = Callable[[Value], None]
+
+
+def over(m: Machine, iterable: Value, body: Body, pure_since: int | None = None) -> bool:
+    """Run the body on each item of an iterable. False if their order is not known.
+
+    An unknown order is allowed only with `pure_since`: the serial number of a comprehension's frame,
+    whose body must then change nothing older, and raise nothing that is caught.
+    """
+    items, sources = run_ahead(m, iterable, any_order=pure_since is not None)
+    mark, before = len(m.exits), dict(m.state.store)
+    with m.setting(locked=m.locked | sources, unordered=m.unordered or not items.ordered):
+        try:
+            for_each(m, items.parts, body)
+        finally:
+            if not items.ordered:
+                m.refuse_exits(
+                    mark, "raise", "which error comes first depends on the order of a set"
+                )
+    if not items.ordered and set(m.changed(before, pure_since or 0)) - set(m.collecting):
+        raise Unsupported("the result may depend on the order of a set", "sort it first")
+    return items.ordered
+
+
+def for_each(m: Machine, parts: tuple[Part, ...], body: Body) -> None:
+    """Run the body on each item. A `break` is left among the machine's exits."""
+    for part in sq.unrolled(parts):
+        m.tick()
+        if isinstance(part, Run):
+            _Loop(m, part, body).run()
+        else:
+            m.branch(part.guard, lambda: one_pass(m, lambda: body(part.value)), lambda: None)  # noqa: B023
+
+
+def one_pass(m: Machine, work: Callable[[], None]) -> None:
+    mark = len(m.exits)
+    ends = m.attempt(m.state, work)
+    m.join([*((each.state, NONE) for each in m.take_exits(mark, "continue")), *ends])
+
+
+def until_break(m: Machine, work: Callable[[], Value | None]) -> Value:
+    """The value that the work ends with, or breaks out with."""
+    mark = len(m.exits)
+    ends = m.attempt(m.state, work)
+    return m.join([*((each.state, each.value) for each in m.take_exits(mark, "break")), *ends])
+
+
+def collect(m: Machine, produce: Callable[[Body], object]) -> Seq:
+    """The values that `produce` passes to its argument, as a list."""
+    out = m.allocate(Seq(list, ()))
+
+    m.gathered.append(out.cell)
+
+    def append(value: Value) -> None:
+        if m.handed_out is not None:
+            m.handed_out |= {each.cell for each in m.reachable(value) if isinstance(each, Ref)}
+        so_far = m.state.store[out.cell]
+        assert isinstance(so_far, Seq)
+        m.state.store[out.cell] = replace(so_far, parts=(*so_far.parts, Item(TRUE, value)))
+
+    with m.setting(collecting=(*m.collecting, out.cell)):
+        produce(append)
+    result = m.state.store.pop(out.cell)
+    assert isinstance(result, Seq)
+    return result
+
+
+def transform(m: Machine, items: Seq, function: Callable[[Value], Value]) -> Seq:
+    result = collect(
+        m, lambda append: for_each(m, items.parts, lambda item: append(function(item)))
+    )
+    return replace(result, ordered=items.ordered)
+
+
+class _Loop:
+    def __init__(self, m: Machine, run: Run, body: Body) -> None:
+        self.m, self.body, self.count = m, body, t.most(ZERO, run.count)
+        self.index = binders.index_below(self.count)
+        self.items = run.at(self.index)
+        self.start = m.state
+        self.serial = t.fresh_name()
+        """Frames and objects with a later serial number belong to a single pass."""
+        self.carried: dict[Cell, Carried] = {}
+        self.stand_ins: dict[Cell, Value] = {}
+        m.nesting = max(m.nesting, len(m.indices) + 1)
+        self.limit: int | None = 2 ** min(50 + len(m.indices), 53)
+        """The size that numbers are first hoped to stay within, which rules out overflow."""
+        self.base = len(m.state.path) + 1
+
+    def run(self) -> None:
+        m, place = self.m, self.m.place
+        troubles, exits = len(m.troubles), len(m.exits)
+        while True:
+            ends = self._pass()
+            end = ends[0][0] if ends else None
+            m.place = place
+            if not self._widen(end):
+                try:
+                    self.after = self._closed_forms(end)
+                    break
+                except recurrences.Unbounded:
+                    if self.limit is None:
+                        del m.troubles[troubles:], m.exits[exits:]
+                        m.state = self.start
+                        raise Unsupported(
+                            "an int grows without a known bound in a loop of any length", SHORTEN
+                        ) from None
+                    self.limit = None
+            del m.troubles[troubles:], m.exits[exits:]
+        inside, early = m.troubles[troubles:], m.exits[exits:]
+        del m.troubles[troubles:], m.exits[exits:]
+        m.state, m.place = self.start, place
+        solved = self.after(self.index)
+
+        def at(term: Term) -> binders.Body:
+            return lambda i: binders.substitute(solved(term), {self.index: i})
+
+        goes_on = t.and_(*end.path[self.base :]) if end else FALSE
+        stop = binders.first(self.count, at(t.not_(goes_on)))
+        stops_early = t.lt(stop, self.count)
+        for trouble in inside:
+            happens = at(t.and_(*trouble.path[self.base :]))
+            reached = binders.exists(t.least(t.shift(stop, 1), self.count), happens)
+            if reached is not FALSE:
+                m.troubles.append(replace(trouble, path=(*self.start.path, reached)))
+        for each in early:
+            taken = at(t.and_(*each.state.path[self.base :]))(stop)
+            if t.and_(stops_early, taken) is not FALSE:
+                m.exits.append(self._early(each, end, solved, stop, stops_early, taken))
+        m.state = State(self.start.path, self._store(end, solved, self.count))
+        m.require(t.not_(stops_early))
+
+    def _pass(self) -> list[tuple[State, Value]]:
+        state = self.start.fork(t.in_range(self.index, self.count))
+        self.stand_ins = {cell: each.stand_in(self.limit) for cell, each in self.carried.items()}
+        state.store |= self.stand_ins
+        with self.m.setting(indices=(*self.m.indices, self.index)):
+            return self.m.attempt(state, lambda: for_each(self.m, self.items, self.body))
+
+    def _changed(self, state: State) -> dict[Cell, Value]:
+        return {
+            cell: value
+            for cell, value in state.store.items()
+            if cell[0] < self.serial
+            and value is not self.stand_ins.get(cell, self.start.store.get(cell))
+        }
+
+    def _widen(self, end: State | None) -> bool:
+        """Take in what a pass changed. True if its stand-ins were too narrow for that."""
+        grew = False
+        for cell, value in self._changed(end).items() if end else ():
+            old, start = self.carried.get(cell), self.start.store.get(cell, UNBOUND)
+            self.carried[cell] = old.widened(value) if old else carried(start, value, cell[1])
+            grew |= self.carried[cell] is not old and start is not UNBOUND
+        return grew
+
+    def _closed_forms(self, end: State | None) -> Callable[[Term], binders.Substitution]:
+        values = end.store if end else self.stand_ins
+        steps = [
+            step
+            for cell, each in self.carried.items()
+            for step in each.steps(values.get(cell, UNBOUND))
+        ]
+        return recurrences.solve(steps, self.index, self.count)
+
+    def _kept(
+        self, value: Value, state: State, terms: Callable[[Term], Term], depth: int = 0
+    ) -> Value:
+        """A value as it leaves its pass. An object made in that pass can no longer be changed."""
+        if (isinstance(value, Live) and value.serial > self.serial) or depth > 50:
+            return Poison(
+                "a function or an iterator outlives a pass of a loop of any length", SHORTEN
+            )
+        if isinstance(value, Ref) and value.cell[0] > self.serial:
+            value = state.store.get(value.cell, UNBOUND)
+        return value.mapped(terms, lambda inner: self._kept(inner, state, terms, depth + 1))
+
+    def _store(
+        self, end: State | None, solved: binders.Substitution, passes: Term
+    ) -> dict[Cell, Value]:
+        """The store after this many whole passes."""
+        store = dict(self.start.store)
+        if end is None:
+            return store
+        now = self.after(passes)
+        last = binders.Substitution({self.index: t.most(ZERO, t.shift(passes, -1))})
+        for cell, each in self.carried.items():
+            value = self._kept(end.store.get(cell, UNBOUND), end, solved)
+            if (known := each.after(passes, self.index, value, now)) is not None:
+                store[cell] = known
+            elif cell[1]:
+                store[cell] = merge(t.lt(ZERO, passes), substituted(value, last), each.start)
+            else:
+                store[cell] = self.stand_ins[cell]
+        return store
+
+    def _early(
+        self,
+        leaving: Exit,
+        end: State | None,
+        solved: binders.Substitution,
+        stop: Term,
+        *path: Term,
+    ) -> Exit:
+        here = binders.Substitution({self.index: stop})
+
+        def kept(value: Value) -> Value:
+            return self._kept(value, leaving.state, lambda term: here(solved(term)))
+
+        store = self._store(end, solved, stop)
+        for cell, value in self._changed(leaving.state).items():
+            each = self.carried.get(cell)
+            store[cell] = (
+                each.resumed(store.get(cell, UNBOUND), kept(value)) if each else kept(value)
+            )
+        return Exit(leaving.kind, State((*self.start.path, *path), store), kept(leaving.value))

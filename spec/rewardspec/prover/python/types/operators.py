@@ -1,0 +1,245 @@
+"""The binary, unary and comparison operators."""
+
+import ast
+import itertools
+import operator
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from types import NoneType, UnionType
+from typing import Any, NoReturn
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import binders, string_terms
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.terms import Sort, Term
+from rewardspec.prover.python.state.constants import TABLES, lower
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.values import (
+    Bool,
+    Const,
+    Num,
+    Ref,
+    Run,
+    Seq,
+    Str,
+    Value,
+    describe,
+    is_none,
+    options,
+)
+from rewardspec.prover.python.types import comparisons as cmp
+from rewardspec.prover.python.types import containers, formatting, numbers, strings
+from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.iteration import Lazy, View, run_ahead
+
+_ARITHMETIC: dict[type, Callable[[Machine, Num, Num], Value]] = {
+    ast.Add: numbers.add,
+    ast.Sub: numbers.subtract,
+    ast.Mult: numbers.multiply,
+    ast.Div: numbers.divide,
+    ast.FloorDiv: numbers.floor_divide,
+    ast.Mod: numbers.modulo,
+    ast.Pow: numbers.power,
+}
+_REAL: dict[type, tuple[str, Callable[[Any, Any], Any]]] = {
+    ast.Add: ("+", operator.add),
+    ast.Sub: ("-", operator.sub),
+    ast.Mult: ("*", operator.mul),
+    ast.Div: ("/", operator.truediv),
+    ast.FloorDiv: ("//", operator.floordiv),
+    ast.Pow: ("**", operator.pow),
+    ast.Lt: ("<", operator.lt),
+    ast.LtE: ("<=", operator.le),
+}
+_LOGIC: dict[type, Callable[[Term, Term], Term]] = {
+    ast.BitAnd: t.and_,
+    ast.BitOr: t.or_,
+    ast.BitXor: lambda a, b: t.not_(t.eq(a, b)),
+}
+_TYPES = (type, UnionType, NoneType)
+
+
+def _samples(value: Value) -> list[Any]:
+    match value:
+        case Num() | Bool():
+            return [1, 1.0]
+        case Str():
+            return ["a"]
+        case Seq() if value.kind in (list, tuple, dict, set):
+            return [value.kind()]
+    return [None] if is_none(value) else []
+
+
+def _mismatch(m: Machine, op: type, a: Value, b: Value) -> NoReturn:
+    """Raise TypeError if the two kinds alone settle that, as CPython is asked here. Else refuse."""
+    symbol, real = _REAL.get(op, (op.__name__, None))
+    outcomes = []
+    for x, y in itertools.product(_samples(a), _samples(b)) if real else ():
+        try:
+            outcomes.append(real and real(x, y))
+        except TypeError:
+            outcomes.append(TypeError)
+    if outcomes and all(outcome is TypeError for outcome in outcomes):
+        m.throw(TypeError)
+    raise Unsupported(f"`{symbol}` on {describe(a)} and {describe(b)} is not modelled")
+
+
+def binary(m: Machine, op: type, a: Value, b: Value) -> Value:
+    if op in _LOGIC and isinstance(a, Bool) and isinstance(b, Bool):
+        return Bool(_LOGIC[op](a.term, b.term))
+    if op in _ARITHMETIC and (x := numbers.number(a)) and (y := numbers.number(b)):
+        return _ARITHMETIC[op](m, x, y)
+    return m.each(a, lambda p: m.each(b, lambda q: _binary(m, op, p, q)))
+
+
+def _binary(m: Machine, op: type, p: Value, q: Value) -> Value:
+    a, b = cmp.builtin(m, p), cmp.builtin(m, q)
+    if (op in _ARITHMETIC and numbers.number(a) and numbers.number(b)) or (
+        op in _LOGIC and isinstance(a, Bool) and isinstance(b, Bool)
+    ):
+        return binary(m, op, a, b)
+    if op is ast.Add and isinstance(a, Str) and isinstance(b, Str):
+        return Str(string_terms.concatenate(a.term, b.term))
+    if op is ast.Mod and isinstance(a, Str):
+        return formatting.interpolated(m, a, q)
+    if op is ast.Mult:
+        for repeated, times in ((a, b), (b, a)):
+            if isinstance(repeated, Seq | Str) and numbers.number(times):
+                return _repeat(m, repeated, numbers.need_int(m, times, "`*`"))
+    if (
+        isinstance(a, Seq)
+        and isinstance(b, Seq)
+        and op is ast.Add
+        and a.kind is b.kind in (list, tuple)
+    ):
+        return containers.new(m, replace(a, parts=a.parts + b.parts))
+    if op in containers.SET_OPERATIONS and all(map(containers.is_set_like, (a, b))):
+        return containers.combine(m, op, p, q)
+    if (
+        op is ast.BitAnd
+        and isinstance(a, Seq)
+        and isinstance(b, Seq)
+        and a.kind is b.kind is Counter
+    ):
+        return containers.common(m, a, b)
+    if op is ast.BitOr and isinstance(a, Seq) and isinstance(b, Seq) and a.kind is b.kind is dict:
+        return m.allocate(containers.updated(m, a, b))
+    if (
+        op is ast.BitOr
+        and all(isinstance(x, Const) and type(x.obj) in _TYPES for x in (a, b))
+        and not is_none(a)
+    ):
+        return Const(lower(m, a) | lower(m, b))
+    if op is ast.BitOr and all(
+        isinstance(x, Const) and type(x.obj) is re.RegexFlag for x in (a, b)
+    ):
+        return Const(lower(m, a) | lower(m, b))
+    _mismatch(m, op, a, b)
+
+
+def _repeat(m: Machine, repeated: Seq | Str, times: Term) -> Value:
+    times = t.most(t.ZERO, times)
+    m.refuse_if(
+        t.lt(t.const(2**26), times), "repeating this often may exhaust memory", "bound the count"
+    )
+    if isinstance(repeated, Str):
+        return Str(strings.repeated(repeated.term, times))
+    if repeated.kind not in (list, tuple):
+        m.throw(TypeError)
+    if times.op == "const" and times.lo <= 2000:
+        return containers.new(m, replace(repeated, parts=repeated.parts * int(times.lo)))
+    return containers.new(
+        m, replace(repeated, parts=(Run(times, binders.index_below(times), repeated.parts),))
+    )
+
+
+def in_place(m: Machine, op: type, a: Value, b: Value) -> Value:
+    if numbers.number(a):
+        return binary(m, op, a, b)
+
+    def apply(target: Value) -> Value:
+        content = m.load(target.cell) if isinstance(target, Ref) else target
+        if isinstance(content, Seq) and content.kind not in (tuple, frozenset, range):
+            if op is not ast.Add or content.kind is not list:
+                raise Unsupported(
+                    f"this operator on a {content.kind.__name__}, in place, is not modelled"
+                )
+            containers.extend(m, target, b)
+            return target
+        return binary(m, op, target, b)
+
+    return m.each(a, apply)
+
+
+def unary(m: Machine, op: type, value: Value) -> Value:
+    if op is ast.Not:
+        return Bool(t.not_(cmp.truth(m, value)))
+    if op is ast.Invert or any(isinstance(m.view(option), Seq) for _, option in options(value)):
+        raise Unsupported("this unary operator is not modelled here")
+    x = numbers.need_number(m, value, "a sign")
+    return numbers.negate(x) if op is ast.USub else x
+
+
+def less(m: Machine, a: Value, b: Value, or_equal: bool = False) -> Term:
+    if (x := numbers.number(a)) and (y := numbers.number(b)):
+        return numbers.less(x, y, or_equal)
+    result = m.each(
+        a,
+        lambda p: m.each(
+            b, lambda q: Bool(_less(m, cmp.builtin(m, p), cmp.builtin(m, q), or_equal))
+        ),
+    )
+    assert isinstance(result, Bool)
+    return result.term
+
+
+def _less(m: Machine, a: Value, b: Value, or_equal: bool) -> Term:
+    if numbers.number(a) and numbers.number(b):
+        return less(m, a, b, or_equal)
+    if isinstance(a, Seq) and isinstance(b, Seq) and a.kind in cmp.SETS and b.kind in cmp.SETS:
+        return t.and_(cmp.subset(m, a, b), t.TRUE if or_equal else t.not_(cmp.subset(m, b, a)))
+    _mismatch(m, ast.LtE if or_equal else ast.Lt, a, b)
+
+
+def compare(m: Machine, op: type, a: Value, b: Value) -> Term:
+    match op:
+        case ast.Lt | ast.LtE:
+            return less(m, a, b, op is ast.LtE)
+        case ast.Gt | ast.GtE:
+            return less(m, b, a, op is ast.GtE)
+        case ast.Eq | ast.NotEq:
+            result = cmp.equal(m, m.usable(a), m.usable(b))
+        case ast.Is | ast.IsNot:
+            result = cmp.identical(m, a, b)
+        case _:
+            result = cmp.truth(m, m.each(b, lambda container: _contains(m, container, a)))
+    return t.not_(result) if op in (ast.NotEq, ast.IsNot, ast.NotIn) else result
+
+
+def _contains(m: Machine, container: Value, item: Value) -> Value:
+    if isinstance(container, Ref):
+        content = m.load(container.cell)
+        if isinstance(content, Seq) and content.partial:  # anything may have been put there so far
+            cmp.check_key(m, item)
+            for earlier in sq.leaves(content.parts):
+                cmp.check_key(m, earlier.value)
+            if content.kind is set:
+                return Bool(m.unknown(Sort.BOOL))
+    match content := cmp.builtin(m, container):
+        case Str(whole):
+            return Bool(string_terms.contains(whole, strings.need_text(m, item)))
+        case Seq() if content.kind in TABLES:
+            return containers.with_key(m, item, lambda key: Bool(cmp.has_key(m, content, key)))
+        case Seq() if content.kind in cmp.SETS:
+            return containers.with_key(m, item, lambda key: Bool(cmp.among(m, key, content.parts)))
+        case View(table, 0):
+            return m.each(table, lambda each: _contains(m, each, item))
+        case Seq():
+            return Bool(cmp.among(m, item, content.parts))
+        case Lazy() | View(_, 1):
+            return Bool(cmp.among(m, item, run_ahead(m, content, any_order=True)[0].parts))
+    if is_none(content) or numbers.number(content):
+        m.throw(TypeError)
+    raise Unsupported(f"`in` on {describe(content)} is not modelled")

@@ -1,0 +1,303 @@
+"""The methods of `str`."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, reduce
+from typing import Any
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import string_terms
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.string_terms import EMPTY, Operation, contains, length
+from rewardspec.prover.logic.terms import FALSE, ONE, ZERO, Sort, Term
+from rewardspec.prover.python.state.constants import NotConstant, lower
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.registry import method
+from rewardspec.prover.python.state.values import (
+    NONE,
+    Bool,
+    Item,
+    Num,
+    Rec,
+    Seq,
+    Str,
+    Value,
+    describe,
+    integer,
+    is_none,
+    run_of,
+    sequence,
+)
+from rewardspec.prover.python.types import comparisons as cmp
+from rewardspec.prover.python.types import loops, numbers
+from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.iteration import elements
+
+MAX_DIGITS = 4300
+"""CPython converts no longer int to or from text."""
+_UNLIMITED = integer(-1)
+
+
+def need_text(m: Machine, value: Value) -> Term:
+    """The argument of something that raises TypeError for any built-in value but a str."""
+
+    def convert(option: Value) -> Value:
+        content = cmp.builtin(m, option)
+        if is_none(content) or isinstance(content, Num | Bool | Seq):
+            m.throw(TypeError)
+        if not isinstance(content, Str):
+            raise Unsupported(f"{describe(content)} used as a str is not modelled")
+        return content
+
+    result = value if isinstance(value, Str) else m.each(value, convert)
+    assert isinstance(result, Str)
+    return result.term
+
+
+def constant(m: Machine, value: Value, what: str) -> Any:
+    try:
+        return lower(m, value)
+    except NotConstant:
+        raise Unsupported(f"{what} that varies is not modelled", "make it a constant") from None
+
+
+def _repeat_facts(result: Term, text: Term, times: Term) -> Iterable[Term]:
+    size = t.mul(length(text), t.most(ZERO, times))
+    yield t.implies(t.le(size, t.const(string_terms.LONGEST)), t.eq(length(result), size))
+
+
+repeated = Operation(
+    "*", Sort.TEXT, lambda s, n: s * n if len(s) * n < 10**6 else None, _repeat_facts
+)
+
+
+def _predicate(name: str) -> None:
+    test = Operation(name, Sort.BOOL, getattr(str, name))
+    method(str, name)(lambda m, s, /: Bool(test(s.term)))
+
+
+for _name in (
+    "isalnum",
+    "isalpha",
+    "isascii",
+    "isdecimal",
+    "isdigit",
+    "islower",
+    "isnumeric",
+    "isspace",
+    "isupper",
+):
+    _predicate(_name)
+
+
+def _recased(name: str) -> None:
+    def facts(result: Term, text: Term) -> Iterable[Term]:
+        yield t.between(length(text), length(result), t.scale(3, length(text)))
+
+    change = Operation(name, Sort.TEXT, getattr(str, name), facts)
+    method(str, name)(lambda m, s, /: Str(change(s.term)))
+
+
+for _name in ("lower", "upper", "casefold", "title", "capitalize"):
+    _recased(_name)
+
+
+def _trimmed(name: str) -> None:
+    spaces, given = (
+        Operation((name, n), Sort.TEXT, getattr(str, name), string_terms.is_part) for n in (0, 1)
+    )
+
+    @method(str, name)
+    def trim(m: Machine, s: Str, chars: Value = NONE, /) -> Value:
+        if is_none(chars):
+            return Str(spaces(s.term)) if name.endswith("strip") else m.throw(TypeError)
+        return Str(given(s.term, need_text(m, chars)))
+
+
+for _name in ("strip", "lstrip", "rstrip", "removeprefix", "removesuffix"):
+    _trimmed(_name)
+
+
+def _edge(test: Operation) -> None:
+    @method(str, test.key)
+    def check(m: Machine, s: Str, edge: Value, /) -> Value:
+        choices = sq.known(edge.parts) if isinstance(edge, Seq) and edge.kind is tuple else [edge]
+        if choices is None or (
+            len(choices) > 1 and not all(isinstance(each, Str) for each in choices)
+        ):
+            raise Unsupported(f"`{test.key}` with this tuple is not modelled")
+        if isinstance(edge, Rec):
+            raise Unsupported(f"`{test.key}` with a named tuple is not modelled")
+        return Bool(t.or_(*(test(s.term, need_text(m, each)) for each in choices)))
+
+
+_edge(string_terms.starts)
+_edge(string_terms.ends)
+method(str, "count")(lambda m, s, part, /: Num(string_terms.count(s.term, need_text(m, part))))
+
+
+def _find_after_facts(at: Term, whole: Term, part: Term, start: Term) -> Iterable[Term]:
+    inside = t.and_(
+        contains(whole, part), t.le(start, at), t.le(t.add(at, length(part)), length(whole))
+    )
+    yield t.implies(t.le(ZERO, at), inside)
+
+
+_find_after = Operation("find from", Sort.INT, str.find, _find_after_facts, lo=-1)
+
+
+def _finder(name: str, find: Operation, raises: bool) -> None:
+    @method(str, name)
+    def search(m: Machine, s: Str, part: Value, start: Value = NONE, /) -> Value:
+        needle = need_text(m, part)
+        if not is_none(start) and find is string_terms.rfind:
+            raise Unsupported(f"`{name}` from a position is not modelled")
+        at = (
+            find(s.term, needle)
+            if is_none(start)
+            else _find_after(s.term, needle, numbers.need_int(m, start, name))
+        )
+        m.raise_if(t.lt(at, ZERO) if raises else FALSE, ValueError)
+        return Num(at)
+
+
+_finder("find", string_terms.find, False)
+_finder("index", string_terms.find, True)
+_finder("rfind", string_terms.rfind, False)
+_finder("rindex", string_terms.rfind, True)
+
+
+def _replace_facts(result: Term, text: Term, old: Term, new: Term, _: Term) -> Iterable[Term]:
+    yield t.or_(contains(text, old), t.eq(result, text))
+    yield t.implies(t.le(length(new), length(old)), t.le(length(result), length(text)))
+
+
+_replaced = Operation("replace", Sort.TEXT, str.replace, _replace_facts)
+
+
+@method(str, "replace")
+def _replace(m: Machine, s: Str, old: Value, new: Value, count: Value = _UNLIMITED, /) -> Value:
+    return Str(_replaced(s.term, need_text(m, old), need_text(m, new), _small(m, count)))
+
+
+def _small(m: Machine, value: Value) -> Term:
+    count = numbers.need_int(m, value, "a count")
+    if count.op != "const" or count.size > 2**31:
+        raise Unsupported("a count that varies is not modelled here", "make it a constant")
+    return count
+
+
+def pieces(count: Term, piece: Callable[[Term], Term]) -> Seq:
+    return Seq(list, run_of(count, lambda i: Str(piece(i))))
+
+
+def nth_or_empty(items: list[Any], i: int) -> Any:
+    return items[i] if 0 <= i < len(items) else ""
+
+
+@cache
+def _split_piece(name: str, limit: int) -> Operation:
+    def facts(piece: Term, text: Term, separator: Term, i: Term) -> Iterable[Term]:
+        found = t.and_(contains(text, separator), t.not_(string_terms.is_empty(separator)))
+        yield contains(text, piece)
+        yield t.implies(t.and_(t.not_(contains(text, separator)), t.eq(i, ZERO)), t.eq(piece, text))
+        if limit:
+            yield t.implies(found, t.le(t.add(length(piece), length(separator)), length(text)))
+        if limit < 0:
+            yield t.implies(found, t.not_(contains(piece, separator)))
+
+    return Operation(
+        (name, limit),
+        Sort.TEXT,
+        lambda s, sep, i: nth_or_empty(getattr(s, name)(sep, limit), i),
+        facts,
+    )
+
+
+@cache
+def _words(name: str, *args: Any) -> tuple[Operation, Operation]:
+    """The number of pieces that a split at whitespace or at line ends gives, and each piece."""
+    lines = name == "splitlines"
+
+    def count_facts(count: Term, text: Term) -> Iterable[Term]:
+        yield (
+            t.le(count, length(text))
+            if lines
+            else t.le(t.scale(2, count), t.shift(length(text), 1))
+        )
+
+    def piece_facts(piece: Term, text: Term, i: Term) -> Iterable[Term]:
+        yield contains(text, piece)
+        if not lines:
+            yield t.implies(t.in_range(i, count(text)), t.not_(string_terms.is_empty(piece)))
+
+    def split(s: str) -> list[str]:
+        return list(getattr(s, name)(*args))
+
+    count = Operation((name, args, "count"), Sort.INT, lambda s: len(split(s)), count_facts)
+    return count, Operation(
+        (name, args), Sort.TEXT, lambda s, i: nth_or_empty(split(s), i), piece_facts
+    )
+
+
+def _split_words(m: Machine, s: Str, name: str, *args: Any) -> Value:
+    count, piece = _words(name, *args)
+    return m.allocate(pieces(count(s.term), lambda i: piece(s.term, i)))
+
+
+def _splitter(name: str) -> None:
+    @method(str, name)
+    def split(m: Machine, s: Str, /, sep: Value = NONE, maxsplit: Value = _UNLIMITED) -> Value:
+        limit = max(int(_small(m, maxsplit).lo), -1)
+        if is_none(sep):
+            return _split_words(m, s, name, None, limit)
+        separator = need_text(m, sep)
+        m.raise_if(string_terms.is_empty(separator), ValueError)
+        cuts = string_terms.count(s.term, separator)
+        count = t.shift(cuts if limit < 0 else t.least(cuts, t.const(limit)), 1)
+        return m.allocate(pieces(count, lambda i: _split_piece(name, limit)(s.term, separator, i)))
+
+
+_splitter("split")
+_splitter("rsplit")
+method(str, "splitlines")(lambda m, s, /: _split_words(m, s, "splitlines"))
+
+
+def _partitioner(name: str, splitter: str) -> None:
+    @method(str, name)
+    def partition(m: Machine, s: Str, sep: Value, /) -> Value:
+        separator = need_text(m, sep)
+        m.raise_if(string_terms.is_empty(separator), ValueError)
+        found = contains(s.term, separator)
+        before, after = (_split_piece(splitter, 1)(s.term, separator, i) for i in (ZERO, ONE))
+        absent = (s.term, EMPTY, EMPTY) if name == "partition" else (EMPTY, EMPTY, s.term)
+        present = (before, separator, after)
+        return sequence(
+            tuple, [Str(t.ite(found, a, b)) for a, b in zip(present, absent, strict=True)]
+        )
+
+
+_partitioner("partition", "split")
+_partitioner("rpartition", "rsplit")
+
+
+@method(str, "join", splits=False)
+def _join(m: Machine, s: Value, values: Value, /) -> Value:
+    items = elements(m, values)
+    if not all(isinstance(each.value, Str) for each in sq.leaves(items.parts)):
+        items = loops.transform(m, items, lambda item: Str(need_text(m, item)))
+    glue = need_text(m, s)
+    if (fixed := sq.known(items.parts)) is None:
+        return Str(t.ite(sq.is_empty(items.parts), EMPTY, _joined(m, glue, items)))
+    terms = [need_text(m, each) for each in fixed] or [EMPTY]
+    return Str(
+        reduce(lambda a, b: string_terms.concatenate(string_terms.concatenate(a, glue), b), terms)
+    )
+
+
+def _joined(m: Machine, glue: Term, items: Seq) -> Term:
+    def terms_of(item: Item) -> list[Term]:
+        return [item.guard, need_text(m, item.value)]
+
+    return sq.unknown_function(
+        m.indices, "join", (Sort.TEXT, 0, 1), (Item(t.TRUE, Str(glue)), *items.parts), terms_of
+    )

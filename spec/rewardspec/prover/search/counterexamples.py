@@ -1,0 +1,94 @@
+"""Turns a seed into what the user is shown."""
+
+import inspect
+import reprlib
+from typing import Any
+
+from rewardspec.claims.claim import Check, Claim, Example, keyword_only
+from rewardspec.prover.search import raw_inputs
+from rewardspec.prover.search.printing import Printer
+from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.trials import Trial, blame
+
+
+def outcome(trial: Trial) -> str:
+    if (error := trial.error) is None:
+        return f"returns {reprlib.repr(trial.value)}"
+    message = " ".join(str(error).split())[:200]
+    place = blame(error)
+    return (
+        f"raises {type(error).__name__}"
+        + f": {message}" * bool(message)
+        + f" at {place}" * bool(place)
+    )
+
+
+def example(claim: Claim, check: Check, seed: Seed, trial: Trial) -> Example:
+    origins: raw_inputs.Origins = {}
+    values = raw_inputs.build(check.inputs, seed, origins)
+    exact, short = (
+        Printer(claim.namespace, origins),
+        Printer(claim.namespace, origins, with_imports=True),
+    )
+    if claim.spec and check.calls:
+        return _of_standard(claim.spec.score, check.calls(*values), exact, short, trial)
+    named = dict(zip(check.parameters, values, strict=False))
+    answers = values[len(named) :]
+    outside = {
+        checker.function.__name__: short(x)
+        for (checker, _), x in zip(check.outside, answers, strict=True)
+    }
+    rows = [[name, short(value)] for name, value in named.items()]
+    rows += [[f"{name}() gives, in turn,", given] for name, given in outside.items()]
+    lines = [] if outside else _reproduce(check.predicate, [named], short)
+    return Example(
+        {name: exact(value) for name, value in named.items()}, rows, outcome(trial), lines, outside
+    )
+
+
+def _reproduce(function: Any, calls: list[dict[str, Any]], show: Printer) -> list[str]:
+    kinds = inspect.signature(function).parameters
+    name = show.name(function) if hasattr(function, "__qualname__") else "score"
+    lines = []
+    for call in calls:
+        written = [
+            show(v) if kinds[k].kind is kinds[k].POSITIONAL_ONLY else f"{k}={show(v)}"
+            for k, v in call.items()
+        ]
+        line = f"{name}({', '.join(written)})"
+        lines.append(
+            f"__import__('asyncio').run({line})" if inspect.iscoroutinefunction(function) else line
+        )
+    return [*(line for _, line in show.imports.values()), *lines]
+
+
+def _of_standard(
+    score: Any, made: list[tuple[Any, ...]], exact: Printer, short: Printer, trial: Trial
+) -> Example:
+    names = list(inspect.signature(score).parameters)
+    calls = [dict(zip(names, values, strict=True)) for values in made]
+    arguments = {name: exact(value) for name, value in calls[0].items()}
+    arguments |= {f"raised_{names[0]}": exact(call[names[0]]) for call in calls[1:]}
+    columns = [
+        {
+            path: leaf
+            for name, value in call.items()
+            for path, leaf in short.leaves(name * (name != names[0]), value)
+        }
+        for call in calls
+    ]
+    if len(columns) == 1:
+        rows = [[path, short(value)] for path, value in columns[0].items() if value]
+        rows += [["(every other field is False, 0 or empty)"]] * (len(rows) < len(columns[0]))
+    else:
+        rows = [[path, *(short(column.get(path)) for column in columns)] for path in columns[0]]
+        rows = [row for row in rows if row[1] != row[2]]
+    lines = _reproduce(score, calls, short)
+    if trial.error:
+        return Example(arguments, rows, outcome(trial), lines)
+    keywords = keyword_only(score)
+    paid = [
+        score(*(v for k, v in call.items() if k not in keywords), **{k: call[k] for k in keywords})
+        for call in calls
+    ]
+    return Example(arguments, rows, "pays " + ", then ".join(map(repr, paid)), lines)

@@ -1,0 +1,67 @@
+"""The directed search for an input that fails."""
+
+import sys
+import time
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from rewardspec.prover.search import raw_inputs
+from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.sampler import Sampler
+from rewardspec.prover.search.trials import Status, Trials
+from rewardspec.source.origin import is_users
+
+_TRACED = 10_000
+"""A larger input is run, but too slow to trace or to build on."""
+
+
+def glance(trials: Trials, sampler: Sampler, count: int, deadline: float) -> None:
+    """Boundary inputs, which find most bugs before the solver is asked."""
+    trials.record(raw_inputs.simplest(trials.domain))
+    for _ in range(count):
+        if trials.over or time.monotonic() > deadline:
+            return
+        trials.record(sampler.fresh())
+
+
+def around(trials: Trials, sampler: Sampler, seed: Seed, count: int, deadline: float) -> None:
+    for k in range(count):
+        if trials.over or time.monotonic() > deadline:
+            return
+        trials.record(sampler.near(seed) if k % 3 == 0 else sampler.fresh())
+
+
+def dig(trials: Trials, sampler: Sampler, starts: list[Seed], count: int, deadline: float) -> None:
+    """Keep changing the inputs that took a new path through the user's code, or gave a new result."""
+    kept = [seed for seed in (*starts, *trials.valid[:20]) if raw_inputs.size(seed) < _TRACED]
+    random = sampler.random
+    seen: set[Any] = set()
+    marks: set[Any] = set()
+
+    def trace(frame: FrameType, event: str, arg: Any) -> Callable[..., Any] | None:
+        if event == "call" and not is_users(frame.f_code.co_filename):
+            return None
+        result = f"{arg:.1e}" if type(arg) is float else arg if type(arg) is bool else None
+        marks.add((frame.f_code, frame.f_lineno, result))
+        return trace
+
+    before = sys.gettrace()
+    for _ in range(count):
+        if trials.over or time.monotonic() > deadline:
+            return
+        recent = kept[-10:] if random.random() < 0.5 else kept
+        seed = (
+            sampler.near(random.choice(recent))
+            if kept and random.random() < 0.6
+            else sampler.fresh()
+        )
+        marks.clear()
+        sys.settrace(trace if raw_inputs.size(seed) < _TRACED else before)
+        try:
+            trial = trials.record(seed)
+        finally:
+            sys.settrace(before)
+        if not marks <= seen and trial.status is not Status.FAILS:
+            seen |= marks
+            kept.append(seed)

@@ -1,0 +1,162 @@
+"""Seeds: inputs as immutable plain data, from which a fresh argument is built for every run.
+
+A choice is its position, a union is (position, seed), a record is its fields in order with None for
+one left out, a collection is a tuple of items, and a dict a tuple of (key, value).
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from rewardspec.language import domain as d
+from rewardspec.language.domain import Domain
+
+Seed = Any
+Path = tuple[int, ...]
+Origins = dict[int, tuple[Any, dict[str, Any]]]
+"""By the id of a record: it, and the arguments that it was built from."""
+
+_SCALARS: tuple[Domain, ...] = (
+    d.NONE,
+    d.BOOL,
+    d.Int(-1000, 1000),
+    d.Float(-math.inf, math.inf, True),
+    d.Text(),
+)
+_ANYTHING = d.OneOf(
+    (*_SCALARS, d.Many(list, d.OneOf(_SCALARS)), d.Table(d.Text(), d.OneOf(_SCALARS)))
+)
+
+
+class Refused(Exception):
+    """The seed gives no value of the domain: a validator refuses it, or a set is too small."""
+
+
+def bare(domain: Domain) -> Domain:
+    """The domain that says what shape a seed has."""
+    while isinstance(domain, d.Checked):
+        domain = domain.inner
+    return _ANYTHING if isinstance(domain, d.Anything) else domain
+
+
+def item_of(domain: d.Many | d.Table) -> Domain:
+    return domain.item if isinstance(domain, d.Many) else d.Fixed((domain.key, domain.value))
+
+
+def is_empty(domain: Domain) -> bool:
+    match domain := bare(domain):
+        case d.Int() | d.Float():
+            return domain.low > domain.high
+        case d.Sized() if domain.shortest > domain.longest:
+            return True
+        case d.Many() | d.Table():
+            return domain.shortest > 0 and is_empty(item_of(domain))
+        case d.OneOf(members):
+            return all(map(is_empty, members))
+    return any(map(is_empty, d.parts(domain)))
+
+
+def build(
+    domain: Domain, seed: Seed, origins: Origins | None = None, validated: bool = False
+) -> Any:
+    """`validated` says that the record being built will run the validators itself."""
+    match domain:
+        case d.Choice(values):
+            return values[seed]
+        case d.Float() | d.Int() | d.Text():
+            return seed
+        case d.Fixed(items):
+            return tuple(
+                [
+                    build(item, each, origins, validated)
+                    for item, each in zip(items, seed, strict=True)
+                ]
+            )
+        case d.Record():
+            given = {
+                member.keyword: build(member.domain, each, origins, domain.validates)
+                for member, each in zip(domain.members, seed, strict=True)
+                if each is not None
+            }
+            record = _accepted(domain.cls, **given)
+            if origins is not None:
+                origins[id(record)] = record, given
+            return record
+        case d.Many() | d.Table():
+            item = item_of(domain)
+            kind = domain.kind if isinstance(domain, d.Many) else dict
+            collection = _accepted(kind, [build(item, each, origins, validated) for each in seed])
+            if len(collection) < domain.shortest:
+                raise Refused
+            return collection
+        case d.OneOf(members):
+            return build(members[seed[0]], seed[1], origins, validated)
+        case d.Checked():
+            value = build(domain.inner, seed, origins, validated)
+            return value if validated else _accepted(domain.run, value)
+    return build(_ANYTHING, seed, origins, validated)
+
+
+def _accepted(make: Any, /, *args: Any, **keywords: Any) -> Any:
+    try:
+        return make(*args, **keywords)
+    except Exception:
+        raise Refused from None
+
+
+def simplest(domain: Domain) -> Seed:
+    match domain := bare(domain):
+        case d.Int():
+            return min(max(0, domain.low), domain.high)
+        case d.Float():
+            return min(max(0.0, domain.low), domain.high)
+        case d.Text():
+            return "a" * domain.shortest
+        case d.OneOf(members):
+            return next(
+                (k, simplest(member)) for k, member in enumerate(members) if not is_empty(member)
+            )
+        case d.Many() | d.Table():
+            return (simplest(item_of(domain)),) * domain.shortest if domain.shortest else ()
+        case d.Fixed() | d.Record():
+            return tuple(map(simplest, d.parts(domain)))
+    return 0
+
+
+def places(
+    domain: Domain, seed: Seed, path: Path = (), per_list: int = 32
+) -> Iterator[tuple[Path, Domain, Seed]]:
+    """Each part of a seed, outermost first."""
+    domain = bare(domain)
+    yield path, domain, seed
+    if isinstance(domain, d.OneOf):
+        yield from places(domain.members[seed[0]], seed[1], (*path, 1), per_list)
+    elif isinstance(domain, d.Many | d.Table | d.Fixed | d.Record):
+        parts = (
+            [item_of(domain)] * per_list
+            if isinstance(domain, d.Many | d.Table)
+            else d.parts(domain)
+        )
+        for k, (part, each) in enumerate(zip(parts, seed, strict=False)):
+            if each is not None:
+                yield from places(part, each, (*path, k), per_list)
+
+
+def size(seed: Seed) -> int:
+    if isinstance(seed, tuple):
+        return 1 + sum(map(size, seed))
+    return len(seed) if isinstance(seed, str) else 0
+
+
+def replaced(seed: Seed, path: Path, part: Seed) -> Seed:
+    if not path:
+        return part
+    return (*seed[: path[0]], replaced(seed[path[0]], path[1:], part), *seed[path[0] + 1 :])
+
+
+def fitted(domain: d.Sized, items: Any, filler: Any) -> Any:
+    """A string or a tuple, cut or repeated to a length that the domain allows."""
+    items = items or (filler if domain.shortest else items)
+    if len(items) < domain.shortest:
+        items = (items * (domain.shortest // len(items) + 1))[: domain.shortest]
+    return items[: domain.longest]

@@ -1,0 +1,156 @@
+"""Reads a claim's predicate into the conditions under which it fails."""
+
+import contextlib
+import inspect
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from rewardspec.claims.claim import Check
+from rewardspec.language import domain as d
+from rewardspec.language.errors import Place
+from rewardspec.language.invariant import Outside
+from rewardspec.prover import model_to_input, symbolic_inputs
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.smt import Model
+from rewardspec.prover.logic.terms import Term
+from rewardspec.prover.python import library  # noqa: F401 - fills the registry
+from rewardspec.prover.python.interpreter import calls
+from rewardspec.prover.python.interpreter.attributes import field_of
+from rewardspec.prover.python.state.machine import Machine, Trouble
+from rewardspec.prover.python.state.values import Const, Num, Value
+from rewardspec.prover.python.types import comparisons, numbers
+from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.symbolic_inputs import Unknowns
+
+MAX_TERMS = 40_000
+DEEP = 30_000
+"""The recursion limit for work on terms, which nest deeply. The user's code runs under its own."""
+
+
+@contextlib.contextmanager
+def recursion_limit(depth: int) -> Iterator[None]:
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(depth)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
+
+
+@dataclass
+class Reading:
+    check: Check
+    unknowns: Unknowns
+    machine: Machine
+    reached: Term = t.FALSE
+    """The input meets the assumptions, and the predicate returns."""
+    value: Num | None = None
+    """What it returns, where that is to be maximised."""
+    answers: dict[int, list[tuple[Term, int]]] = field(default_factory=dict)
+    """For each outside checker, each call: when it is made, and in how many loops."""
+
+    @property
+    def gaps(self) -> list[Trouble]:
+        return [trouble for trouble in self.machine.troubles if trouble.unsupported]
+
+    @property
+    def trouble(self) -> Term:
+        """The claim fails, or does something that is not modelled."""
+        return t.or_(*(trouble.condition for trouble in self.machine.troubles))
+
+    def seed(self, model: Model, max_items: int, style: int) -> tuple[Seed, bool]:
+        """The input that a model suggests, and whether it was cut down to `max_items`."""
+        reader = model_to_input.Reader(model, self.unknowns, max_items, style)
+        seed = [reader.seed(domain, (name,)) for name, domain in self.check.parameters.items()]
+        for k, (_, domain) in enumerate(self.check.outside):
+            given = [
+                reader.seed(domain, (k, call), (i,) * depth)
+                for call, (when, depth) in enumerate(self.answers[k])
+                if depth or model.satisfies(when)
+                for i in range(4 if depth else 1)
+            ]
+            seed.append(tuple(given[:64]) or (reader.seed(domain, (k, 0)),))
+        return tuple(seed), reader.cut
+
+
+def read(
+    check: Check, place: Place, longest: int | None = None, deadline: float = math.inf
+) -> Reading:
+    m = Machine(place, deadline, field_of)
+    reading = Reading(check, Unknowns(longest), m)
+    for k, (checker, domain) in enumerate(check.outside):
+        m.outside[id(checker.function)] = _outside(reading, k, checker, domain)
+
+    def run() -> None:
+        values = [
+            symbolic_inputs.symbolic(m, reading.unknowns, domain, (name,), ())
+            for name, domain in check.parameters.items()
+        ]
+        result = calls.call(m, Const(check.predicate), *check.split(values))
+        if isinstance(result, calls.Coroutine):
+            result = calls.wait_for(m, result)
+        m.place = place
+        if check.maximise:
+            reading.value = numbers.need_number(m, result, "a ceiling")
+            m.fail_if(reading.value.nan, "return NaN")
+        else:
+            holds = comparisons.truth(m, result)
+            m.troubles.append(Trouble((*m.state.path, t.not_(holds)), place, "be false"))
+        reading.reached = t.and_(*m.state.path)
+
+    try:
+        with recursion_limit(DEEP), t.budget(MAX_TERMS, deadline):
+            m.attempt(m.state, run)
+    except (t.TooLarge, RecursionError):
+        m.troubles.insert(
+            0,
+            Trouble(
+                (),
+                m.place,
+                "the function is too long to read to its end",
+                "bound the lengths of its lists, or declare a part of it as an outside checker",
+                True,
+            ),
+        )
+    except Exception as error:
+        m.troubles.insert(
+            0,
+            Trouble(
+                (), m.place, f"the prover failed here ({error!r}); please report this", None, True
+            ),
+        )
+        if os.environ.get("REWARDSPEC_DEBUG"):
+            raise
+    return reading
+
+
+def _outside(reading: Reading, k: int, checker: Outside, domain: d.Domain) -> Callable[[], Value]:
+    m, made = reading.machine, reading.answers.setdefault(k, [])
+    returns = checker.returns.__name__ if isinstance(checker.returns, type) else checker.returns
+    raises = "".join(f", or raises {error.__name__}" for error in checker.raises)
+    m.notes[
+        f"{checker.function.__qualname__}() returns any {returns}{raises}, and changes nothing"
+    ] = None
+
+    m.loose_errors |= set(checker.raises)
+
+    def give(answer: Value) -> Value:
+        if isinstance(answer, Const) and answer.obj in checker.raises:
+            m.throw(answer.obj)
+        return answer
+
+    def call() -> Value:
+        made.append((t.and_(*m.state.path), len(m.indices)))
+        answer = symbolic_inputs.symbolic(
+            m, reading.unknowns, domain, (k, len(made) - 1), m.indices
+        )
+        return m.each(answer, give) if checker.raises else answer
+
+    return (
+        (lambda: calls.coroutine(m, call))
+        if inspect.iscoroutinefunction(checker.function)
+        else call
+    )

@@ -1,0 +1,60 @@
+"""Answers pytest's requests, on standard input and output, until there are no more."""
+
+import io
+import os
+import pickle
+import sys
+from functools import cache
+from pathlib import Path
+
+from rich.console import Console
+
+from rewardspec.display import streams, verdicts
+from rewardspec.language.errors import SpecError
+from rewardspec.project import session
+from rewardspec.project.collect import Collection
+from rewardspec.project.settings import Settings, Standing, load_settings
+from rewardspec.prover import runner
+from rewardspec.pytest_plugin.messages import Listed, Refusal, Report, Request
+
+
+@cache
+def _loaded(root: Path, file: Path) -> tuple[Settings, Collection]:
+    settings = load_settings(root)
+    return settings, session.gather(settings, [file])
+
+
+def answer(request: Request) -> list[Listed] | Report | Refusal:
+    sys.path[:] = dict.fromkeys([*request.import_path, *sys.path])
+    try:
+        settings, collection = _loaded(request.root, request.file)
+    except SpecError as error:
+        return Refusal(str(error))
+    if collection.errors:
+        return Refusal("\n".join(collection.errors))
+    if request.name is None:
+        return [Listed(x.name, x.sentence, x.place, x.not_applicable) for x in collection.claims]
+    claims = [claim for claim in collection.claims if claim.name == request.name]
+    if not claims:
+        return Refusal(f"`{request.name}` is no longer in {request.file}")
+    [(_, result)] = runner.prove(claims, session.options_of(settings), 1, collection.enter)
+    verdict, standing = result.verdict.value, settings.standing(result)
+    if standing is Standing.PASSES:
+        return Report("passes", verdict, "")
+    if standing is Standing.WAIVED:
+        return Report("waived", verdict, f"{verdict}, and waived: {settings.waivers[result.name]}")
+    text = io.StringIO()
+    verdicts.show_detail(Console(file=text, color_system=None), result, settings)
+    return Report("fails", verdict, text.getvalue().strip())
+
+
+def main() -> None:
+    with os.fdopen(os.dup(0), "rb") as requests, streams.own_stdout() as out:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        while requests.peek(1):
+            pickle.dump(answer(pickle.load(requests)), out.buffer)
+            out.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

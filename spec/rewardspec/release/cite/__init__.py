@@ -1,0 +1,1 @@
+"""`rewardspec cite`: the block of proofs in a changelog."""

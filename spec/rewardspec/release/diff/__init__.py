@@ -1,0 +1,1 @@
+"""`rewardspec diff`: how a reward's scores differ between two versions."""

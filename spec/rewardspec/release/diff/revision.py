@@ -1,0 +1,105 @@
+"""Imports a project's code as it was at a git revision, beside the code of today."""
+
+import contextlib
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from typing import Any
+
+from rewardspec.language.errors import SpecError
+from rewardspec.source.origin import is_users
+
+
+@dataclass(frozen=True)
+class Export:
+    """A copy of every tracked file at one revision."""
+
+    revision: str
+    work_tree: Path
+    folder: Path
+
+    def moved(self, path: str | Path) -> Path | None:
+        """Where a path of the work tree is in the copy."""
+        real = Path(path).resolve()
+        if not real.is_relative_to(self.work_tree) or real.is_relative_to(self.folder):
+            return None
+        return self.folder / real.relative_to(self.work_tree) if is_users(str(real)) else None
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: Any = None
+    ) -> ModuleSpec | None:
+        """As an import finder: an editable install must not lead back to the work tree."""
+        others = (finder for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, (finder.find_spec(name, path) for finder in others)), None)
+        if not (spec and spec.has_location and spec.origin and (file := self.moved(spec.origin))):
+            return spec
+        folder = file.parents[spec.submodule_search_locations is not None]
+        if (old := PathFinder.find_spec(name, [str(folder)])) is None:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return old
+
+
+def export(revision: str, scratch: Path) -> Export:
+    """Copies the revision through an index of its own, so nothing in the repository is written."""
+    work_tree = Path(_git("rev-parse", "--show-toplevel")).resolve()
+    try:
+        tree = _git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{tree}}")
+    except SpecError:
+        hint = "`git tag` and `git log --oneline` list the known ones"
+        if _git("rev-parse", "--is-shallow-repository") == "true":
+            hint = "this clone is shallow, so run `git fetch --unshallow --tags`"
+        elif not _git("rev-list", "--all", "--max-count=1"):
+            hint = "nothing has been committed yet"
+        elif Path(revision).is_file():
+            hint = f"to name a function in that file, write {revision}:NAME"
+        raise SpecError(f"git knows no revision `{revision}`; {hint}") from None
+    folder = scratch.resolve() / "tree"
+    folder.mkdir(parents=True)
+    environment = {"GIT_INDEX_FILE": str(folder.with_name("index")), "GIT_LFS_SKIP_SMUDGE": "1"}
+    plain = ["-C", str(work_tree), "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"]
+    _git(*plain, "read-tree", tree, **environment)
+    _git(*plain, "checkout-index", "--all", f"--prefix={folder}/", **environment)
+    return Export(revision, work_tree, folder)
+
+
+def _git(*arguments: str, **environment: str) -> str:
+    try:
+        done = subprocess.run(
+            ["git", *arguments], env=os.environ | environment, capture_output=True, check=False
+        )
+    except OSError as error:
+        raise SpecError(f"comparing with a revision needs git: {error}") from None
+    if done.returncode:
+        said = " ".join(os.fsdecode(done.stderr).split()).removeprefix("fatal: ")
+        raise SpecError(f"comparing with a revision needs git, which says: {said}")
+    return os.fsdecode(done.stdout).rstrip("\n")
+
+
+@contextlib.contextmanager
+def apart(copy: Export | None) -> Iterator[None]:
+    """The user's modules that are imported inside come from the copy, and are then forgotten."""
+    known, path = set(sys.modules), sys.path[:]
+    with contextlib.ExitStack() as stack:
+        if copy:
+            sys.path[:] = [str(copy.moved(entry) or entry) for entry in path]
+            here = copy.moved(".") or copy.folder
+            here.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(contextlib.chdir(here))
+            sys.meta_path.insert(0, copy)
+            stack.callback(sys.meta_path.remove, copy)
+        try:
+            yield
+        finally:
+            for name in [x for x in sys.modules.keys() - known if _from_the_user(sys.modules[x])]:
+                del sys.modules[name]
+            sys.path[:] = path
+
+
+def _from_the_user(module: Any) -> bool:
+    names = getattr(module, "__dict__", {})
+    file = names.get("__file__") or next(iter(names.get("__path__") or ()), None)
+    return isinstance(file, str) and os.path.exists(file) and is_users(os.path.realpath(file))

@@ -1,0 +1,1 @@
+"""The user's code as text: where it is, what it reaches, and its fingerprint."""

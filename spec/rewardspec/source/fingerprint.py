@@ -1,0 +1,364 @@
+"""Short digests that change when a score could, and stay put under cosmetic edits.
+
+A fingerprint covers all that its roots reach by name: the syntax of each function, the fields,
+bounds and roles of each class, and the value of each constant, however it was computed.
+"""
+
+import argparse
+import ast
+import contextlib
+import dataclasses
+import hashlib
+import importlib
+import inspect
+import json
+import re
+import sys
+import types
+import typing
+from collections import deque
+from collections.abc import Callable, Iterable
+from enum import Enum
+from functools import cached_property, partial
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+from pydantic.fields import FieldInfo
+from pydantic_core import PydanticUndefined
+
+from rewardspec.language.spec import Spec
+from rewardspec.source import syntax
+from rewardspec.source.origin import is_standard_module
+
+LIBRARIES = frozenset(
+    {"annotated_types", "pydantic", "pydantic_core", "rewardspec", "typing_extensions", "verifiers"}
+    | {"jax", "numpy", "pandas", "regex", "scipy", "sklearn", "sympy", "torch", "transformers"}
+)
+"""Code from these packages, and from the standard library, counts by its name alone."""
+
+_PLAIN: tuple[Any, ...] = (str, int, float, tuple, list, dict, frozenset, set)
+_WORKING_STATE = (dict, list, set, deque, int, float, type(None))
+_TOLD_BY_REPR = {"datetime", "decimal", "fractions", "operator"}
+_TOLD_BY_STATE = {"annotated_types", "pydantic", "rewardspec"}
+_FIELD_SETTINGS = ("annotation", "metadata", "default", "default_factory", "validation_alias")
+
+
+def reward_fingerprint(reward: Any, claims: Iterable[Any] = ()) -> str:
+    """Of a Spec or a plain reward, with any claims about it, in any order."""
+    return _digest([_Walk().run(reward), sorted(_Walk().run(claim) for claim in claims)])[:16]
+
+
+def extraction_fingerprint(*roots: Any) -> str:
+    """Of the code that turns text into facts: functions, classes, modules, files and folders."""
+    files = [_file_digests(root) for root in roots if isinstance(root, Path)]
+    code = [root for root in roots if not isinstance(root, Path)]
+    return _digest([_Walk().run(code), files])[:16]
+
+
+def statement_fingerprint(claim: FunctionType, rewards: Iterable[Any] = ()) -> str:
+    """Of what a claim says. The rewards, and code in other files, count by their names alone."""
+    return _Statement(claim, rewards).run(claim)[:16]
+
+
+def late_imports(reward: Any) -> Callable[[], str]:
+    """Gives a digest of what the reward's functions would import in their bodies, if called now."""
+    (walk := _Walk()).run(reward)
+    nodes = [(syntax.definition_of(x), x) for x in walk.queue if isinstance(x, FunctionType)]
+    return lambda: _Walk().run([_imported_in(node, function) for node, function in nodes if node])
+
+
+def reaches(root: Any, definition: Any) -> bool:
+    """Whether the fingerprint of `root` covers one of the user's functions or classes."""
+    walk = _Walk()
+    walk.run(root)
+    return id(definition) in walk.numbers
+
+
+def _digest(description: Any) -> str:
+    return hashlib.sha256(json.dumps(description).encode()).hexdigest()
+
+
+def _file_digests(root: Path) -> list[tuple[str, str]]:
+    files = [file for file in root.rglob("*") if file.is_file()] if root.is_dir() else [root]
+    return sorted(
+        (
+            file.relative_to(root).as_posix(),
+            hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest(),
+        )
+        for file in files
+        if not any(p.startswith((".", "__pycache__")) for p in file.relative_to(root).parts)
+    )
+
+
+def _library(module: str | None) -> str | None:
+    """The name of the library that a module belongs to, or None for the user's own code."""
+    top = (module or "builtins").partition(".")[0]
+    if is_standard_module(top):
+        return top.lstrip("_")
+    return {"typing_extensions": "typing"}.get(top, top) if top in LIBRARIES else None
+
+
+def _home(value: Any) -> str | None:
+    if isinstance(value, FunctionType):  # `functools.wraps` overwrites `__module__`
+        return _library(value.__globals__.get("__name__", "__main__"))
+    if isinstance(value, ModuleType):
+        return _library(value.__name__)
+    return _library((value if isinstance(value, type) else type(value)).__module__)
+
+
+class _Walk:
+    """Describes values as JSON. The user's definitions and objects are numbered as they are met."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[int, int] = {}
+        self.queue: list[Any] = []
+        self.open: list[int] = []
+
+    def run(self, root: Any) -> str:
+        described = [self.value(root)]
+        described += (self._definition(each) for each in self.queue)  # the queue grows meanwhile
+        return _digest(described)
+
+    def value(self, value: Any) -> Any:
+        if type(value) in (str, int, bool, type(None)):
+            return value
+        if type(value) in (float, bytes, complex, range, slice):
+            return [ascii(value)]
+        if id(value) in self.open:
+            return ["cycle", self.open.index(id(value))]
+        self.open.append(id(value))
+        try:
+            return self._compound(value)
+        finally:
+            self.open.pop()
+
+    def _compound(self, value: Any) -> Any:
+        if (origin := typing.get_origin(value)) is not None:
+            arguments = typing.get_args(value)
+            if origin in (typing.Union, types.UnionType, typing.Literal):
+                return ["one of", self._unordered(arguments)]
+            kind = "Annotated" if origin is typing.Annotated else self.value(origin)
+            return ["generic", kind, self.value(list(arguments))]
+        if isinstance(value, Enum):
+            return ["member", self.value(type(value)), self.value(value.value)]
+        if _home(value) is None:
+            if id(value) not in self.numbers:
+                self.numbers[id(value)] = len(self.queue)
+                self.queue.append(value)
+            return ["own", self.numbers[id(value)]]
+        if isinstance(value, type | ModuleType):
+            return [_home(value), value.__name__]
+        return [type(value).__name__.lstrip("_"), self._contents(value)]
+
+    def _contents(self, value: Any) -> Any:
+        """What tells one instance of a library's class from another."""
+        match value:
+            case set() | frozenset():
+                return self._unordered(value)
+            case dict() | types.MappingProxyType():
+                return [[self.value(key), self.value(item)] for key, item in value.items()]
+            case list() | tuple() | deque():
+                return [self.value(item) for item in value]
+            case re.Pattern():
+                return self.value([value.pattern, value.flags])
+            case Spec():
+                return self._attributes(value, inspect.signature(Spec).parameters)
+            case FieldInfo():
+                return self._attributes(value, _FIELD_SETTINGS)
+            case TypeAdapter():
+                return self._attributes(value, ["_type", "_config"])
+            case partial():
+                return self._attributes(value, ["func", "args", "keywords"])
+            case property() | cached_property():
+                return self._attributes(value, ["fget", "fset", "func"])
+            case types.MethodType() | classmethod() | staticmethod():
+                return self._attributes(value, ["__func__", "__self__"])
+            case types.BuiltinFunctionType():
+                return [value.__name__, self.value(value.__self__)]
+            case types.SimpleNamespace() | argparse.Namespace():
+                return self._state(value)
+            case FunctionType():
+                return self._attributes(value, ["__name__", "__wrapped__", "registry"])
+        if _home(value) in _TOLD_BY_REPR:
+            return ascii(value)
+        if _home(value) in _TOLD_BY_STATE:
+            return self._state(value)
+        if hasattr(value, "tolist"):
+            return self.value(value.tolist())
+        names = ["__name__", "__wrapped__", "__value__", "__supertype__", "__forward_arg__"]
+        return self._attributes(value, [*names, "pattern", "template"])
+
+    def _definition(self, value: Any) -> Any:
+        if isinstance(value, FunctionType):
+            return self._function(value)
+        if isinstance(value, type):
+            return self._class(value)
+        if isinstance(value, ModuleType):
+            return self._named({k: v for k, v in vars(value).items() if not k.startswith("__")})
+        for plain in _PLAIN:
+            if isinstance(value, plain):
+                return [self.value(type(value)), self.value(plain(value)), self._state(value)]
+        return [self.value(type(value)), self._state(value)]
+
+    def _function(self, function: FunctionType) -> Any:
+        code, node = function.__code__, syntax.definition_of(function)
+        scope = {n: function.__globals__[n] for n in _names(code) if n in function.__globals__}
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with contextlib.suppress(ValueError):  # a cell that is still empty
+                scope[name] = cell.cell_contents
+        if node is None:
+            body = _bytecode(code)
+        else:
+            body = syntax.canonical(syntax.body_of(node))
+            scope = _referred_to(node, scope | _imported_in(node, function))
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+        return [
+            code.co_name,
+            [[each.name, each.kind.name, self.value(each.default)] for each in parameters],
+            self._named(_hints(function, function.__globals__)),
+            body,
+            self._named(scope),
+            self._attributes(function, ["__wrapped__", "__rewardspec__", "__outside__"]),
+            self._state(function),
+        ]
+
+    def _class(self, cls: type) -> Any:
+        members = {name: item for name, item in vars(cls).items() if _is_written(cls, name, item)}
+        fields: Any = _hints(cls, getattr(sys.modules.get(cls.__module__), "__dict__", {}))
+        settings: list[Any] = [getattr(cls, "__required_keys__", None)]
+        if issubclass(cls, BaseModel):
+            fields, hooks = cls.model_fields, cls.__pydantic_decorators__
+            settings = [
+                (name, hook.info.mode, getattr(hook.info, "fields", None))
+                for name, hook in (hooks.field_validators | hooks.model_validators).items()
+            ]
+        elif issubclass(cls, Enum):
+            fields = {name: member.value for name, member in cls.__members__.items()}
+        elif dataclasses.is_dataclass(cls):
+            settings = [
+                (f.default, f.default_factory, f.init, f.compare) for f in dataclasses.fields(cls)
+            ]
+        return self.value([cls.__name__, cls.__bases__, fields, settings]), self._named(members)
+
+    def _state(self, value: Any) -> Any:
+        slots = [name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ())]
+        names = {
+            name
+            for name in (*getattr(value, "__dict__", ()), *slots)
+            if not name.startswith("__")
+            and not isinstance(getattr(type(value), name, None), cached_property)
+        }
+        return self._attributes(value, sorted(names))
+
+    def _attributes(self, value: Any, names: Iterable[str]) -> Any:
+        found = {name: getattr(value, name, PydanticUndefined) for name in names}
+        return self._named({k: v for k, v in found.items() if v is not PydanticUndefined})
+
+    def _named(self, values: dict[str, Any]) -> Any:
+        return [[name, self.value(values[name])] for name in sorted(values)]
+
+    def _unordered(self, items: Iterable[Any]) -> Any:
+        def order(item: Any) -> str:
+            if isinstance(item, Enum):
+                return f"{type(item).__name__}.{item.name}"
+            plain = item is None or isinstance(item, str | int | float)
+            return ascii(item) if plain else json.dumps([_label(item), _Walk().value(item)])
+
+        return [self.value(item) for item in sorted(items, key=order)]
+
+
+class _Statement(_Walk):
+    def __init__(self, claim: FunctionType, rewards: Iterable[Any]) -> None:
+        super().__init__()
+        self.module, self.rewards = claim.__module__, set(map(id, rewards))
+
+    def _compound(self, value: Any) -> Any:
+        if isinstance(value, Spec):
+            return value.name
+        foreign = isinstance(value, FunctionType | type) and value.__module__ != self.module
+        if id(value) in self.rewards or (foreign and _home(value) is None):
+            return ["named", getattr(value, "__name__", None)]
+        return super()._compound(value)
+
+
+def _label(item: Any) -> Any:
+    """Tells apart the user's own objects, which a description only numbers."""
+    if isinstance(item, tuple):
+        return [_label(part) for part in item]
+    return getattr(item, "__qualname__", None) or re.sub(r" at 0x\w+", "", ascii(item))
+
+
+def _is_written(cls: type, name: str, item: Any) -> bool:
+    """Whether a class's attribute was written in its body, and not added by Python or a library."""
+    if name in getattr(cls, "__members__", ()) or name == "_abc_impl":
+        return False
+    inner = getattr(item, "__func__", item)
+    if isinstance(inner, FunctionType):
+        inner = inspect.unwrap(inner)
+        generated = name.startswith("__") and inner.__code__.co_filename.startswith("<string")
+        return _home(inner) is None and not generated and inner.__module__ is not None
+    if name.startswith("_") and name.endswith("_"):
+        return False
+    managed = hasattr(item, "__get__") and _home(item) is not None
+    return not managed or isinstance(item, property | cached_property) or callable(item)
+
+
+def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
+    """Annotations as values, and as text where a name is imported only for type checkers."""
+    hints = {}
+    for name, hint in inspect.get_annotations(owner).items():
+        holder = type("Holder", (), {"__annotations__": {"hint": hint}})
+        try:
+            hints[name] = typing.get_type_hints(holder, names, {}, include_extras=True)["hint"]
+        except (NameError, TypeError, AttributeError, SyntaxError):
+            hints[name] = hint
+    return hints
+
+
+def _referred_to(node: syntax.Definition, scope: dict[str, Any]) -> dict[str, Any]:
+    """The values that a function reads. Of a module, only the attributes that it uses."""
+    found, changed = {}, syntax.changed_names(node)
+    for name, *attributes in syntax.dotted_names(syntax.body_of(node)):
+        if name not in scope or name.startswith("__"):
+            continue
+        value = scope[name]
+        if name in changed and isinstance(value, _WORKING_STATE):
+            continue
+        while attributes and isinstance(value, ModuleType) and _home(value) is None:
+            name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
+        found[name] = value
+    return found
+
+
+def _imported_in(node: syntax.Definition, function: FunctionType) -> dict[str, Any]:
+    """The user's own code that a function imports in its body."""
+    bound: dict[str, Any] = {}
+    package = function.__globals__.get("__package__")
+    for each in ast.walk(node):
+        with contextlib.suppress(ImportError):
+            if isinstance(each, ast.Import):
+                for alias in (a for a in each.names if _library(a.name) is None):
+                    module, top = importlib.import_module(alias.name), alias.name.split(".")[0]
+                    bound[alias.asname or top] = module if alias.asname else sys.modules[top]
+            elif isinstance(each, ast.ImportFrom) and (each.level or not _library(each.module)):
+                wanted = [alias.name for alias in each.names]
+                names = {"__package__": package}
+                module = __import__(each.module or "", names, None, wanted, each.level)
+                bound |= {a.asname or a.name: getattr(module, a.name, None) for a in each.names}
+    return bound
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = (_names(each) for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _bytecode(code: CodeType) -> Any:
+    """For a function typed at a prompt. Unlike syntax, this differs between Python versions."""
+    constants = [
+        _bytecode(each) if isinstance(each, CodeType) else _Walk().value(each)
+        for each in code.co_consts
+    ]
+    return [code.co_code.hex(), code.co_names, constants]

@@ -1,1 +1,0 @@
-"""`rewardspec check`: what can be said of a reward function that has no claims yet."""

@@ -1,0 +1,1 @@
+"""How trainers call a reward: conventions, rubrics and rows."""

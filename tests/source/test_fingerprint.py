@@ -1,0 +1,284 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rewardspec.source.fingerprint import extraction_fingerprint, reward_fingerprint
+
+HELPERS = """
+import functools, re
+RATE = 0.25
+UNUSED = 1
+STOP = frozenset({"a", "the", "of"})
+WORD = re.compile("[a-z]+")
+MEMO = {}
+
+def logged(function):
+    @functools.wraps(function)
+    def wrapper(*args):
+        return function(*args) * 1
+    return wrapper
+
+@logged
+@functools.cache
+def bonus(n: int, scale: float = 2.0) -> float:
+    return n * RATE * scale
+
+class Tally:
+    @staticmethod
+    def add(n):
+        return n + 100
+
+def late():
+    return Tally.add(7)
+
+def words(text):
+    if text not in MEMO:
+        MEMO[text] = [w for w in WORD.findall(text) if w not in STOP]
+    return MEMO[text]
+"""
+
+REWARD = '''
+import enum, math
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Literal, NamedTuple, Optional
+from typing_extensions import TypedDict
+from pydantic import BaseModel, Field, field_validator
+import helpers
+from rewardspec import Gate, Spec, Substance, invariant, outside
+
+Unit = Annotated[float, Field(ge=0, le=1)]
+
+class Kind(enum.Enum):
+    EASY = 1
+    HARD = 2
+
+class Pair(NamedTuple):
+    low: int = 0
+
+class Extra(TypedDict, total=False):
+    note: Optional[str]
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    main: Unit = 0.5
+    tags: tuple[str, ...] = field(default_factory=tuple)
+
+    @property
+    def doubled(self):
+        return self.main * 2
+
+class Facts(BaseModel):
+    right: Substance[Unit]
+    open: Gate[bool] = True
+    kind: "Kind" = Kind.EASY
+    pair: Pair | None = None
+    extra: Extra = {}
+    mode: Literal["x", "y"] = "x"
+
+    @field_validator("right")
+    @classmethod
+    def rounded(cls, value):
+        return round(value, 3)
+
+capped = lambda cap: lambda x: min(x, cap)
+
+CAP = capped(0.9)
+FLOOR = partial(max, 0.125)
+TABLE = {Kind.EASY: 1.5, Kind.HARD: 2.5}
+HARD = {Kind.HARD, Kind.EASY}
+
+def score(facts: Facts, weights: Weights = Weights(0.75)) -> float:
+    """The reward."""
+    from helpers import late
+    label = f"{facts.right:>{late()}.2f} and " f"{facts.kind!r:}"
+    total = facts.right * weights.doubled + helpers.bonus(len(label))
+    return FLOOR(CAP(math.floor(total) * TABLE[facts.kind] * (facts.kind in HARD)))
+
+SPEC = Spec("demo", score, bottom=lambda: -1.0, top=lambda: 1.0, unscaled=0.03)
+
+@invariant
+def first(facts: Facts) -> bool:
+    return score(facts) <= 10
+
+@invariant
+@outside(helpers.late, returns=int)
+def second(n: int) -> bool:
+    return n == n
+
+def read(reply, key):
+    return Facts(right=float(key in helpers.words(reply)))
+'''
+
+PRINT = """
+from reward import *
+from rewardspec.source.fingerprint import *
+print(reward_fingerprint(SPEC), reward_fingerprint(SPEC, [first, second]))
+print(extraction_fingerprint(read))
+"""
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Imports the sample project, with one edit, from a new folder."""
+
+    def load(old="", new=""):
+        assert old in REWARD + HELPERS
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        folder.mkdir()
+        for name, source in {"reward": REWARD, "helpers": HELPERS}.items():
+            (folder / f"{name}.py").write_bytes(source.replace(old, new).encode())
+            sys.modules.pop(name, None)
+        monkeypatch.syspath_prepend(folder)
+        return __import__("reward")
+
+    yield load
+    for name in ("reward", "helpers"):
+        sys.modules.pop(name, None)
+
+
+def prints(module):
+    return (
+        reward_fingerprint(module.SPEC),
+        reward_fingerprint(module.SPEC, [module.first, module.second]),
+        extraction_fingerprint(module.read),
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("\n", "\r\n"),
+        ("\nimport enum", "\ufeff# A comment.\n\n\nimport enum"),
+        ('"""The reward."""', '"""Other words."""  # and a comment'),
+        ("facts.right * weights.doubled", "(\n facts.right\n * (weights.doubled)\n)"),
+        ("RATE = 0.25", "RATE = 1 / 4"),
+        ("UNUSED = 1", "UNUSED = 2"),
+        ('{"a", "the", "of"}', "{'of', 'the', 'a'}"),
+        ("Pair | None", "Optional[Pair]"),
+        ("le=1)", 'le=1, description="A share.")'),
+        ("class Facts(BaseModel):", 'class Facts(BaseModel):\n    "Documented."'),
+        (", top=lambda", ",\n top=lambda"),
+    ],
+)
+def test_cosmetic_edits_move_nothing(load, old, new):
+    assert prints(load()) == prints(load(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("doubled + helpers", "doubled - helpers"),
+        ("RATE = 0.25", "RATE = 0.26"),
+        ("n * RATE", "n + RATE"),
+        ("scale: float = 2.0", "scale: float = 2"),
+        ("(*args) * 1", "(*args) * 2"),
+        ("add(7)", "add(8)"),
+        ("n + 100", "n + 101"),
+        ("math.floor", "math.ceil"),
+        ("le=1", "lt=1"),
+        ("Gate[bool]", "Substance[bool]"),
+        ("[bool] = True", "[bool] = False"),
+        ('"x", "y"', '"x", "z"'),
+        ("HARD = 2", "HARD = 2\n    WORSE = 3"),
+        ("low: int = 0", "low: int = 1"),
+        ("total=False", "total=True"),
+        ("main: Unit = 0.5", "main: Unit = 0.6"),
+        ("self.main * 2", "self.main * 3"),
+        ("value, 3", "value, 2"),
+        ('validator("right")', 'validator("open")'),
+        ('validator("right")', 'validator("right", mode="before")'),
+        ("capped(0.9)", "capped(0.8)"),
+        ("min(x, cap)", "max(x, cap)"),
+        ("max, 0.125", "min, 0.125"),
+        ("HARD: 2.5", "HARD: 2.6"),
+        ("{Kind.HARD, Kind.EASY}", "{Kind.HARD}"),
+        ("Weights(0.75)", "Weights(0.7)"),
+        (" and ", " or "),
+        ("lambda: -1.0", "lambda: -2.0"),
+        ("lambda: 1.0", "lambda: 2.0"),
+        ("unscaled=0.03", "unscaled=0.04"),
+    ],
+)
+def test_any_change_to_the_reward_moves_it(load, old, new):
+    assert prints(load())[0] != prints(load(old, new))[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moved"),
+    [
+        ("RATE = 0.25", "RATE = 0.5", [True, True, False]),
+        ("returns=int", "returns=bool", [False, True, False]),
+        ("<= 10", "<= 11", [False, True, False]),
+        ("(n: int) -> bool", "(n: float) -> bool", [False, True, False]),
+        ('"the", ', "", [False, False, True]),
+        ("[a-z]+", "[a-z]*", [False, False, True]),
+        ("w not in STOP", "w in STOP", [False, False, True]),
+    ],
+)
+def test_reward_claims_and_extraction_move_apart(load, old, new, moved):
+    assert [a != b for a, b in zip(prints(load()), prints(load(old, new)), strict=True)] == moved
+
+
+def test_use_and_the_order_of_claims_move_nothing(load):
+    module = load()
+    before = prints(module)
+    module.SPEC(module.read("one of two", "two"))
+    assert prints(module) == before
+    assert reward_fingerprint(module.SPEC, [module.second, module.first]) == before[1]
+
+
+def test_files_count_by_content(tmp_path):
+    (data := tmp_path / "cues.txt").write_bytes(b"a\nb\n")
+    before = extraction_fingerprint(tmp_path)
+    data.write_bytes(b"a\r\nb\r\n")
+    (tmp_path / ".DS_Store").write_bytes(b"x")
+    assert extraction_fingerprint(tmp_path) == before
+    data.write_bytes(b"a\nc\n")
+    assert extraction_fingerprint(tmp_path) != before
+
+
+def test_code_with_no_source_and_cyclic_data():
+    def typed(body):
+        names = {"__name__": "__main__", "LOOP": []}
+        names["LOOP"].append(names["LOOP"])
+        exec(f"def score(x: float): return {body} + len(LOOP)", names)
+        return reward_fingerprint(names["score"])
+
+    assert typed("x * 2") == typed("(x*2)") != typed("x * 3")
+
+
+LEGAL = """
+from rewardspec_legal.howey.scorer import SCORER as howey
+from rewardspec_legal.liability.extract import SCORER as liability
+print(*howey.fingerprints, *liability.fingerprints)
+"""
+
+
+def elsewhere(module, python, seed):
+    root = Path(__file__).parents[2]
+    path = os.pathsep.join(map(str, [Path(module.__file__).parent, root / "spec", root / "reward"]))
+    env = os.environ | {"PYTHONPATH": path, "PYTHONHASHSEED": seed}
+    return subprocess.check_output([*python, "-c", PRINT + LEGAL], env=env, text=True).split()
+
+
+def test_another_process_agrees(load):
+    module = load()
+    first, second = (elsewhere(module, [sys.executable], seed) for seed in "12")
+    assert first == second and tuple(first[:3]) == prints(module)
+
+
+@pytest.mark.parametrize("minor", sorted({11, 12, 13} - {sys.version_info.minor}))
+def test_other_pythons_agree(load, minor):
+    found = [*Path.home().glob(f".pyenv/versions/3.{minor}.*/bin/python")]
+    python, uv = found[0] if found else shutil.which(f"python3.{minor}"), shutil.which("uv")
+    if not (python and uv):
+        pytest.skip(f"needs uv and Python 3.{minor}")
+    command = [uv, "run", "-q", "--isolated", "--no-project", "-p", python, "--with", "pydantic<3"]
+    module = load()
+    assert elsewhere(module, [*command, "python"], "3") == elsewhere(module, [sys.executable], "4")
