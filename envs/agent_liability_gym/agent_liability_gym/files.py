@@ -1,14 +1,27 @@
 """Reads the files of a matter folder, and names the file and field of anything wrong."""
 
+import codecs
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from bs4.dammit import EncodingDetector, UnicodeDammit
 from pydantic import ValidationError
 
 MAX_FILE_BYTES = 50_000_000
+HTML = (".html", ".htm", ".xhtml")
+
+_LATIN = ("iso-8859-1", "latin1", "us-ascii")
+_LITTER = re.compile(
+    r"""\..* | ~\$.* | .*~ | \#.*\# | .*\.(?:bak|orig|sw[op]|tmp|wbk|xlk|asd|lnk)
+      | .*[:\uf03a](?:Zone\.Identifier|com\.dropbox\.\w+)
+      | (?:eh)?thumbs\.db | desktop\.ini | Icon\r | __MACOSX | \$RECYCLE\.BIN""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""Hidden files, editors' backups and locks, and what Windows and macOS leave in a folder."""
 
 
 class MatterError(ValueError):
@@ -27,8 +40,6 @@ def blamed_on(file: Path) -> Iterator[None]:
             for cause in error.errors()
         )
         raise MatterError(f"{file}: {'; '.join(causes)}") from None
-    except UnicodeError:
-        raise MatterError(f"{file}: not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise MatterError(f"{file}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
@@ -43,16 +54,25 @@ def read_bytes(file: Path) -> bytes:
 
 
 def read_text(file: Path) -> str:
-    with blamed_on(file):
-        text = read_bytes(file).decode("utf-8-sig")
-        if "\0" in text:
-            raise UnicodeError
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+    """By its byte order mark, or else as UTF-8, or else as it declares, or as Windows-1252."""
+    data = read_bytes(file)
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
+        return ""
+    declared = EncodingDetector.find_declared_encoding(data, is_html=file.suffix.lower() in HTML)
+    # As in a browser, a page that declares Latin-1 means Windows-1252.
+    encodings = ["utf-8", declared if declared and declared not in _LATIN else "windows-1252"]
+    read = UnicodeDammit(data, user_encodings=encodings)
+    text = read.unicode_markup or ""
+    # Beyond these the library guesses, and a wrong guess changes a currency sign in silence.
+    expected = read.original_encoding in (*encodings, "utf-16le", "utf-16be")
+    if "\0" in text or not expected or read.contains_replacement_characters:
+        raise MatterError(f"{file}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(file: Path) -> Any:
     with blamed_on(file):
-        return json.loads(read_bytes(file), object_pairs_hook=_once_each)
+        return json.loads(read_text(file), object_pairs_hook=_once_each)
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -71,7 +91,7 @@ def document_files(folder: Path) -> dict[str, Path]:
     files = {}
     for file in sorted(folder.rglob("*")):
         name = file.relative_to(folder)
-        if any(part.startswith((".", "~$")) or part == "Thumbs.db" for part in name.parts):
+        if any(map(_LITTER.fullmatch, name.parts)):
             continue
         if not file.resolve().is_relative_to(folder.parent.resolve() / folder.name):
             raise MatterError(f"{file}: a link that leads outside the documents")

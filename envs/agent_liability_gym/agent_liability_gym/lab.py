@@ -1,31 +1,20 @@
 """Tasks in the format of the Legal Agent Benchmark, whose criteria become issues."""
 
-import asyncio
 import math
 import re
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from agent_liability_gym.files import (
-    MatterError,
-    blamed_on,
-    document_files,
-    read_bytes,
-    read_json,
-    read_text,
-)
+from agent_liability_gym.documents import read_document
+from agent_liability_gym.files import MatterError, blamed_on, document_files, read_json
 from agent_liability_gym.matters import FileName, check
 from rewardspec_legal.liability import cues
 from rewardspec_legal.liability.figures import figures
 from rewardspec_legal.liability.phrases import words
 from rewardspec_legal.liability.schema import Anchors, Matter, Point, Text
 from rewardspec_legal.text import flat
-
-PLAIN_TEXT = {".txt", ".md", ".csv", ".json", ".yaml", ".yml", ".log"}
 
 _FAILING = re.compile(r"\bFAIL(?:S|ED)?\b")
 _RUBRIC_WORDS = """pass passes fail fails memo memorandum response answer deliverable output
@@ -121,30 +110,4 @@ def _documents(path: Path, name: str, root: Path) -> dict[str, str]:
     files = document_files(folder)
     if any(file.name in ("task.json", "anchors.json") for file in files.values()):
         raise MatterError(f"{path / 'task.json'}: docs_dir: {folder} holds a rubric")
-    office = {name: file for name, file in files.items() if file.suffix.lower() not in PLAIN_TEXT}
-    texts: dict[str, str] = {}
-    if office:
-        # In a thread of its own, since the caller may be inside an event loop.
-        with ThreadPoolExecutor(1) as pool:
-            texts = pool.submit(asyncio.run, _extract(office)).result()
-    return {name: texts[name] if name in texts else read_text(file) for name, file in files.items()}
-
-
-async def _extract(files: Mapping[str, Path]) -> dict[str, str]:
-    try:
-        import xberg
-    except ImportError:
-        first = next(iter(files.values()))
-        raise MatterError(f"{first}: reading it needs this package's `lab` extra") from None
-    config = xberg.ExtractionConfig(use_cache=False, disable_ocr=True)
-    texts = {}
-    for name, file in files.items():
-        given = xberg.ExtractInput(kind="bytes", bytes=read_bytes(file), filename=file.name)
-        try:
-            result = await xberg.extract(given, config)
-        except Exception as error:
-            raise MatterError(f"{file}: {error}") from None
-        texts[name] = "\n\n".join(document.content for document in result.results)
-        if not texts[name].strip():
-            raise MatterError(f"{file}: no text could be read from it")
-    return texts
+    return {name: read_document(file) for name, file in files.items()}

@@ -10,7 +10,8 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import Field
 
-from agent_liability_gym.files import MatterError, blamed_on, document_files, read_json, read_text
+from agent_liability_gym.documents import read_document
+from agent_liability_gym.files import MatterError, blamed_on, document_files, read_json
 from agent_liability_gym.variants import Blanks, draw_live, fill
 from rewardspec_legal.facts import Frozen
 from rewardspec_legal.liability.particulars import canonical
@@ -39,7 +40,7 @@ class Folder:
         self.path = path
         self._brief, self._anchors = read_json(path / "task.json"), read_json(path / "anchors.json")
         files = document_files(path / "documents")
-        self._documents = {name: read_text(file) for name, file in files.items()}
+        self._documents = {name: read_document(file) for name, file in files.items()}
         self.blanks = None
         if (variants := path / "variants.json").exists():
             with blamed_on(variants):
