@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 from re import _constants as sre  # type: ignore[attr-defined]
-from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-_REPEATS = (sre.MAX_REPEAT, sre.MIN_REPEAT, sre.POSSESSIVE_REPEAT)
+from rewardspec.prover.logic.regular.patterns import REPEATS, parse
+
 _MAX_FORMS = 200
 
 
@@ -34,10 +34,6 @@ class Shape:
     """The one text that it matches, if it is that simple."""
 
 
-def parse(pattern: re.Pattern[str]) -> Any:
-    return _parser.parse(pattern.pattern, pattern.flags)
-
-
 @cache
 def shape_of(pattern: re.Pattern[str]) -> Shape:
     tree = parse(pattern)
@@ -47,11 +43,10 @@ def shape_of(pattern: re.Pattern[str]) -> Shape:
     if pattern.flags & re.IGNORECASE:
         return shape
     pieces = _pieces(tree)
-    at_start = [(sre.AT, sre.AT_BEGINNING_STRING)] + [(sre.AT, sre.AT_BEGINNING)] * (
-        not pattern.flags & re.MULTILINE
-    )
-    shape.anchored = len(tree) > 0 and tree[0] in at_start
-    if len(tree) > 0 and tree[0] in ((sre.AT, sre.AT_BEGINNING), (sre.AT, sre.AT_BEGINNING_STRING)):
+    first = tree[0] if len(tree) else None
+    if first in ((sre.AT, sre.AT_BEGINNING), (sre.AT, sre.AT_BEGINNING_STRING)):
+        at_any_line = first == (sre.AT, sre.AT_BEGINNING) and pattern.flags & re.MULTILINE
+        shape.anchored = not at_any_line
         pieces = pieces[1:]
     elif None not in pieces:
         shape.literal = "".join(filter(None, pieces))
@@ -71,7 +66,7 @@ def _pieces(tree: Any) -> list[str | None]:
             pieces.append(chr(arg))
         elif op is sre.SUBPATTERN and not arg[1]:
             pieces += _pieces(arg[3])
-        elif op in _REPEATS and arg[0] > 0:
+        elif op in REPEATS and arg[0] > 0:
             pieces += [None, *_pieces(arg[2]), None]
         else:
             pieces.append(None)
@@ -91,7 +86,7 @@ def _groups(tree: Any, shape: Shape, always: bool) -> None:
             if arg[0]:
                 shape.groups[arg[0]] = _group(arg[3], always)
             _groups(arg[3], shape, always)
-        elif op in _REPEATS:
+        elif op in REPEATS:
             _groups(arg[2], shape, always and arg[0] > 0)
         elif op is sre.BRANCH:
             for branch in arg[1]:
@@ -99,13 +94,16 @@ def _groups(tree: Any, shape: Shape, always: bool) -> None:
 
 
 def _character(op: Any, arg: Any) -> str | None:
+    """How one character appears in a form: `0` for any digit, and a sign or a point as itself."""
+    if op is sre.LITERAL and chr(arg) in "+-.":
+        return chr(arg)
     if op is sre.LITERAL:
-        return "0" if chr(arg) in "0123456789" else chr(arg) if chr(arg) in "+-." else None
-    digits = (op is sre.RANGE and 48 <= arg[0] <= arg[1] <= 57) or (op, arg) == (
-        sre.CATEGORY,
-        sre.CATEGORY_DIGIT,
-    )
-    return "0" if digits else None
+        is_digit = chr(arg) in "0123456789"
+    elif op is sre.RANGE:
+        is_digit = ord("0") <= arg[0] <= arg[1] <= ord("9")
+    else:
+        is_digit = (op, arg) == (sre.CATEGORY, sre.CATEGORY_DIGIT)
+    return "0" if is_digit else None
 
 
 def _forms(tree: Any) -> set[str] | None:
@@ -119,7 +117,7 @@ def _forms(tree: Any) -> set[str] | None:
         elif op is sre.BRANCH:
             options = {form for branch in arg[1] for form in _forms(branch) or [None]}
         elif (
-            op in _REPEATS
+            op in REPEATS
             and (inner := _forms(arg[2]))
             and (arg[1] == 1 or (arg[1] and inner == {"0"}))
         ):

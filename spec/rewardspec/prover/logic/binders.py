@@ -13,6 +13,7 @@ from typing import NamedTuple
 from rewardspec.prover.logic import doubles, libm_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import Number
+from rewardspec.prover.logic.operators import Op
 from rewardspec.prover.logic.terms import ZERO, Sort, Symbol, Term
 
 SHORT = 8
@@ -32,7 +33,7 @@ class Bound(NamedTuple):
     """Which loop state an `iterate` gives."""
 
 
-BINDERS = frozenset({"total", "first", "peak", "fold", "nth", "iterate"})
+BINDERS: frozenset[Op] = frozenset({"total", "first", "peak", "fold", "nth", "iterate"})
 
 
 def index_below(count: Term) -> Term:
@@ -58,7 +59,7 @@ def _unrolled(count: Term) -> list[tuple[Term, Term]]:
 
 
 def _close(
-    op: str,
+    op: Op,
     plain: Sequence[Term],
     variables: Sequence[Term],
     bodies: Sequence[Term],
@@ -67,7 +68,9 @@ def _close(
     double: bool = False,
     slot: int = 0,
 ) -> Term:
+    """Make a binder. Its variables get standard names, so that equal loops are one term."""
     height = 1 + max(body.height for body in bodies)
+    # Rounded up, so that loops with slightly different counts still share their index.
     reach = 1 << max(int(plain[0].hi).bit_length(), 21)
     names = [Symbol(("index", height), Sort.INT, 0, reach - 1)]
     names += [replace(v.data, name=("state", height, k)) for k, v in enumerate(variables[1:])]
@@ -227,7 +230,7 @@ class Substitution:
                 result = self._binder(term)
             else:
                 args = tuple([self(arg) for arg in term.args])
-                result = term if args == term.args else _REBUILD[term.op](term, *args)
+                result = term if args == term.args else _REBUILD[term.op](term, args)
             self.done[term] = result
         return result
 
@@ -255,7 +258,7 @@ def substitute(term: Term, mapping: Mapping[Term, Term]) -> Term:
     return Substitution(mapping)(term)
 
 
-_BINDERS: dict[str, Callable[..., Term]] = {
+_BINDERS: dict[Op, Callable[..., Term]] = {
     "total": total,
     "first": first,
     "nth": nth,
@@ -264,33 +267,19 @@ _BINDERS: dict[str, Callable[..., Term]] = {
 }
 
 
-def _linear(term: Term, *args: Term) -> Term:
-    return t.linear(term.data[0], zip(term.data[1], args, strict=True))
-
-
-def _apply(term: Term, *args: Term) -> Term:
-    return t.apply(term.data, *args)
-
-
-def _ignoring_term(function: Callable[..., Term]) -> Callable[..., Term]:
-    return lambda _, *args: function(*args)
-
-
-_PLAIN: tuple[Callable[..., Term], ...] = (
-    t.not_,
-    t.and_,
-    t.ite,
-    t.le,
-    t.eq,
-    t.mul,
-    t.div,
-    t.floor,
-    t.rounded,
-)
-_REBUILD: dict[str, Callable[..., Term]] = {
-    **{function.__name__.rstrip("_"): _ignoring_term(function) for function in _PLAIN},
-    "linear": _linear,
-    "remainder": lambda term, a, _: t.remainder(a, term.data),
-    "apply": _apply,
-    "call": lambda term, x: libm_terms.call(term.data, x),
+_REBUILD: dict[Op, Callable[[Term, tuple[Term, ...]], Term]] = {
+    "apply": lambda old, args: t.apply(old.data, *args),
+    "not": lambda old, args: t.not_(*args),
+    "and": lambda old, args: t.and_(*args),
+    "le": lambda old, args: t.le(*args),
+    "eq": lambda old, args: t.eq(*args),
+    "ite": lambda old, args: t.ite(*args),
+    "linear": lambda old, args: t.linear(old.data[0], zip(old.data[1], args, strict=True)),
+    "mul": lambda old, args: t.mul(*args),
+    "div": lambda old, args: t.div(*args),
+    "floor": lambda old, args: t.floor(*args),
+    "remainder": lambda old, args: t.remainder(args[0], old.data),
+    "rounded": lambda old, args: t.rounded(*args),
+    "call": lambda old, args: libm_terms.call(old.data, *args),
 }
+"""How to make a term like an old one from new arguments, so that it is simplified afresh."""

@@ -7,11 +7,12 @@ proves most of them in a single call to the solver.
 import itertools
 from collections.abc import Iterator
 
+from rewardspec.prover.logic.operators import Op
 from rewardspec.prover.logic.smt import descendants
 from rewardspec.prover.logic.terms import Term
 
-_PAIRED = frozenset({"rounded", "mul", "div", "call", "floor"})
-_SEEN_THROUGH = frozenset({"linear", "ite", "le", "eq", "not", "and", "remainder"})
+_PAIRED: frozenset[Op] = frozenset({"rounded", "mul", "div", "call", "floor"})
+_SEEN_THROUGH: frozenset[Op] = frozenset({"linear", "ite", "le", "eq", "not", "and", "remainder"})
 _ALL_PAIRS = 12
 
 

@@ -125,30 +125,32 @@ def _written(state: Term, step: Term) -> tuple[Term, Term] | None:
         return t.TRUE, step
     if step is state:
         return t.FALSE, ZERO
-    if (state.lo, state.hi, state.sort) == (
-        0,
-        1,
-        Sort.INT,
-    ):  # a flag that is only ever set, or cleared
-        off, on = (binders.substitute(step, {state: value}) for value in (ZERO, t.ONE))
-        if on is t.ONE or off is ZERO:
-            return (t.eq(off, t.ONE), on) if on is t.ONE else (t.eq(on, ZERO), off)
-    if step.op == "ite" and state not in step.args[0].free:
-        a, b = (_written(state, side) for side in step.args[1:])
-        if a and b:
-            value = (
-                a[1]
-                if b[0] is t.FALSE
-                else b[1]
-                if a[0] is t.FALSE
-                else t.ite(step.args[0], a[1], b[1])
-            )
-            return t.ite(step.args[0], a[0], b[0]), value
-    return None
+    if state.sort is Sort.INT and (state.lo, state.hi) == (0, 1):
+        from_off, from_on = (binders.substitute(step, {state: value}) for value in (ZERO, t.ONE))
+        if from_on is t.ONE:  # a flag that is only ever set
+            return t.eq(from_off, t.ONE), t.ONE
+        if from_off is ZERO:  # or only ever cleared
+            return t.eq(from_on, ZERO), ZERO
+    if step.op != "ite" or state in step.args[0].free:
+        return None
+    condition, then, otherwise = step.args
+    a, b = _written(state, then), _written(state, otherwise)
+    if a is None or b is None:
+        return None
+    (when_a, value_a), (when_b, value_b) = a, b
+    when = t.ite(condition, when_a, when_b)
+    if when_b is t.FALSE:
+        return when, value_a
+    if when_a is t.FALSE:
+        return when, value_b
+    return when, t.ite(condition, value_a, value_b)
 
 
 def _narrowed(steps: list[Step], count: Term) -> dict[Term, Term]:
-    """For each variable, one with a range that it never leaves, or the constant that it stays."""
+    """For each variable, one with a range that it never leaves, or the constant that it stays.
+
+    This is interval analysis with widening: a range grows until one more pass stays inside it.
+    """
     ranges = {s.variable: [s.start.lo, s.start.hi] for s in steps}
     grown = {s.variable: [0, 0] for s in steps}
     while True:

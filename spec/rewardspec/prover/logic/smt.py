@@ -17,11 +17,12 @@ from rewardspec.prover.logic import doubles
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.binders import BINDERS
 from rewardspec.prover.logic.doubles import Number
+from rewardspec.prover.logic.operators import Op
 from rewardspec.prover.logic.terms import Sort, Symbol, Term
 
-OPAQUE = BINDERS | {"apply", "call", "rounded", "mul", "div", "floor"}
+OPAQUE = BINDERS | frozenset[Op]({"apply", "call", "rounded", "mul", "div", "floor"})
 """The operations whose value Z3 chooses. The rest it computes."""
-_WORDS = {"not": "not", "and": "and", "le": "<=", "eq": "=", "ite": "ite"}
+_WORDS: dict[Op, str] = {"not": "not", "and": "and", "le": "<=", "eq": "=", "ite": "ite"}
 _SORTS = {Sort.BOOL: "Bool", Sort.INT: "Real", Sort.REAL: "Real", Sort.TEXT: "Int"}
 _TOKEN = re.compile(r"[()]|[^\s()]+")
 
@@ -75,7 +76,9 @@ class Session:
         self.functions: dict[Any, str] = {}
         self.texts: list[str] = []
         self.opaque: list[Term] = []
-        self.script = ["(reset)", "(set-option :produce-unsat-cores true)" * whole]
+        self.script = ["(reset)"]
+        if whole:
+            self.script.append("(set-option :produce-unsat-cores true)")
 
     def add(self, fact: Term) -> None:
         name = self.name(fact)
@@ -155,8 +158,8 @@ class Session:
                 self.script.append(
                     f"(declare-const z{name} Int)(assert (= {name} (to_real z{name})))"
                 )
-            for end, relation in ((term.lo, ">="), (term.hi, "<=")) if sort == "Real" else ():
-                if doubles.magnitude(end) <= doubles.INFINITY:
+            for end, relation in ((term.lo, ">="), (term.hi, "<=")):
+                if sort == "Real" and doubles.magnitude(end) <= doubles.INFINITY:
                     self.script.append(f"(assert ({relation} {name} {_numeral(end)}))")
         if term.op == "floor":
             self.script.append(

@@ -16,6 +16,7 @@ from typing import Any
 
 from rewardspec.prover.logic import doubles
 from rewardspec.prover.logic.doubles import INFINITY, Number, tidy
+from rewardspec.prover.logic.operators import Op
 
 NO_GRAIN = -(10**6)
 MAX_CASES = 16
@@ -37,7 +38,8 @@ class Term:
     __slots__ = (
         "args", "cases", "data", "double", "free", "grain", "height", "hi", "id", "lo", "op", "sort",
     )  # fmt: skip
-    op: str
+    op: Op
+    """`operators` lists the arguments and the data of each."""
     args: tuple["Term", ...]
     data: Any
     sort: Sort
@@ -100,12 +102,12 @@ def budget(terms: int, deadline: float) -> Iterator[None]:
         _budgets.pop()
 
 
-def known(op: str, args: tuple[Term, ...], data: Any = None) -> Term | None:
+def known(op: Op, args: tuple[Term, ...], data: Any = None) -> Term | None:
     return _table.get((op, args, data))
 
 
 def make(
-    op: str,
+    op: Op,
     args: tuple[Term, ...],
     data: Any,
     sort: Sort,
@@ -156,10 +158,12 @@ def const(value: Number) -> Term:
     if (term := _table.get(("const", (), (top, bottom)))) is not None:
         return term
     value = tidy(value)
-    if bottom == 1:
-        grain = (top & -top).bit_length() - 1 if top else 2048
+    if top == 0:
+        grain = 2048  # a multiple of everything
+    elif bottom == 1:
+        grain = (top & -top).bit_length() - 1  # the place of the lowest set bit
     else:
-        grain = 1 - bottom.bit_length() if bottom & (bottom - 1) == 0 else NO_GRAIN
+        grain = 1 - bottom.bit_length() if bottom.bit_count() == 1 else NO_GRAIN
     sort = Sort.INT if bottom == 1 else Sort.REAL
     return make("const", (), (top, bottom), sort, value, value, grain, abs(top) == INFINITY)
 
@@ -315,12 +319,14 @@ def _conditions(term: Term) -> set[Term]:
 def _few_cases(a: Term, b: Term) -> bool:
     if not (is_choice(a) and is_choice(b)):
         return False
-    return a.cases * b.cases <= MAX_CASES or len(_conditions(a) | _conditions(b)) < max(
-        a.cases, b.cases
-    )
+    if a.cases * b.cases <= MAX_CASES:
+        return True
+    # Two choices on the same conditions have no more pairs of leaves than either has leaves.
+    return len(_conditions(a) | _conditions(b)) < max(a.cases, b.cases)
 
 
 def _where(term: Term, condition: Term, side: int) -> Term:
+    """A tree of `ite` where the condition holds (side 1) or fails (side 2)."""
     if term.op != "ite":
         return term
     if term.args[0] is condition:
@@ -367,15 +373,16 @@ def eq(a: Term, b: Term) -> Term:
     return known("eq", (a, b)) or _compare("eq", eq, a, b)
 
 
-def _compare(op: str, again: Callable[[Term, Term], Term], a: Term, b: Term) -> Term:
+def _compare(op: Op, again: Callable[[Term, Term], Term], a: Term, b: Term) -> Term:
     if _few_cases(a, b):
         return _over_both(a, b, again)
+    # Parts that the two sides share cancel, which their separate intervals cannot show.
     if "linear" in (a.op, b.op) and not _parts(a).keys().isdisjoint(_parts(b)):
         gap = sub(a, b)
-        if (verdict := again(const(gap.hi), ZERO)) is again(const(gap.lo), ZERO) and (
-            op == "le" or gap.lo > 0 or gap.hi < 0 or gap is ZERO
-        ):
-            return verdict
+        if gap.lo > 0 or gap is ZERO:
+            return truth(gap is ZERO)
+        if gap.hi < 0 or (op == "le" and gap.hi == 0):
+            return truth(op == "le")
     return make(op, (a, b), None, Sort.BOOL)
 
 

@@ -8,6 +8,7 @@ from re import _constants as sre  # type: ignore[attr-defined]
 from typing import Any
 
 from rewardspec.prover import regex_facts
+from rewardspec.prover.logic.regular.patterns import REPEATS, parse
 
 _NUMBERS = (
     "0",
@@ -36,7 +37,7 @@ _CATEGORIES = {
     sre.CATEGORY_NOT_SPACE: "a1.",
     sre.CATEGORY_NOT_WORD: " .-",
 }
-_REPEATS = (sre.MAX_REPEAT, sre.MIN_REPEAT, sre.POSSESSIVE_REPEAT)
+_RECASINGS = (str.lower, str.upper, str.swapcase, str.title)
 
 
 class Words:
@@ -69,7 +70,8 @@ class Words:
         if self.used and roll < 0.25:
             return random.choice(self.used)
         if self.literals and roll < 0.45:
-            return random.choice(self.literals)
+            literal = random.choice(self.literals)
+            return random.choice(_RECASINGS)(literal) if roll < 0.28 else literal
         if roll > 0.99:
             return random.choice(_EXTREME)
         if roll > 0.94:
@@ -86,9 +88,11 @@ class Words:
             return self.piece()
         if roll < 0.35:
             return self._json(0)
-        if self.patterns and roll < 0.7:
+        if (self.patterns or self.literals) and roll < 0.42:
+            return self._counted()
+        if self.patterns and roll < 0.72:
             chosen = random.sample(self.patterns, random.randint(1, min(3, len(self.patterns))))
-            parts = [self._matching(regex_facts.parse(pattern)) for pattern in chosen]
+            parts = [self._matching(parse(pattern)) for pattern in chosen]
         elif self.literals and roll < 0.85:  # the literals in the order in which the code has them
             keep = random.choice((0.3, 0.7, 1.0))
             kept = [literal for literal in self.literals[:30] if random.random() < keep]
@@ -98,8 +102,22 @@ class Words:
         edges = [self.piece() if random.random() < 0.3 else "" for _ in range(2)]
         return edges[0] + random.choice(("", "", " ", "\n")).join(parts) + edges[1]
 
+    def _counted(self) -> str:
+        """One literal or match, about as many times as one of the source's small numbers."""
+        random = self.random
+        choices: list[str | re.Pattern[str]] = [*self.literals[:30], *self.patterns]
+        unit = random.choice(choices)
+        times = random.choice([2, *(size for size in self.sizes if size <= 200)])
+        units = [
+            unit if isinstance(unit, str) else self._matching(parse(unit))
+            for _ in range(times + random.choice((-1, 0, 0, 1)))
+        ]
+        return random.choice(("", " ", " ", "\n", " x ")).join(units)
+
     def changed(self, text: str) -> str:
         random = self.random
+        if random.random() < 0.1:
+            return random.choice(_RECASINGS)(text)
         start = random.choice((0, len(text), random.randint(0, len(text))))
         stop = min(len(text), start + random.choice((0, 0, 1, 3, 10, len(text))))
         middle = random.choice(("", self.piece(), self.piece(), text[start:stop] * 2, self.text()))
@@ -135,7 +153,7 @@ class Words:
             elif op is sre.SUBPATTERN:
                 out.append(self._matching(arg[3]))
                 self.used.append(out[-1])
-            elif op in _REPEATS:
+            elif op in REPEATS:
                 out.append(self._repeated(*arg))
         return "".join(out)
 

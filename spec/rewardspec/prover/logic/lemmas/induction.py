@@ -10,10 +10,11 @@ from rewardspec.prover.logic import binders as b
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.binders import BINDERS, Body
 from rewardspec.prover.logic.lemmas.theory import Depth, Theory
+from rewardspec.prover.logic.operators import Op
 from rewardspec.prover.logic.smt import Model, descendants, operands
 from rewardspec.prover.logic.terms import ZERO, Term
 
-_RUNNING = frozenset({"iterate", "total", "fold", "peak"})
+_RUNNING: frozenset[Op] = frozenset({"iterate", "total", "fold", "peak"})
 _MAX_GUESSES = 40
 
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from rewardspec.prover.logic import binders as b
 from rewardspec.prover.logic import doubles
@@ -58,7 +58,7 @@ def _below_peak(total: Term, peak: Term, sign: int) -> Term:
 
 
 def _reads(binder: Term) -> set[Any]:
-    return {key for key, *_ in _patterns(binder) if key}
+    return {trigger.family for trigger in _triggers(binder)}
 
 
 def _levels(term: Term) -> list[tuple[Number, int]]:
@@ -72,41 +72,66 @@ def _levels(term: Term) -> list[tuple[Number, int]]:
 
 
 def _excess(term: Term, level: Number, sign: int) -> Term:
+    """How far a sum lies above (1) or below (-1) what it would be if every item were `level`."""
     return t.linear(0, [(sign, term), (-sign, _start(term)), (-sign * level, term.args[0])])
 
 
 def _crosses(term: Term, level: Number, sign: int) -> Term:
+    """Some item lies below (1) or above (-1) the level, so that the excess may be negative."""
     body, at = body_of(term), t.const(level)
     return b.exists(term.args[0], lambda i: t.lt(body(i), at) if sign > 0 else t.lt(at, body(i)))
 
 
-@cache
-def _patterns(binder: Term) -> list[tuple[Any, int, Number, Term]]:
-    """Where the body applies a function to ±index + offset: family, position, sign and offset.
+class _Trigger(NamedTuple):
+    """A binder's body applies a function to `sign * index + offset`, as its argument `position`."""
 
-    Where it compares the index with a term, the family is None and the offset is that term.
-    """
+    family: Any
+    position: int
+    sign: int
+    offset: Term
+
+    def index_for(self, application: Term) -> Term:
+        """The index at which the body has this very application."""
+        return t.scale(self.sign, t.sub(operands(application)[self.position], self.offset))
+
+
+def _using_index(binder: Term) -> list[Term]:
+    """The parts of a binder's body that depend on its index."""
     index = binder.data.variables[0]
-    found: list[tuple[Any, int, Number, Term]] = []
-    stack, seen = [binder.args[-1]], set()
+    found: dict[Term, None] = {}
+    stack = [binder.args[-1]]
     while stack:
-        if (term := stack.pop()) in seen or index not in term.free:
-            continue
-        seen.add(term)
-        stack += term.args
-        if (
-            term.op == "eq"
-            and index in term.args
-            and not (other := term.args[term.args[0] is index]).free
-        ):
-            found += [(None, 0, 1, other)] if other.sort is Sort.INT else []
-        if term.op == "apply" or term.op in BINDERS:
-            for position, arg in enumerate(operands(term)):
-                if arg.sort is Sort.INT and arg.free == {index}:
-                    for sign in (1, -1):
-                        if not (offset := t.sub(arg, t.scale(sign, index))).free:
-                            found.append((family(term), position, sign, offset))
-    return found
+        if (term := stack.pop()) not in found and index in term.free:
+            found[term] = None
+            stack += term.args
+    return list(found)
+
+
+@cache
+def _triggers(binder: Term) -> list[_Trigger]:
+    index = binder.data.variables[0]
+    return [
+        _Trigger(family(term), position, sign, offset)
+        for term in _using_index(binder)
+        if term.op == "apply" or term.op in BINDERS
+        for position, arg in enumerate(operands(term))
+        if arg.sort is Sort.INT and arg.free == {index}
+        for sign in (1, -1)
+        if not (offset := t.sub(arg, t.scale(sign, index))).free
+    ]
+
+
+@cache
+def _compared_with_index(binder: Term) -> list[Term]:
+    """Each `k` for which the body asks whether `index == k`."""
+    index = binder.data.variables[0]
+    return [
+        side
+        for term in _using_index(binder)
+        if term.op == "eq" and index in term.args
+        for side in term.args
+        if side.sort is Sort.INT and not side.free
+    ]
 
 
 class Lists(Theory):
@@ -172,10 +197,10 @@ class Lists(Theory):
         for total, other in itertools.permutations(binders[:_MAX_PAIRED], 2):
             if total.op != "total" or _reads(total).isdisjoint(_reads(other)):
                 continue
-            if other.op == "first" and family(so_far := b.rebuilt(total, [other], {})) == family(
-                total
-            ):
-                yield extended(so_far, total)
+            if other.op == "first":
+                so_far = b.rebuilt(total, [other], {})
+                if family(so_far) == family(total):
+                    yield extended(so_far, total)
             elif other.op == "peak":
                 yield from (_below_peak(total, other, sign) for sign in (1, -1))
 
@@ -211,16 +236,17 @@ class Lists(Theory):
         binders: list[Term],
         depth: Depth,
     ) -> Iterator[Term]:
+        """What the binder says of its items, at each index that some other term looks at."""
         limit = term if term.op == "first" else term.args[0]
         indices = [
-            t.scale(sign, t.sub(operands(application)[position], offset))
-            for key, position, sign, offset in _patterns(term)
-            for application in applications.get(key, ())
+            trigger.index_for(application)
+            for trigger in _triggers(term)
+            for application in applications.get(trigger.family, ())
         ]
-        indices += [other for key, _, _, other in _patterns(term) if key is None]
+        indices += _compared_with_index(term)
         if depth is Depth.NEW_TERMS and self.age.get(term, 0) <= 1:
             indices += [ZERO, t.shift(limit, -1)]
-            if not _patterns(term):
+            if not (_triggers(term) or _compared_with_index(term)):
                 indices += [x for x in binders if x.op == "first" and x is not term]
         done = self.instances.setdefault(term, [])
         covered = {_value(model, index) for index in done}

@@ -100,6 +100,17 @@ def _difference(a: Term, b: Term) -> Iterator[Term]:
                 yield t.eq(t.sub(a, b), t.mul(x, t.sub(y, v)))
 
 
+def _few_values(term: Term) -> list[Number]:
+    """Every value that the term can have, if those are few. A product is linear at each."""
+    if term.grain <= -10:
+        return []
+    step = doubles.power_of_two(min(term.grain, 64))
+    if term.hi - term.lo > _FEW_VALUES * step:
+        return []
+    first, last = math.ceil(doubles.ratio(term.lo, step)), math.floor(doubles.ratio(term.hi, step))
+    return [k * step for k in range(first, last + 1)]
+
+
 def _short(number: Number) -> Number:
     """Keeps the numbers in lemmas from growing round after round."""
     return number if number.denominator.bit_length() < 40 else doubles.nearest(number)
@@ -118,16 +129,8 @@ class Products(Theory):
                 yield t.implies(t.lt(ZERO, divisor), t.in_range(rest, divisor))
                 yield t.implies(t.lt(divisor, ZERO), t.in_range(t.neg(rest), t.neg(divisor)))
         for few, other in (term.args, term.args[::-1]) if term.op == "mul" else ():
-            if few.grain > -10 and few.hi - few.lo <= _FEW_VALUES * (
-                step := doubles.power_of_two(min(few.grain, 64))
-            ):
-                for k in range(
-                    math.ceil(doubles.ratio(few.lo, step)),
-                    math.floor(doubles.ratio(few.hi, step)) + 1,
-                ):
-                    yield t.implies(
-                        t.eq(few, t.const(k * step)), t.eq(term, t.scale(k * step, other))
-                    )
+            for value in _few_values(few):
+                yield t.implies(t.eq(few, t.const(value)), t.eq(term, t.scale(value, other)))
         points = dict.fromkeys([(0, 0), *itertools.product((p.x.lo, p.x.hi), (p.y.lo, p.y.hi))])
         points |= {(c, 0): None for c in (1, -1) if p.x.lo < c < p.x.hi}
         points |= {(0, d): None for d in (1, -1) if p.y.lo < d < p.y.hi}

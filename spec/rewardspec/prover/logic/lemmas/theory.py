@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
+from rewardspec.prover.logic.operators import Op
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.terms import Term
 
@@ -21,7 +22,7 @@ class Depth(IntEnum):
 class Theory:
     """Every lemma must be true for all values of its variables: proofs rest on them."""
 
-    ops: frozenset[str] = frozenset()
+    ops: frozenset[Op] = frozenset()
     unfolds = False
     """Whether its lemmas say what a term means, so that the terms in them need lemmas in turn."""
 

@@ -191,7 +191,11 @@ def _of_instance(m: Machine, value: Value, content: Rec | Const, cls: type, name
         ):
             if base is str and isinstance(text := unwrapped(value), Str):
                 return Method(text, model)
-            if not issubclass(base, Collection) or base is type(os.environ):
+            if model.is_property:
+                return calls.call(m, Method(value, model), [], {})
+            # The methods of a collection work on its items, which a real object does not give.
+            has_items = isinstance(content, Rec) and base is cls
+            if has_items or not issubclass(base, Collection) or base is type(os.environ):
                 return Method(value, model)
     if static(cls, "__getattribute__") not in _PLAIN_LOOKUPS:
         raise Unsupported(f"`.{name}` of {describe(content)} is not modelled")

@@ -98,6 +98,8 @@ class Machine:
     """Inside a loop whose items come in an order that is not known."""
     collecting: tuple[Cell, ...] = ()
     """The lists into which comprehensions are now gathering their items."""
+    read_unfinished: set[Cell] = field(default_factory=set)
+    """Collections that were read while a loop of any length was still building them."""
     steps: int = 0
     literals: dict[Any, None] = field(default_factory=dict)
     """The constants met on the way, which make good inputs for the search."""
@@ -172,6 +174,7 @@ class Machine:
         if (isinstance(content, Seq) and content.partial) or (
             isinstance(content, Rec) and content.cls is Writes
         ):
+            self.read_unfinished.add(value.cell)
             raise Unsupported(
                 "a loop of any length reads the collection that it is building",
                 "keep a count instead, or bound the list's length to 8 or fewer",

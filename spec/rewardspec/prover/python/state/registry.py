@@ -20,6 +20,8 @@ class Model:
     work: Callable[..., Value | None]
     splits: bool
     """Whether it wants one kind of value at a time in each argument."""
+    is_property: bool = False
+    """Whether reading the attribute runs it."""
 
     @cached_property
     def signature(self) -> inspect.Signature:
@@ -44,7 +46,8 @@ def method(kinds: type | tuple[type, ...], *names: str, splits: bool = True) -> 
         for kind in kinds if isinstance(kinds, tuple) else (kinds,):
             for name in names:
                 assert hasattr(kind, name), f"{kind.__name__} has no method {name}"
-                METHODS[kind, name] = Model(f"{kind.__name__}.{name}", work, splits)
+                is_property = inspect.isdatadescriptor(inspect.getattr_static(kind, name))
+                METHODS[kind, name] = Model(f"{kind.__name__}.{name}", work, splits, is_property)
         return work
 
     return register
