@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, Literal, NamedTuple
 
+from rewardspec.check.conventions import KEY, conventions, sample
 from rewardspec.check.proof_file import Draft, Target
 from rewardspec.claims.claim import Check, Claim, Result, Verdict
 from rewardspec.language.annotations import domain_of
@@ -19,7 +20,6 @@ from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.strings import Words
 from rewardspec.prover.search.trials import Status, Trials
 from rewardspec.prover.translate import read
-from rewardspec.trainers.conventions import KEY, conventions, sample
 
 Prove = Callable[[collect.Collection], list[Result]]
 _SKELETONS = 300

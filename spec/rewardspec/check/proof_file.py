@@ -3,7 +3,7 @@
 import keyword
 from dataclasses import dataclass, field
 
-from rewardspec.trainers.conventions import Convention
+from rewardspec.check.conventions import Convention
 
 _HEADER = '''"""Claims about a {trainer} reward."""
 

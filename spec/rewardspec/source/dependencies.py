@@ -89,7 +89,7 @@ def _bound_by(node: ast.AST) -> Iterator[str]:
                 yield from _bound_by(child)
 
 
-def _mentions(
+def mentions(
     node: ast.AST, local: frozenset[str] = frozenset(), as_type: bool = False
 ) -> Iterator[tuple[list[str], bool]]:
     """Each dotted name that refers to the module's scope, and whether it is in an annotation."""
@@ -114,7 +114,7 @@ def _mentions(
         typed = as_type or name in ("annotation", "returns")
         for child in value if isinstance(value, list) else [value]:
             if isinstance(child, ast.AST):
-                yield from _mentions(child, inside if name == "body" else local, typed)
+                yield from mentions(child, inside if name == "body" else local, typed)
 
 
 @dataclass
@@ -167,7 +167,7 @@ class Graph:
     def mentioned(self, unit: Unit) -> Iterator[tuple[Unit, bool]]:
         node = unit.node
         for part in node.bases if isinstance(node, ast.ClassDef) else [node]:
-            for names, as_type in _mentions(part):
+            for names, as_type in mentions(part):
                 for found in self._resolve(unit.source, names, set()):
                     yield found, as_type
 
