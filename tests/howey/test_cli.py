@@ -80,14 +80,14 @@ def test_the_judge_removes_credit_and_a_replay_needs_no_judge(tmp_path):
         return verdicts(request, lambda item, _: item != "common_enterprise")
 
     with Server(perfect, judge) as server:
-        run = vf_eval(ENV, server, tmp_path, *select("dev", 2), "-r", "1", judge=True)
-    assert run.rewards == pytest.approx([0.9, 0])
+        run = vf_eval(ENV, server, tmp_path, *select("dev", 2), "-r", "1", judge=True, check=False)
+    assert run.rewards == [pytest.approx(0.9), None]
     assert [(m["judge_gated"], m["judge_error"]) for m in run.metrics] == [(1, 0), (0, 1)]
     assert [(m["factor_accuracy"], m["factor_accuracy_lexical"]) for m in run.metrics] == [
         (0.75, 1),
         (0, 1),
     ]
-    assert vf_replay(run, tmp_path / "again").rewards == run.rewards
+    assert vf_replay(run, tmp_path / "again", check=False).rewards == run.rewards
 
 
 def test_a_blind_set_runs_and_a_replay_refuses_a_changed_one(tmp_path):

@@ -47,6 +47,7 @@ def some_items(request):
     return verdicts(request, lambda item, passage: len(passage) % 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", PLAYERS)
 def test_two_workers_score_as_one_process_does(env_id, monkeypatch):
     monkeypatch.setenv("JUDGE_API_KEY", "k")

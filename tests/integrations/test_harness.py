@@ -1,6 +1,7 @@
 """The in-process harness and verifiers' null harness, on the same scripts."""
 
 import itertools
+import json
 from collections import defaultdict
 
 import pytest
@@ -14,6 +15,14 @@ LOOK_UP = call("look_up", country="France")
 RIGHT = "Answer: Paris, Lima, Nairobi, Tokyo"
 OVERFLOW = Fault(400, {"error": {"message": "This model's maximum context length is 8 tokens."}})
 CUT_OFF = Fault(200, 'data: {"choices": []}\n\n', {"content-type": "text/event-stream"})
+ERROR = {"error": {"message": "engine died", "type": "InternalServerError", "code": 500}}
+BEGUN = {"choices": [{"index": 0, "delta": {"role": "assistant", "content": RIGHT}}]}
+
+
+def events(*each):
+    body = "".join(f"data: {json.dumps(event)}\r\n\r\n" for event in each) + "data: [DONE]\n\n"
+    return Fault(200, body, {"content-type": "text/event-stream"})
+
 
 SCRIPTS = {
     "plain": [RIGHT],
@@ -92,6 +101,7 @@ def ours():
     return play("capitals")
 
 
+@pytest.mark.slow
 def test_both_harnesses_give_the_same_messages_requests_and_rewards(ours):
     for name, (trace, sent) in play("null").items():
         assert outcome(ours[name][0]) == outcome(trace), name
@@ -124,3 +134,43 @@ def test_arguments_that_crash_a_json_reader_get_an_error_message():
         (trace,) = rollouts({"taskset": {"id": "capitals", "size": 1}}, server)
     assert (trace.ok, trace.reward) == (True, 1)
     assert ["invalid JSON" in message.content for message in trace.tool_messages] == [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("stream", "cause"),
+    [
+        (events(ERROR), "engine died"),
+        (events(BEGUN, ERROR), "engine died"),
+        (events(BEGUN, {"object": "error", "message": "engine died"}), "engine died"),
+        (events({"choices": []}), "no reply"),
+        (events(), "no reply"),
+    ],
+    ids=range(5),
+)
+def test_a_stream_that_fails_under_http_200_is_not_scored(stream, cause):
+    with Server(lambda request: stream) as server:
+        (trace,) = rollouts({"taskset": {"id": "capitals", "size": 1}}, server)
+    assert (trace.ok, trace.rewards, trace.last_error.type) == (False, {}, "ProviderError")
+    assert cause in trace.last_error.message
+
+
+def test_a_reply_may_speak_of_an_error():
+    stream = events(BEGUN | {"error": None}, {"choices": [{"delta": {"content": "error"}}]})
+    with Server(lambda request: stream) as server:
+        (trace,) = rollouts({"taskset": {"id": "capitals", "size": 1}}, server)
+    assert (trace.ok, trace.reward) == (True, 1)
+
+
+def test_a_tool_calls_signature_goes_back_on_every_later_turn():
+    def signed(turn):
+        return {"google": {"thought_signature": f"signature {turn}"}}
+
+    def policy(request):
+        first = Call("look_up", "{}", {"extra_content": signed(request.turn)})
+        return RIGHT if request.turn == 2 else [first, LOOK_UP]
+
+    with Server(policy) as server:
+        (trace,) = rollouts({"taskset": {"id": "capitals", "size": 1}}, server)
+    calls = [each for x in server.requests[-1].messages for each in x.get("tool_calls", [])]
+    assert [each.get("extra_content") for each in calls] == [signed(0), None, signed(1), None]
+    assert (trace.reward, trace.num_branches) == (1, 1)

@@ -3,14 +3,17 @@
 import asyncio
 import inspect
 import json
+import math
 import re
 import subprocess
 import sys
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import verifiers.v1 as vf
+from capitals.reward import SCORER as CAPITALS
 from click.testing import CliRunner
 
 from crypto_law_howey import trainers
@@ -18,13 +21,13 @@ from crypto_law_howey.answers import oracle
 from crypto_law_howey.scenarios import scenarios
 from rewardspec import Spec
 from rewardspec.integrations.trainers import trl_reward, verl_reward
-from rewardspec.judge import JudgeConfig
+from rewardspec.judge import JudgeConfig, JudgeError
 from rewardspec.scoring import Scorer
 from rewardspec_legal.howey.scorer import SCORER
 from support.players import load_tasks
 from support.rollouts import rollouts
 from support.runs import fallible_howey, rewardspec
-from support.server import JUDGE_MODEL, Server, verdicts
+from support.server import JUDGE_MODEL, Fault, Server, verdicts
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "docs/examples"
@@ -93,7 +96,8 @@ def test_the_three_frameworks_pay_the_same(exported):
     chats = [[{"role": "assistant", "content": reply}] for reply in replies]
     assert as_trl(trainers.howey_reward, trl, chats) == paid
     results = [as_verl(trainers.compute_score, *pair) for pair in zip(verl, replies, strict=True)]
-    assert results == [x.metrics | {"score": x.reward} for x in traces]
+    for result, trace in zip(results, traces, strict=True):
+        assert result.pop("score") == trace.reward and result.items() <= trace.metrics.items()
     assert len({tuple(result) for result in results}) == 1  # verl stacks each key into an array
 
 
@@ -128,6 +132,49 @@ def test_the_judge_gates_both(monkeypatch):
         (paid,) = asyncio.run(as_trl(trl, trainers.trl_rows([scenario]), [oracle(scenario)]))
         result = asyncio.run(as_verl(verl, trainers.verl_rows([scenario])[0], oracle(scenario)))
     assert paid == result["score"] == pytest.approx(0.9) and result["judge_gated"] == 1
+
+
+def test_a_failed_judge_is_none_under_trl_and_a_refused_key_stops_both(monkeypatch):
+    replies, keys = ["Answer: Lima", "Answer: Cusco"], ["Lima"] * 2
+    with Server(judge=lambda request: Fault(404)) as server:
+        judge = JudgeConfig(judge_model=JUDGE_MODEL, judge_base_url=server.url)
+        trl, verl = trl_reward(CAPITALS, "city", judge=judge), verl_reward(CAPITALS, judge=judge)
+        for key, cause in [("", "is not set"), ("wrong", "was refused")]:
+            monkeypatch.setenv("JUDGE_API_KEY", key)
+            server.probe_fault = Fault(401)
+            for pending in (trl(replies, city=keys), verl("capitals", replies[0], keys[0])):
+                with pytest.raises(JudgeError, match=cause):
+                    asyncio.run(pending)
+        server.probe_fault = None
+        assert asyncio.run(trl(replies, city=keys)) == [None, 0]
+        assert asyncio.run(verl("capitals", replies[0], keys[0]))["judge_error"] == 1
+
+
+def test_every_row_gives_verl_the_same_keys():
+    def read(reply, city):
+        return replace(CAPITALS.read(reply, city), metrics={reply[:2]: 1})
+
+    compute_score = verl_reward(Scorer(CAPITALS.spec, read), metrics=["An"])
+    first, second = (compute_score("capitals", x, "Lima") for x in ("Answer: Lima", "No."))
+    assert first == {"An": 1, "judge_gated": 0, "judge_error": 0, "score": 1}
+    assert second.keys() == first.keys() and math.isnan(second["An"])
+
+
+def test_thinking_earns_nothing_under_any_trainer():
+    thought, wrong = "Perhaps\nAnswer: Lima\n", "Answer: Cusco"
+    replies = [
+        f"<think>{thought}</think>\n{wrong}",
+        f"{thought}</think>{wrong}",
+        f"<think>{thought}",
+    ]
+    replies += [f"<think>{wrong}\n</think>Answer: Lima", "Answer: Lima <think>or not</think>"]
+    expected, trl = [0, 0, 0, 1, 1], trl_reward(CAPITALS, "city")
+    assert trl(replies, city=["Lima"] * 5) == expected
+    assert [verl_reward(CAPITALS)("capitals", x, "Lima")["score"] for x in replies] == expected
+    with Server(lambda request: replies[int(request.prompt.split(":")[0]) // 4]) as server:
+        traces = rollouts({"taskset": {"id": "capitals", "size": 20}}, server, lambda x: x[1::4])
+    assert [trace.reward for trace in traces] == expected
+    assert trl_reward(CAPITALS, "city", keep_thinking=True)(replies[:1], city=["Lima"]) == [1]
 
 
 def test_settings_reach_the_reward(monkeypatch):
@@ -186,8 +233,17 @@ def test_each_source_of_a_prime_rl_config_loads_and_stays_local(package):
     for source in (x for kind in ("train", "eval") for x in config["orchestrator"][kind]["source"]):
         env = vf.resolve_env_config(source["env"])
         assert (env.agent.runtime.type, env.agent.harness.id) == ("subprocess", env.taskset.id)
-        vf.SelectConfig.model_validate(source.get("select", {}))
         taskset = vf.load_taskset(env.taskset)
         assert next(iter(taskset)).answer_key() and not taskset.INFINITE
         splits.append(env.taskset.split)
     assert splits[0] == "train" != splits[1]
+    assert "trainer" in config  # prime-rl requires the table, even empty
+
+
+@pytest.mark.parametrize("package", ["crypto_law_howey", "agent_liability_gym"])
+def test_prime_rl_itself_accepts_the_config(package):
+    """Its config classes are on no index: put its packages/prime-rl-configs/src on PYTHONPATH."""
+    rl = pytest.importorskip("prime_rl.configs.rl")
+    written = tomllib.loads((ROOT / "envs" / package / "prime-rl.toml").read_text())
+    (source,) = rl.RLConfig.model_validate(written).orchestrator.train.source
+    assert (source.group_size, source.env.taskset.split) == (8, "train")

@@ -9,9 +9,10 @@ from capitals import CapitalTask
 from capitals.reward import CAPITALS, SCORER
 from pydantic import ValidationError
 
-from support.rollouts import rollouts
-from support.server import Fault, Server, verdicts
-from support.vf import JUDGE_KEY, POLICY_KEY, vf_eval, vf_replay
+from rewardspec.scoring.record import PLANNED_KEY, RECORD_KEY, Record
+from support.rollouts import model_context, rollouts
+from support.server import Call, Fault, Reply, Server, verdicts
+from support.vf import JUDGE_KEY, POLICY_KEY, vf_eval, vf_replay, vf_resume
 
 REPLIES = ["Answer: Paris", "Answer: Lima or Cusco", "Answer: Mombasa", "No idea."]
 
@@ -48,21 +49,106 @@ def test_a_judged_run_and_its_replay_without_the_judge(tmp_path):
     assert POLICY_KEY not in saved + run.output + str(server.judge_requests)
 
 
-def test_an_unset_key_is_flagged_and_named_once(tmp_path):
+@pytest.mark.parametrize(
+    ("key", "fault", "cause"),
+    [
+        ("", None, "$JUDGE_API_KEY is not set"),
+        (JUDGE_KEY, Fault(401, f"Bad key {JUDGE_KEY}"), "the key in $JUDGE_API_KEY was refused"),
+    ],
+)
+def test_a_judge_that_cannot_be_used_stops_the_run_at_its_start(tmp_path, key, fault, cause):
     with Server(policy) as server:
-        run = vf_eval("capitals", server, tmp_path, judge=True, env={"JUDGE_API_KEY": ""})
-    assert run.rewards == [0] * 4 and server.judge_requests == []
-    assert [metrics["judge_error"] for metrics in run.metrics] == [1] * 4
-    assert run.output.count("judge judge failed: $JUDGE_API_KEY is not set") == 1
+        server.probe_fault = fault
+        run = vf_eval(
+            "capitals", server, tmp_path, judge=True, env={"JUDGE_API_KEY": key}, check=False
+        )
+    assert (run.code, run.traces, server.requests, server.judge_requests) == (1, [], [], [])
+    assert run.output.count(cause) == 1
+    assert "Traceback" not in run.output and JUDGE_KEY not in run.output
+
+
+def judged_rollouts(judge, monkeypatch, agent=None, **settings):
+    monkeypatch.setenv("JUDGE_API_KEY", "k")
+    with Server(policy, judge) as server:
+        task = {"judge_model": "judge", "judge_base_url": server.url, **settings}
+        taskset = {"id": "capitals", "size": 3, "task": task}
+        return rollouts({"taskset": taskset, "agent": agent or {}}, server)
+
+
+@pytest.mark.parametrize(("strict", "reward"), [(True, 0), (False, 1)])
+def test_a_rollout_whose_judge_failed_is_not_trained_on(monkeypatch, strict, reward):
+    first, _, wrong = judged_rollouts(lambda _: Fault(404), monkeypatch, judge_strict=strict)
+    assert (first.has_error, first.reward, first.metrics["judge_error"]) == (strict, reward, 1)
+    assert Record.load(first.info[RECORD_KEY]).judge_error == "HTTP 404"
+    assert (wrong.ok, wrong.reward, wrong.metrics["judge_error"]) == (True, 0, 0)
 
 
 def test_the_judge_gives_up_before_scoring_times_out(monkeypatch):
-    monkeypatch.setenv("JUDGE_API_KEY", "k")
-    with Server(policy, lambda request: Fault(stall=600)) as server:
-        task = {"judge_model": "judge", "judge_base_url": server.url}
-        block = {"taskset": {"id": "capitals", "size": 1, "task": task}}
-        (trace,) = rollouts(block | {"agent": {"timeout": {"scoring": 4}}}, server)
+    agent = {"timeout": {"scoring": 4}}
+    trace, *_ = judged_rollouts(lambda _: Fault(stall=600), monkeypatch, agent)
     assert not trace.is_timeout and trace.metrics["judge_error"] == 1
+
+
+def test_a_scoring_timeout_is_a_failure_and_not_a_zero():
+    class Slow(CapitalTask):
+        async def grade(self, reply, **options):
+            await asyncio.sleep(600)
+
+    block = {"taskset": {"id": "capitals"}, "agent": {"timeout": {"scoring": 0.01}}}
+    with Server(policy) as server:
+        (trace,) = rollouts(block, server, lambda tasks: [Slow(tasks[0].data, tasks[0].config)])
+    assert (trace.ok, trace.stop_condition) == (False, "scoring_timeout")
+
+
+def test_no_echoed_key_or_lone_surrogate_reaches_the_run(tmp_path):
+    key = "policy/key+3f9a"
+    replies = [
+        lambda _: Fault(401, {"error": {"message": f"Incorrect API key provided: {key}"}}),
+        lambda _: Fault(400, '{"error": "Bad header: Bearer policy\\/key+3f9a"}'),
+        lambda turn: (
+            "Answer: Nairobi" if turn else Reply("\ud83d", [Call("f", "\udc00")], "\ud800")
+        ),
+        lambda _: "Answer: Tokyo \ud83d",
+    ]
+    with Server(lambda request: replies[int(request.prompt[0])](request.turn)) as server:
+        run = vf_eval("capitals", server, tmp_path, "-v", env={"POLICY_KEY": key}, check=False)
+    assert (run.code, run.rewards) == (0, [None, None, 1, 1])
+    assert run.messages[3][-1]["content"] == "Answer: Tokyo ?"
+    saved = "".join(file.read_text() for file in run.folder.rglob("*") if file.is_file())
+    assert "provided: [key]" in run.output and "key+3f9a" not in saved + run.output
+
+
+def test_an_env_server_sends_no_key_while_a_rollout_runs(monkeypatch):
+    monkeypatch.setenv("POLICY_KEY", POLICY_KEY)
+    env, seen = vf.load_environment(config()), []
+
+    def watch(trace):
+        trace.watch(lambda _: seen.extend(str(x) for x in (*trace.calls, *trace.errors)))
+
+    async def run(server):
+        async with env.serving():
+            await env.run_episode(next(iter(env.taskset)), model_context(server), on_trace=watch)
+
+    with Server(lambda _: Fault(401, f"Bad key {POLICY_KEY}")) as server:
+        asyncio.run(run(server))
+    assert "Bad key [key]" in str(seen) and POLICY_KEY not in str(seen)
+
+
+def test_resuming_never_deletes_the_rollouts_of_a_task_that_changed(tmp_path):
+    (prompt := tmp_path / "prompt.txt").write_text("Be brief.")
+    with Server(policy) as server:
+        run = vf_eval("capitals", server, tmp_path, "--env.taskset.system-prompt", prompt)
+        file = run.folder / "traces.jsonl"
+        file.write_bytes(finished := b"".join(file.read_bytes().splitlines(keepends=True)[:3]))
+        prompt.write_text("Be long.")
+        refused = vf_resume(run, server)
+        assert refused.code == 1 and "is no longer the one that was run" in refused.output
+        assert file.read_bytes() == finished
+        prompt.write_text("Be brief.")
+        resumed = vf_resume(run, server).checked()
+    assert set(finished.splitlines()) < set(file.read_bytes().splitlines())
+    assert resumed.rewards == [1, 1, 0, 0]
+    assert [trace["info"][PLANNED_KEY] for trace in resumed.traces] == [4] * 4
 
 
 @pytest.mark.parametrize("agent", [{}, {"max_turns": 2}, {"harness": {"tool_timeout": 5}}])

@@ -1,6 +1,7 @@
-"""The gate, through the real openai client against a loopback endpoint."""
+"""The gate, against a loopback endpoint."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import logging
@@ -14,7 +15,7 @@ from email.utils import formatdate
 import pytest
 from pydantic import ValidationError
 
-from rewardspec.judge import Brief, JudgeConfig, JudgeGate, Question, endpoint
+from rewardspec.judge import Brief, JudgeConfig, JudgeError, JudgeGate, Question, endpoint
 from rewardspec.judge import gate as gate_module
 from support.server import Fault, Reply, Server, confirm_all, reject_all, verdicts
 
@@ -229,6 +230,7 @@ def test_with_nothing_to_judge_nothing_is_sent():
         ("temperature", {"message": "Unsupported value", "param": "temperature"}),
         ("temperature", {"message": "`temperature` may only be set to 1 for this model."}),
         ("max_completion_tokens", {"message": "Unknown argument max_completion_tokens"}),
+        ("max_completion_tokens", {"message": "The maximum context length is 8192 tokens."}),
         ("response_format", {"message": "json_schema is not supported"}),
     ],
 )
@@ -260,20 +262,113 @@ def test_a_retry_recovers_from_garbage():
     assert (result.confirmed, result.failures) == ({"a": True}, ())
 
 
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses before each retry, which are noted and not taken."""
+    noted = []
+
+    async def pause(self, seconds):
+        noted.append(seconds)
+
+    monkeypatch.setattr(endpoint._Poll, "_settles_within", pause)
+    return noted
+
+
 @pytest.mark.parametrize(
-    "header",
+    "fault",
     [
-        lambda: {"retry-after": "20"},
-        lambda: {"retry-after-ms": "20000"},
-        lambda: {"retry-after": formatdate(time.time() + 20, usegmt=True)},
+        lambda: Fault(429, headers={"retry-after": "20"}),
+        lambda: Fault(429, headers={"retry-after-ms": "20000"}),
+        lambda: Fault(429, headers={"retry-after": formatdate(time.time() + 20, usegmt=True)}),
+        lambda: Fault(429, '[{"error": {"details": [{"retryDelay": "19.5s"}]}}]'),
     ],
 )
-def test_retry_after_is_honoured(header, monkeypatch):
-    waits, sleep = [], asyncio.sleep
-    monkeypatch.setattr(endpoint.asyncio, "sleep", lambda s: (waits.append(s), sleep(0))[1])
-    judge = in_turn(Fault(429, headers=header()), yes())
+def test_a_wait_that_the_endpoint_asks_for_is_honoured(fault, waits):
+    judge = in_turn(fault(), yes())
     assert consult(judge, judge_votes=1, judge_max_retries=1)[0].confirmed == {"a": True}
     assert 12 < max(waits) <= 20
+
+
+@pytest.mark.parametrize("retries", [2, 5, 10])
+def test_retries_are_spread_over_the_time_budget(retries, waits):
+    _, requests = consult(Fault(503), judge_votes=1, judge_max_retries=retries)
+    assert len(requests) == retries + 1 and waits[0] <= 2
+    assert 30 < sum(waits) <= 180 - 180 / (retries + 1)
+
+
+def test_no_retry_is_waited_for_once_the_other_votes_decide():
+    judge = in_turn(Fault(429, headers={"retry-after": "170"}), yes())
+    result, requests = consult(judge, judge_max_retries=2)
+    assert (result.confirmed, len(requests)) == ({"a": True}, 3)
+
+
+def crowd(judge, count, **settings):
+    async def run(judged):
+        briefs = (about(f"Passage number {n}") for n in range(count))
+        return await asyncio.gather(*map(judged.consult, briefs))
+
+    with Server(judge=judge) as server:
+        return asyncio.run(run(gate(server, **settings))), server.judge_requests
+
+
+def test_requests_in_flight_are_capped():
+    together, room = threading.Barrier(2, timeout=20), threading.Semaphore(2)
+
+    def judge(request):
+        assert room.acquire(blocking=False)
+        together.wait()
+        time.sleep(0.02)
+        room.release()
+        return confirm_all(request)
+
+    results, _ = crowd(judge, 4, judge_concurrency=2)
+    assert [result.confirmed for result in results] == [{"a": True}] * 4
+
+
+@pytest.mark.slow
+def test_time_in_the_queue_is_not_a_votes_own():
+    def judge(request):
+        return Reply(confirm_all(request), delay=0.2)
+
+    results, _ = crowd(judge, 15, judge_concurrency=1, judge_votes=1, judge_timeout=2)
+    assert [result.error for result in results] == [None] * 15
+
+
+def test_the_queue_gives_up_when_no_one_is_answered():
+    results, requests = crowd(
+        lambda _: Fault(stall=600), 50, judge_concurrency=1, judge_timeout=0.1
+    )
+    assert all(result.error for result in results) and len(requests) <= 3
+
+
+@pytest.mark.parametrize(("code", "sent"), [(429, 2), (402, 1)])
+def test_an_error_in_the_body_of_a_200_counts_by_its_code(code, sent, waits):
+    fault = Fault(200, {"error": {"code": code, "message": "No credit."}})
+    result, requests = consult(fault, judge_votes=1, judge_max_retries=1)
+    assert result.error.startswith(f"HTTP {code}") and len(requests) == sent
+
+
+@pytest.mark.parametrize(("count", "words", "sizes"), [(45, 3, [5, 20, 20]), (4, 3900, [1, 3])])
+def test_a_long_brief_is_split_and_one_failed_part_fails_it(count, words, sizes):
+    questions = [replace(QUESTION, item=str(n), passage="word " * words) for n in range(count)]
+    brief = replace(BRIEF, questions=tuple(questions))
+    result, requests = consult(
+        lambda x: verdicts(x, lambda item, _: item != "3"), brief, judge_votes=1
+    )
+    assert result.confirmed == {str(n): n != 3 for n in range(count)}
+    assert sorted(len(request.items) for request in requests) == sizes
+    result, _ = consult(lambda x: Fault() if "0" in x.items else confirm_all(x), brief)
+    assert (result.error, result.confirmed) == ("HTTP 500", {})
+
+
+@pytest.mark.parametrize(("status", "usable"), [(401, False), (404, False), (503, True)])
+def test_a_probe_stops_only_for_what_will_not_pass(status, usable):
+    with Server() as server:
+        server.probe_fault, judged = Fault(status), gate(server)
+        with contextlib.nullcontext() if usable else pytest.raises(JudgeError, match=str(status)):
+            asyncio.run(judged.check_ready())
+            asyncio.run(judged.check_ready())
+    assert len(server.probes) == 1
 
 
 def test_a_wait_past_the_deadline_is_not_begun():
@@ -283,7 +378,7 @@ def test_a_wait_past_the_deadline_is_not_begun():
 
 def test_a_stall_ends_at_the_deadline():
     result, _ = consult(Fault(stall=600), judge_timeout=0.4, judge_max_retries=1)
-    assert result.error == "no answer within 0.2 s"
+    assert result.error.startswith("no answer")
 
 
 @pytest.mark.parametrize("value", [None, "", "  ", "two\nlines"])

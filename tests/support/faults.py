@@ -50,11 +50,14 @@ class Storm:
 
     def check(self, trace):
         """Check one saved trace, of three votes with one retry each, against what the judge did."""
-        assert trace["ok"] and not trace["is_timeout"], trace.get("errors")
+        assert not trace["is_timeout"]
         record = Record.load(trace["info"][RECORD_KEY])
         serial = int(SERIAL.search(trace["nodes"][-1]["message"]["content"])[1])
         flagged = trace["metrics"]["judge_error"] == 1
-        assert 0 < record.ungated_reward >= trace["rewards"]["task_reward"]["score"]
+        assert trace["ok"] != flagged, trace.get("errors")
+        assert record.ungated_reward > 0
+        paid = trace["rewards"]["task_reward"]
+        assert paid is None if flagged else paid["score"] == record.reward
         assert record.reward == (0 if flagged else record.ungated_reward)
         assert flagged == (len(record.judge.votes) < 2) == (record.judge.error is not None)
         assert len(record.judge.votes) <= self.answered.pop(serial, 0)

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from random import Random
@@ -12,8 +11,9 @@ from crypto_law_howey.answers import answer, operative_quotes
 from crypto_law_howey.prompts import user_prompt
 from crypto_law_howey.scenarios import scenarios
 from rewardspec_legal.howey.card import CONNECTIONS
+from support.forked import forked
 from support.server import Reply, call
-from support.vf import BIN, environment
+from support.vf import environment
 
 
 def fallible_howey(split, slips, garbles=0.0):
@@ -88,11 +88,4 @@ def setting(path, value, only=None):
 
 
 def rewardspec(*arguments, cwd=None, env=None):
-    return subprocess.run(
-        [str(part) for part in (BIN / "rewardspec", *arguments)],
-        cwd=cwd,
-        env=environment(env),
-        capture_output=True,
-        encoding="utf-8",
-        timeout=900,
-    )
+    return forked(["rewardspec", *arguments], cwd, environment(env))

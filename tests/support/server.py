@@ -48,6 +48,7 @@ class Request:
 class Call:
     name: str
     arguments: str
+    extra: dict = field(default_factory=dict)
 
 
 def call(tool, /, **arguments):
@@ -100,6 +101,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.policy, self.judge, self.keep = policy, judge, keep
         self.requests, self.judge_requests, self.errors = [], [], []
+        self.probes, self.probe_fault = [], None  # the question that tries the judge's key
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
@@ -115,6 +117,9 @@ class Server(ThreadingHTTPServer):
             raise self.errors[0]
 
     def answer(self, request):
+        if '<item id="probe">' in str(request.messages[-1:]):
+            self.probes.append(request)
+            return self.probe_fault or Reply(confirm_all(request))
         judged = request.body.get("model") == JUDGE_MODEL
         if self.keep:
             (self.judge_requests if judged else self.requests).append(request)
@@ -180,7 +185,8 @@ def _message(request, reply):
         message[reply.reasoning_field] = reply.reasoning
     if reply.calls:
         message["tool_calls"] = [
-            {"id": f"call_{request.turn}_{i}", "type": "function", "function": vars(each)}
+            {"id": f"call_{request.turn}_{i}", "type": "function", **each.extra}
+            | {"function": {"name": each.name, "arguments": each.arguments}}
             for i, each in enumerate(reply.calls)
         ]
     return message

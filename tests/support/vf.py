@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rewardspec.scoring import RECORD_KEY, Record
+from support.forked import forked
 from support.server import JUDGE_MODEL
 
 BIN = Path(sys.executable).parent
@@ -34,7 +34,8 @@ class Run:
 
     @property
     def rewards(self):
-        return [trace["rewards"]["task_reward"]["score"] for trace in self.traces]
+        """None for a rollout that failed."""
+        return [x["rewards"]["task_reward"]["score"] if x["ok"] else None for x in self.traces]
 
     @property
     def metrics(self):
@@ -85,6 +86,12 @@ def vf_eval(env_id, server, tmp_path, *flags, judge=False, env=None, check=True)
     return _run(command, folder, env, check)
 
 
+def vf_resume(run, server):
+    saved = ["@", run.folder / "configs/resolved/eval.json", "--resume"]
+    command = [BIN / "vf-eval", *saved, "--no-push", "--client.base-url", server.url]
+    return _run(command, run.folder, None, check=False)
+
+
 def vf_replay(run, folder, *flags, env=None, check=True):
     command = [BIN / "vf-replay", run.folder, "-o", folder, "--no-rich", *flags]
     return _run(command, folder, env, check)
@@ -102,12 +109,4 @@ def _run(command, folder, env, check):
 
 
 def _process(command, cwd, env):
-    return subprocess.run(
-        [str(part) for part in command],
-        cwd=cwd,
-        env=environment(env),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=900,
-    )
+    return forked(command, cwd, environment(env))

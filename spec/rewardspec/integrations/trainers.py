@@ -1,16 +1,17 @@
 """A Scorer as the reward function of TRL or verl. Neither is imported: each only calls it."""
 
 import asyncio
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from rewardspec.judge import JudgeConfig
+from rewardspec.integrations.replies import Completion, after_thinking, last_message
+from rewardspec.judge import JudgeConfig, JudgeGate
 from rewardspec.scoring import Record, Scorer
 
 Lookup = Callable[[Any], Any]
-Completion = str | Sequence[Mapping[str, Any]]
 
 
 def trl_reward(
@@ -20,8 +21,11 @@ def trl_reward(
     key: Lookup = lambda value: value,
     settings: Mapping[str, Any] | None = None,
     judge: JudgeConfig | None = None,
+    keep_thinking: bool = False,
 ) -> Callable[..., Any]:
     """A function for a TRL trainer's `reward_funcs`. It logs the mean of each metric too.
+
+    Where the judge failed it gives None, which TRL leaves out of the advantages.
 
     Args:
         scorer: The Spec and its extractor.
@@ -29,15 +33,17 @@ def trl_reward(
         key: Turns a value of that column into the key that the extractor takes.
         settings: The reward's arguments after the facts.
         judge: A judge to gate the credit. The function is then a coroutine function.
+        keep_thinking: Whether the extractor also reads a `<think>` block that opens the reply.
     """
     name = scorer.spec.name
 
     def pairs(completions: Sequence[Completion], columns: dict[str, Any]) -> list[tuple[str, Any]]:
         if column not in columns:
             raise ValueError(f"the {name} reward needs the dataset's `{column}` column")
-        return list(zip(map(_reply, completions), map(key, columns[column]), strict=True))
+        replies = (_reply(completion, keep_thinking) for completion in completions)
+        return list(zip(replies, map(key, columns[column]), strict=True))
 
-    def paid(records: Sequence[Record], columns: dict[str, Any]) -> list[float]:
+    def paid(records: Sequence[Record], columns: dict[str, Any]) -> list[float | None]:
         if log := columns.get("log_metric"):
             values = defaultdict(list)
             for record in records:
@@ -45,15 +51,16 @@ def trl_reward(
                     values[metric].append(value)
             for metric, each in values.items():
                 log(f"{name}/{metric}", fmean(each))
-        return [float(record.reward) for record in records]
+        strict = judge is not None and judge.judge_strict
+        return [None if strict and x.judge_error else float(x.reward) for x in records]
 
-    def plain(completions: Sequence[Completion], **columns: Any) -> list[float]:
+    def plain(completions: Sequence[Completion], **columns: Any) -> list[float | None]:
         records = [scorer.score(*pair, settings) for pair in pairs(completions, columns)]
         return paid(records, columns)
 
-    async def judged(completions: Sequence[Completion], **columns: Any) -> list[float]:
-        assert judge
-        waits = [scorer.judged(*x, settings, judge=judge) for x in pairs(completions, columns)]
+    async def judged(completions: Sequence[Completion], **columns: Any) -> list[float | None]:
+        gate = await _ready(judge)
+        waits = [scorer.judged(*x, settings, judge=gate) for x in pairs(completions, columns)]
         return paid(await asyncio.gather(*waits), columns)
 
     reward: Callable[..., Any] = judged if judge and judge.judged else plain
@@ -67,40 +74,47 @@ def verl_reward(
     key: Lookup = lambda value: value,
     settings: Mapping[str, Any] | None = None,
     judge: JudgeConfig | None = None,
+    keep_thinking: bool = False,
+    metrics: Sequence[str] = (),
 ) -> Callable[..., Any]:
-    """A `compute_score` for verl. It returns the reward as `score`, beside the metrics.
+    """A `compute_score` for verl. It returns `score`, `judge_gated`, `judge_error` and `metrics`.
 
     Args:
         scorer: The Spec and its extractor.
         key: Turns a row's `reward_model.ground_truth` into the key that the extractor takes.
         settings: The reward's arguments after the facts.
         judge: A judge to gate the credit. The function is then a coroutine function.
+        keep_thinking: Whether the extractor also reads a `<think>` block that opens the reply.
+        metrics: The names of the other metrics to return. A row that lacks one gives NaN.
     """
+    # verl fails on a row that lacks a key of the first row, and rows are scored in many processes.
+    names = [*metrics, "judge_gated", "judge_error"]
 
     def paid(record: Record) -> dict[str, float]:
-        return {**record.metrics, "score": float(record.reward)}
+        figures = {name: record.metrics.get(name, math.nan) for name in names}
+        return {**figures, "score": float(record.reward)}
 
     def plain(
         data_source: str, solution_str: str, ground_truth: Any, extra_info: Any = None, **_: Any
     ) -> dict[str, float]:
-        return paid(scorer.score(_reply(solution_str), key(ground_truth), settings))
+        return paid(scorer.score(_reply(solution_str, keep_thinking), key(ground_truth), settings))
 
     async def judged(
         data_source: str, solution_str: str, ground_truth: Any, extra_info: Any = None, **_: Any
     ) -> dict[str, float]:
-        assert judge
-        reply = _reply(solution_str)
-        return paid(await scorer.judged(reply, key(ground_truth), settings, judge=judge))
+        reply, gate = _reply(solution_str, keep_thinking), await _ready(judge)
+        return paid(await scorer.judged(reply, key(ground_truth), settings, judge=gate))
 
     return judged if judge and judge.judged else plain
 
 
-def _reply(completion: Completion) -> str:
-    """The model's last message, as verifiers gives it to the same extractor."""
-    if isinstance(completion, str):
-        return completion.strip()
-    said = [message.get("content") for message in completion if message["role"] == "assistant"]
-    content = (said[-1] if said else None) or ""
-    if not isinstance(content, str):
-        content = "".join(part["text"] for part in content if part["type"] == "text")
-    return content.strip()
+def _reply(completion: Completion, keep_thinking: bool) -> str:
+    message = last_message(completion)
+    return message if keep_thinking else after_thinking(message)
+
+
+async def _ready(judge: JudgeConfig | None) -> JudgeGate:
+    assert judge
+    gate = JudgeGate.shared(judge)
+    await gate.check_ready()
+    return gate

@@ -1,7 +1,7 @@
-"""A judge that can take credit away and never add it. The openai client loads only when used."""
+"""A judge that can take credit away and never add it. The HTTP client loads only when used."""
 
 from rewardspec.judge.config import JudgeConfig
-from rewardspec.judge.gate import Consultation, Judge, JudgeGate
+from rewardspec.judge.gate import Consultation, Judge, JudgeError, JudgeGate
 from rewardspec.judge.prompt import PROMPT_VERSION, Brief, Question
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "Consultation",
     "Judge",
     "JudgeConfig",
+    "JudgeError",
     "JudgeGate",
     "Question",
 ]

@@ -18,13 +18,15 @@ class JudgeConfig(BaseModel):
     judge_gate: bool = True
     """Whether the judge is asked."""
     judge_strict: bool = True
-    """Whether credit is withheld when the judge cannot be consulted."""
+    """Whether a reply goes unscored when the judge fails. If not, its credit is paid unchecked."""
     judge_votes: int = Field(default=3, ge=1, le=25)
     """Requests for each decision, sent in parallel."""
     judge_max_retries: int = Field(default=2, ge=0, le=10)
     """Further attempts before a vote counts as failed."""
     judge_timeout: float = Field(default=180.0, gt=0, allow_inf_nan=False)
-    """Seconds for a whole consultation. Each attempt gets an equal share."""
+    """Seconds for a vote with all its retries. Each attempt gets an equal share."""
+    judge_concurrency: int = Field(default=32, ge=1)
+    """The most requests that one process has in flight."""
 
     @property
     def judged(self) -> bool:

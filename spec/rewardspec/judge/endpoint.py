@@ -3,21 +3,24 @@
 import asyncio
 import contextlib
 import random
+import re
 import ssl
 import time
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import httpx
-import openai
 
 from rewardspec.judge.config import JudgeConfig
+from rewardspec.judge.keys import without_keys
 from rewardspec.judge.prompt import Brief
 from rewardspec.judge.vote import Vote, VoteFailed, read_vote
 
 MAX_COMPLETION_TOKENS = 8192
 """Reasoning counts against this, so it is far more than the verdicts need."""
+FIRST_RETRY_SECONDS = 2.0
 
 _DROPPABLE = {
     "temperature": ("temperature",),
@@ -25,55 +28,70 @@ _DROPPABLE = {
     "response_format": ("response_format", "json_schema", "structured output"),
 }
 """Fields that some models refuse, and the words by which a refusal names each."""
-
-_SENT_HEADERS = {
-    "host",
-    "accept",
-    "accept-encoding",
-    "content-type",
-    "content-length",
-    "user-agent",
-}
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 
 
-async def collect_votes(
-    config: JudgeConfig, key: str, brief: Brief, refused: set[str]
-) -> list[Vote | VoteFailed]:
-    """One outcome for each vote, within the deadline. `refused` remembers the dropped fields."""
+class Endpoint:
+    """What one process has learnt of a judge's endpoint, and the queue for it."""
 
-    async def only_our_key(request: httpx.Request) -> None:
-        # The SDK adds headers from OPENAI_* variables, which were meant for another endpoint.
-        for name in set(request.headers) - _SENT_HEADERS:
-            del request.headers[name]
-        request.headers["authorization"] = f"Bearer {key}"
+    def __init__(self, config: JudgeConfig) -> None:
+        self.config = config
+        self.refused: set[str] = set()
+        """The fields to leave out of a request."""
+        self.last_answer = 0.0
+        self._slots: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
-    deadline = asyncio.get_running_loop().time() + config.judge_timeout
-    http = httpx.AsyncClient(verify=_tls(), event_hooks={"request": [only_our_key]})
-    async with openai.AsyncOpenAI(
-        api_key=key, base_url=config.judge_base_url, max_retries=0, timeout=None, http_client=http
-    ) as client:
-        voter = _Voter(client, config, brief, refused, deadline)
-        return await asyncio.gather(*(voter.vote() for _ in range(config.judge_votes)))
+    async def votes(self, key: str, brief: Brief) -> list[Vote | VoteFailed]:
+        """One outcome for each vote."""
+        # A semaphore serves one event loop, and lives while a consultation holds it.
+        fresh = asyncio.Semaphore(self.config.judge_concurrency)
+        slots = self._slots.setdefault(asyncio.get_running_loop(), fresh)
+        async with _client(key) as client:
+            poll = _Poll(self, client, slots, key, brief)
+            return await asyncio.gather(*(poll.vote() for _ in range(self.config.judge_votes)))
+
+
+def retry_times(timeout: float, retries: int) -> list[float]:
+    """When each retry is due, in seconds from the first attempt.
+
+    The times grow by a constant factor, so that a blip costs little and an outage is outlasted.
+    The last leaves its attempt a full share of the time.
+    """
+    last = timeout * retries / (retries + 1)
+    if retries < 2:
+        return [last] * retries
+    first = min(FIRST_RETRY_SECONDS, last / retries)
+    return [first * (last / first) ** (k / (retries - 1)) for k in range(retries)]
+
+
+def _client(key: str) -> httpx.AsyncClient:
+    return httpx.AsyncClient(headers={"authorization": f"Bearer {key}"}, verify=tls(), timeout=None)
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def tls() -> ssl.SSLContext:
+    """Shared, because loading the certificates costs more than a rollout does."""
     return httpx.create_ssl_context()
 
 
-class _Voter:
+class _Poll:
+    """The votes of one consultation."""
+
     def __init__(
         self,
-        client: openai.AsyncOpenAI,
-        config: JudgeConfig,
+        endpoint: Endpoint,
+        client: httpx.AsyncClient,
+        slots: asyncio.Semaphore,
+        key: str,
         brief: Brief,
-        refused: set[str],
-        deadline: float,
     ) -> None:
-        self.client, self.config, self.brief = client, config, brief
-        self.refused, self.deadline = refused, deadline
+        self.endpoint, self.config = endpoint, endpoint.config
+        self.client, self.slots, self.key, self.brief = client, slots, key, brief
+        self.cast: list[Vote] = []
+        self.settled = asyncio.Event()
+        """Set once no further vote could change a decision."""
         self.request = {
-            "model": config.judge_model,
+            "model": self.config.judge_model,
             "messages": brief.messages(),
             "temperature": 0,
             "max_completion_tokens": MAX_COMPLETION_TOKENS,
@@ -81,82 +99,133 @@ class _Voter:
         }
 
     async def vote(self) -> Vote | VoteFailed:
-        now = asyncio.get_running_loop().time
-        attempts = self.config.judge_max_retries + 1
-        share = self.config.judge_timeout / attempts
-        for attempt in range(1, attempts + 1):
-            try:
-                async with asyncio.timeout_at(min(now() + share, self.deadline)):
-                    return read_vote(await self._ask(), self.brief.questions)
-            except TimeoutError:
-                failure = VoteFailed(f"no answer within {share:g} s", wait=0)
-            except VoteFailed as error:
-                failure = VoteFailed(str(error), final=error.final, wait=error.wait)
-            backoff = min(0.25 * 2**attempt, share / 2) * random.uniform(0.5, 1)
-            wait = backoff if failure.wait is None else failure.wait
-            if failure.final or attempt == attempts or now() + wait >= self.deadline:
+        budget, retries = self.config.judge_timeout, self.config.judge_max_retries
+        spent, began = 0.0, time.monotonic()
+        for due in [*retry_times(budget, retries), None]:
+            async with self.slots:
+                # Time in the queue is not the vote's own, unless the endpoint answers no one.
+                sent = time.monotonic()
+                if sent - max(began, self.endpoint.last_answer) > budget:
+                    return VoteFailed(f"no answer to any request within {budget:g} s")
+                outcome = await self._attempt(min(budget / (retries + 1), budget - spent))
+            if not isinstance(outcome, VoteFailed):
+                self._count(outcome)
                 break
-            await asyncio.sleep(wait)
-        return failure
+            if outcome.final or due is None:
+                break
+            spent += time.monotonic() - sent
+            wait = outcome.wait
+            if wait is None:
+                wait = max(0.0, due * random.uniform(0.5, 1) - spent)
+            if (spent := spent + wait) >= budget or await self._settles_within(wait):
+                break
+        return outcome
 
-    async def _ask(self) -> str:
+    async def _settles_within(self, seconds: float) -> bool:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.settled.wait()
+        return self.settled.is_set()
+
+    def _count(self, vote: Vote) -> None:
+        self.cast.append(vote)
+        yeses = [sum(each[item] is not None for each in self.cast) for item in vote]
+        if all(2 * max(yes, len(self.cast) - yes) > self.config.judge_votes for yes in yeses):
+            self.settled.set()
+
+    async def _attempt(self, seconds: float) -> Vote | VoteFailed:
+        try:
+            async with asyncio.timeout(seconds):
+                choice = await self._ask()
+        except TimeoutError:
+            return VoteFailed(f"no answer within {seconds:.3g} s")
+        except httpx.HTTPError as error:
+            return VoteFailed(f"the endpoint cannot be reached ({type(error).__name__})")
+        except VoteFailed as failure:
+            return failure.with_traceback(None)
+        self.endpoint.last_answer = time.monotonic()
+        try:
+            return read_vote(_content(choice), self.brief.questions)
+        except VoteFailed as failure:  # the endpoint is up, so there is nothing to wait for
+            return VoteFailed(str(failure), wait=0)
+
+    async def _ask(self) -> Any:
+        """The completion's first choice."""
+        url, dropped = f"{self.config.judge_base_url}/chat/completions", set(self.endpoint.refused)
         while True:
-            body: dict[str, Any] = {k: v for k, v in self.request.items() if k not in self.refused}
-            try:
-                # The raw body: the SDK's parsed one is any of several types when a reply is odd.
-                response = await self.client.post(
-                    "/chat/completions", body=body, cast_to=httpx.Response
-                )
-            except openai.APIStatusError as error:
-                if not (named := _refused_fields(error.response) & body.keys()):
-                    raise self._status_failure(error.response) from None
-                self.refused |= named
-            except openai.APIError as error:
-                cause = type(error.__cause__ or error).__name__
-                raise VoteFailed(f"the endpoint cannot be reached ({cause})") from None
-            else:
-                return _content(response)
+            body = {name: value for name, value in self.request.items() if name not in dropped}
+            response = await self.client.post(url, json=body)
+            status, answer = _outcome(response)
+            if status == 200:
+                break
+            if not (suspects := _suspect_fields(status, response.text) & body.keys()):
+                raise self._status_failure(status, response)
+            dropped |= suspects
+        self.endpoint.refused |= dropped
+        try:
+            return answer["choices"][0]
+        except (LookupError, TypeError):
+            raise VoteFailed("the response is not a chat completion") from None
 
-    def _status_failure(self, response: httpx.Response) -> VoteFailed:
-        status = response.status_code
+    def _status_failure(self, status: int, response: httpx.Response) -> VoteFailed:
         if status in (401, 403):  # such a body often quotes part of the key
             detail = f"the key in ${self.config.judge_api_key_var} was refused"
         else:
-            detail = " ".join(response.text.replace(self.client.api_key, "[key]").split())[:200]
+            detail = " ".join(without_keys(response.text, [self.key]).split())[:200]
         passing = status in (408, 409, 429) or status >= 500
-        return VoteFailed(
-            f"HTTP {status}: {detail}".removesuffix(": "),
-            final=not passing,
-            wait=_retry_after(response.headers),
-        )
+        cause = f"HTTP {status}: {detail}".removesuffix(": ")
+        return VoteFailed(cause, final=not passing, wait=_retry_after(response))
 
 
-def _refused_fields(response: httpx.Response) -> set[str]:
-    if response.status_code not in (400, 422):
+def _outcome(response: httpx.Response) -> tuple[int, Any]:
+    """The status and the JSON body. OpenRouter reports some errors in the body of a 200."""
+    if not response.is_success:
+        return response.status_code, None
+    try:
+        answer = response.json()
+    except (ValueError, RecursionError):
+        return 200, None
+    match answer:
+        case {"error": {"code": int(code)}} if 400 <= code < 600:
+            return code, None
+        case {"error": error} if error:
+            return 502, None
+    return 200, answer
+
+
+def _suspect_fields(status: int, text: str) -> set[str]:
+    """The fields that a refusal names, or else the token budget.
+
+    vLLM refuses a budget that passes its context without naming the field. Left out, the budget
+    is whatever the context has room for.
+    """
+    if status not in (400, 422):
         return set()
-    text = response.text.casefold()
-    return {field for field, names in _DROPPABLE.items() if any(name in text for name in names)}
+    text = text.casefold()
+    named = {field for field, names in _DROPPABLE.items() if any(name in text for name in names)}
+    return named or {"max_completion_tokens"}
 
 
-def _retry_after(headers: httpx.Headers) -> float | None:
+def _retry_after(response: httpx.Response) -> float | None:
+    headers = response.headers
     with contextlib.suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
     with contextlib.suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after"]))
     with contextlib.suppress(KeyError, ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
+    delay = _RETRY_DELAY.search(response.text)  # Gemini sends no header
+    return float(delay[1]) if delay else None
 
 
-def _content(response: httpx.Response) -> str:
+def _content(choice: Any) -> str:
     try:
-        choice = response.json()["choices"][0]
         content, finish = choice["message"].get("content"), choice.get("finish_reason")
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part["type"] == "text")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (LookupError, TypeError, AttributeError):
         raise VoteFailed("the response is not a chat completion") from None
-    if finish in ("length", "content_filter"):
+    if finish in ("length", "content_filter", "error"):
         raise VoteFailed(f"the reply was cut off ({finish})")
     if not isinstance(content, str):
         raise VoteFailed("the reply has no content")

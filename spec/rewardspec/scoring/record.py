@@ -17,6 +17,8 @@ RECORD_KEY = "rewardspec"
 """Where a verifiers trace keeps its record, in `info`."""
 ENV_KEY = "rewardspec_env"
 """Where it keeps the settings of the Env that ran it."""
+PLANNED_KEY = "rewardspec_planned"
+"""Where it keeps the number of rollouts that its run was to have."""
 
 
 class Record(BaseModel):
@@ -31,6 +33,8 @@ class Record(BaseModel):
     extraction_fingerprint: str
     environment_fingerprint: str | None = None
     """Of the files of the verifiers environment, if one did the scoring."""
+    key_fingerprint: str | None = None
+    """Of the answer key that such an environment checked the reply against."""
     reward: float
     ungated_reward: float
     """The reward before the judge."""
@@ -48,6 +52,11 @@ class Record(BaseModel):
     details: dict[str, Any] = {}
     judge: Consultation | None = None
 
+    @property
+    def judge_error(self) -> str | None:
+        """Why the judge gave no decision, if it was asked and gave none."""
+        return self.judge.error if self.judge else None
+
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> "Record":
         """Read a stored record. Raises ValueError for a damaged one, or one of a later format."""
@@ -63,7 +72,7 @@ class Record(BaseModel):
         try:
             text = self.model_dump_json()
         except ValueError:  # a lone surrogate in the model's text, which UTF-8 cannot hold
-            text = self.model_validate(_encodable(self.model_dump())).model_dump_json()
+            text = self.model_validate(encodable(self.model_dump())).model_dump_json()
         stored: dict[str, Any] = json.loads(text)
         return stored
 
@@ -97,9 +106,11 @@ def _adapters(spec: Spec[...]) -> dict[str, TypeAdapter[Any]]:
     return {name: TypeAdapter(resolve(spec.score, each)) for name, each in parameters.items()}
 
 
-def _encodable(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()
-    if isinstance(value, dict):
-        return {_encodable(key): _encodable(item) for key, item in value.items()}
-    return [_encodable(item) for item in value] if isinstance(value, list | tuple) else value
+def encodable(value: Any) -> Any:
+    """Plain data with `?` for each lone surrogate. A pair that a stream split is joined again."""
+    if isinstance(value, str) and not value.isascii():
+        joined = value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        return joined.encode(errors="replace").decode()
+    if type(value) is dict:
+        return {encodable(key): encodable(item) for key, item in value.items()}
+    return type(value)(map(encodable, value)) if type(value) in (list, tuple) else value

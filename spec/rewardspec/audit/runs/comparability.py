@@ -15,7 +15,7 @@ Protocol = dict[str, Any]
 """Settings, under the code that a difference in them is reported by."""
 
 _OF_THE_POLICY = {"model", "client", "sampling"}
-_WHERE_THE_JUDGE_IS = {"judge_base_url", "judge_api_key_var"}
+_OF_THE_CONNECTION = {"judge_base_url", "judge_api_key_var", "judge_concurrency"}
 _sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -24,6 +24,8 @@ class Payload(NamedTuple):
     """A hash of the messages that the model was sent before its first turn."""
     data: str
     """A hash of the task's data, which may stand for more than the prompt shows."""
+    key: str | None
+    """A hash of its answer key. Runs of 0.1.0 have none."""
 
 
 def protocol_of(rollout: Rollout, record: Record) -> Protocol:
@@ -49,16 +51,16 @@ def task_settings(taskset: Mapping[str, Any]) -> dict[str, Any]:
     """The rest of a taskset's config only chooses tasks, and those are compared one by one."""
     task = taskset.get("task")
     settings = task if isinstance(task, dict) else {}
-    return {"task": {k: v for k, v in settings.items() if k not in _WHERE_THE_JUDGE_IS}}
+    return {"task": {k: v for k, v in settings.items() if k not in _OF_THE_CONNECTION}}
 
 
-def payload_of(run: Run, rollout: Rollout) -> Payload | None:
+def payload_of(run: Run, rollout: Rollout, record: Record) -> Payload | None:
     """None if the run did not save the task, or what the model was sent."""
     opening = takewhile(lambda node: not node.sampled, rollout.trace.nodes)
     messages = [run.decode(node.message, rollout.at) for node in opening]
     if not messages or rollout.task is None or not rollout.data.get("prompt"):
         return None
-    return Payload(_hash(messages), _hash(rollout.data))
+    return Payload(_hash(messages), _hash(rollout.data), record.key_fingerprint)
 
 
 def differences(first: Any, second: Any, path: str = "") -> Iterator[str]:

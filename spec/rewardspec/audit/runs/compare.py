@@ -134,7 +134,7 @@ class _Survey:
             self.terms[name] = None
 
     def _check(self, rollout: Rollout, record: Record, task: _Task) -> None:
-        if (payload := payload_of(self.run, rollout)) is None:
+        if (payload := payload_of(self.run, rollout, record)) is None:
             self._fault("missing_payload", rollout, f"task {rollout.task or 'unknown'}")
         task.payload = task.payload or payload
         if record.environment_fingerprint is None or rollout.trace.info.env is None:
@@ -152,7 +152,7 @@ class _Survey:
 
     def _drift(self, rollout: Rollout, protocol: Protocol, other_payload: bool) -> str | None:
         if other_payload:
-            return f"task {rollout.task} had another prompt or other data on an earlier line"
+            return f"task {rollout.task} had another prompt, data or answer key on an earlier line"
         if rollout.trace.request_rewrites or rollout.trace.response_rewrites:
             return "an interceptor rewrote a request or a response"
         now, first = protocol | {"model": rollout.model}, self.protocol | {"model": self.model}
@@ -250,11 +250,12 @@ def _between(old: _Survey, new: _Survey) -> Iterator[Cause]:
     for one, other in ((old, new), (new, old)):
         if only := sorted(one.tasks.keys() - other.tasks.keys()):
             yield Cause("task_ids", f"Only the {one.role} has the tasks {_some(only)}")
-    changed: dict[str, list[str]] = {"prompts": [], "task_data": []}
+    changed: dict[str, list[str]] = {"prompts": [], "task_data": [], "answer_keys": []}
     for name in sorted(old.tasks.keys() & new.tasks.keys()):
         before, after = old.tasks[name].payload, new.tasks[name].payload
         if before and after and before != after:
-            changed["prompts" if before.prompt != after.prompt else "task_data"].append(name)
+            code = next(code for code, a, b in zip(changed, before, after, strict=True) if a != b)
+            changed[code].append(name)
     for code, names in changed.items():
         if names:
             yield Cause(code, f"The {code.replace('_', ' ')} differ for {_some(names)}")

@@ -237,8 +237,9 @@ class Report:
 
 
 def checkable(rollout: Rollout) -> Record | None:
-    """The record of a reward that was paid, as one is even when the judge fails."""
-    return None if rollout.failure and rollout.failure.kind != "judge_error" else rollout.record
+    """The record of a reward that was paid, as one may be even when the judge fails."""
+    paid = rollout.trace.ok and (not rollout.failure or rollout.failure.kind == "judge_error")
+    return rollout.record if paid else None
 
 
 def outcomes(rollout: Rollout, record: Record) -> list[str]:

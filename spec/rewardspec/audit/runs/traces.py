@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 from pydantic import ValidationError
 
-from rewardspec.scoring.record import ENV_KEY, RECORD_KEY, Record
+from rewardspec.scoring.record import ENV_KEY, PLANNED_KEY, RECORD_KEY, Record
 
 TRACES = "traces.jsonl"
 MAX_LINE_BYTES = 64 * 2**20
@@ -40,6 +40,12 @@ class Node(Struct):
 class Error(Struct):
     type: str = "error"
     message: str = ""
+    status_code: int | None = None
+
+    def __str__(self) -> str:
+        if self.status_code in (401, 403):  # such a message may repeat the key, whole or in part
+            return f"{self.type}: the endpoint refused the request with HTTP {self.status_code}"
+        return f"{self.type}: {self.message}"
 
 
 class Call(Struct):
@@ -52,7 +58,7 @@ class Agent(Struct):
     config: dict[str, Any] = {}
 
 
-class Reward(Struct):
+class WeightedScore(Struct):
     score: float | None = None
     weight: float = 1.0
 
@@ -60,6 +66,7 @@ class Reward(Struct):
 class Info(Struct):
     record: dict[str, Any] | None = field(name=RECORD_KEY, default=None)
     env: dict[str, Any] | None = field(name=ENV_KEY, default=None)
+    planned: int = field(name=PLANNED_KEY, default=0)
 
 
 class Trace(Struct):
@@ -73,7 +80,7 @@ class Trace(Struct):
     root_reply: str | None = None
     request_rewrites: list[Any] = []
     response_rewrites: list[Any] = []
-    rewards: dict[str, Reward | None] = {}
+    rewards: dict[str, WeightedScore | None] = {}
     info: Info = field(default_factory=Info)
     stop_condition: str | None = None
     is_timeout: bool = False
@@ -163,16 +170,16 @@ class Rollout:
     def failure(self) -> Failure | None:
         episode, trace, record = self.episode, self.trace, self.record
         errors = trace.errors or episode.errors
-        detail = f"{errors[-1].type}: {errors[-1].message}" if errors else "no cause was saved"
+        detail = str(errors[-1]) if errors else "no cause was saved"
         if trace.is_timeout:  # which verifiers may still call ok
             stage = trace.stop_condition or "timeout"
             return Failure(stage if stage == "scoring_timeout" else "timeout", stage)
         if episode.is_timeout:
             return Failure("timeout", detail)
+        if record and record.judge_error:
+            return Failure("judge_error", record.judge_error)
         if not (episode.ok and trace.ok and record):
             return Failure("run_error", detail)
-        if record.judge and record.judge.error:
-            return Failure("judge_error", record.judge.error)
         figures = (record.reward, *record.terms.values(), *record.metrics.values())
         if not all(map(math.isfinite, figures)):
             return Failure("not_finite", f"the reward is {record.reward}")

@@ -1,11 +1,23 @@
 """Defaults that need no account or container, and keep the answer key from the policy."""
 
+from collections.abc import Callable
+from itertools import chain, islice
 from typing import Any, Self
 
 import verifiers.v1 as vf
 from pydantic import model_validator
+from verifiers.v1.env import RunSlot
 
-from rewardspec.scoring.record import ENV_KEY
+from rewardspec.integrations.verifiers.cleaning import Cleaner
+from rewardspec.judge import JudgeConfig, JudgeError, JudgeGate
+from rewardspec.scoring.record import ENV_KEY, PLANNED_KEY
+
+AnyEpisode = vf.Episode[Any, Any, Any]
+AnyTrace = vf.Trace[Any, Any, Any]
+
+_OUR_TIMEOUTS = {"setup_timeout", "finalize_timeout", "scoring_timeout"}
+"""verifiers calls these a sound 0, though none is the model's doing."""
+_CLEANER = Cleaner()
 
 
 def local_agent(**settings: Any) -> vf.AgentConfig:
@@ -59,9 +71,74 @@ def _chat_harness(taskset_id: str) -> str:
 class ScoredEnv(vf.SingleAgentEnv, vf.Env[ScoredEnvConfig]):
     """One agent plays each task. Export it, or a subclass, from the environment's `__all__`."""
 
-    async def finalize(
-        self, task: vf.Task[Any, Any, Any], episode: vf.Episode[Any, Any, Any]
-    ) -> None:
+    def __init__(self, config: ScoredEnvConfig) -> None:
+        super().__init__(config)
+        self._planned = 0
+        self._unhashed = chain.from_iterable([self.taskset])  # loads nothing until it is read
+        self._hashes: list[str] = []
+
+    async def start(self) -> None:
+        """Stop the run before its first rollout if the judge cannot be used."""
+        config = self.taskset.config.task
+        if not (isinstance(config, JudgeConfig) and config.judged):
+            return
+        if any(task.uses_judge() for task in self.taskset.take(1)):
+            try:
+                await JudgeGate.shared(config).check_ready()
+            except JudgeError as error:
+                raise SystemExit(str(error)) from None
+
+    def complete(self, episode: AnyEpisode) -> bool:
+        """Whether --resume keeps a saved rollout.
+
+        It goes on to delete each one whose task it no longer finds, and swallows any Exception
+        from here. So a changed task stops the program, before the file is written.
+        """
+        if not episode.ok:
+            return False
+        if (index := episode.task.data.idx) is not None and episode.task.hash:
+            more = islice(self._unhashed, max(0, index + 1 - len(self._hashes)))
+            self._hashes += (task.hash for task in more)
+            if self._hashes[index : index + 1] != [episode.task.hash]:
+                raise SystemExit(
+                    f"--resume: task {episode.task.data.id or index} is no longer the one that was "
+                    "run, so its finished rollouts would be deleted. Nothing was changed. Restore "
+                    "the seed, files or version that the run began with, or start a new run"
+                )
+        self._planned += 1
+        return True
+
+    def slots(self, task: vf.Task[Any, Any, Any], n: int = 1) -> list[RunSlot]:
+        """vf-eval plans every rollout before it runs one, and saves no count of them."""
+        self._planned += n
+        return super().slots(task, n)
+
+    async def run_episode(
+        self,
+        task: vf.Task[Any, Any, Any],
+        ctx: vf.ModelContext,
+        *,
+        on_trace: Callable[[AnyTrace], None] | None = None,
+        on_discard: Callable[[AnyTrace], None] | None = None,
+    ) -> AnyEpisode:
+        def begun(trace: AnyTrace) -> None:
+            _CLEANER.learn(trace.agent.config.client or ctx.client)
+            _CLEANER.watch(trace)
+            trace.info[PLANNED_KEY] = self._planned
+            if on_trace:
+                on_trace(trace)
+
+        episode: AnyEpisode = await super().run_episode(
+            task, ctx, on_trace=begun, on_discard=on_discard
+        )
+        for trace in episode.traces:
+            if trace.ok and trace.stop_condition in _OUR_TIMEOUTS:
+                trace.record_error(vf.TaskError(f"{trace.stop_condition}: there is no score"))
+                episode.ok = False
+        _CLEANER.finish(episode)
+        return episode
+
+    async def finalize(self, task: vf.Task[Any, Any, Any], episode: AnyEpisode) -> None:
         """Keep the Env's own settings in each trace, since vf-replay drops them from the config."""
         elsewhere = {"agent", "id", "interception", "max_concurrent_agents", "taskset"}
         for trace in episode.traces:

@@ -8,8 +8,7 @@ import asyncio
 import json
 import random
 import re
-import ssl
-from functools import cache
+from collections.abc import Iterator
 from typing import Any
 
 import httpx
@@ -17,8 +16,11 @@ import openai
 import verifiers.v1 as vf
 
 from rewardspec.integrations.verifiers.tools import Tools
+from rewardspec.judge.endpoint import tls
 
 Wire = dict[str, Any]
+Extras = dict[tuple[str, str, str], Any]
+"""The `extra_content` of tool calls, by their id, name and arguments. A trace does not keep it."""
 
 _OVERFLOW = re.compile(
     "context_length_exceeded|exceeds the (context window|maximum number of tokens)"
@@ -26,6 +28,7 @@ _OVERFLOW = re.compile(
     "|prompt is too long|request_too_large|request entity too large",
     re.IGNORECASE,
 )
+_A_CHOICE = re.compile(rb'"choices":\s*\[\s*\{')
 _PLAIN_REASONING = re.compile(rb'"reasoning":\s*"[^"]')
 
 
@@ -38,6 +41,13 @@ class ChatHarness(vf.Harness[vf.HarnessConfig]):
     SUPPORTS_TOOL_INTERCEPTION = True
     EXECUTES_CODE = False
     NEEDS_CONTAINER = False
+
+    def __init__(self, config: vf.HarnessConfig) -> None:
+        super().__init__(config)
+        self._extras: dict[str, Extras] = {}
+
+    async def cleanup(self, trace: vf.Trace[Any, Any, Any], runtime: vf.Runtime) -> None:
+        self._extras.pop(trace.id, None)
 
     async def launch(
         self,
@@ -55,24 +65,25 @@ class ChatHarness(vf.Harness[vf.HarnessConfig]):
                 "this harness runs in the evaluator's process and needs no sandbox; use "
                 "--env.agent.runtime.type subprocess, or --env.agent.harness.id null"
             )
+        extras = self._extras.setdefault(trace.id, {})  # it outlives a segment of the exchange
         system, prompt = self.resolve_prompt(data)
         messages: list[Wire] = [{"role": "system", "content": system}] if system else []
         if isinstance(prompt, list):
-            messages += map(_wire, prompt)
+            messages += (_wire(message, extras) for message in prompt)
         elif prompt:
             messages.append({"role": "user", "content": prompt})
         timeout = httpx.Timeout(None, connect=30.0)
         # Every URL here is on loopback, so a proxy from the environment must not apply.
-        http = httpx.AsyncClient(verify=_tls(), timeout=timeout, trust_env=False)
+        http = httpx.AsyncClient(verify=tls(), timeout=timeout, trust_env=False)
         async with (
             openai.AsyncOpenAI(base_url=endpoint, api_key=secret, http_client=http) as client,
-            Tools(mcp_urls, self.config.tool_timeout, _tls()) as tools,
+            Tools(mcp_urls, self.config.tool_timeout, tls()) as tools,
         ):
             client.timeout = timeout
             request: Wire = {"model": ctx.model, "messages": messages}
             if schemas := await tools.discover():
                 request["tools"] = schemas
-            while reply := await _turn(client, request, trace, messages):
+            while reply := await _turn(client, request, trace, extras):
                 if not reply.tool_calls:
                     break
                 for call in reply.tool_calls:
@@ -81,16 +92,10 @@ class ChatHarness(vf.Harness[vf.HarnessConfig]):
         return vf.ProgramResult(exit_code=0, stdout="", stderr="")
 
 
-@cache
-def _tls() -> ssl.SSLContext:
-    """Shared, because loading the certificates costs more than a rollout does."""
-    return httpx.create_ssl_context()
-
-
 async def _turn(
-    client: openai.AsyncOpenAI, request: Wire, trace: vf.Trace[Any, Any, Any], messages: list[Wire]
+    client: openai.AsyncOpenAI, request: Wire, trace: vf.Trace[Any, Any, Any], extras: Extras
 ) -> vf.AssistantMessage | None:
-    """Add the model's next message to `messages` and return it. None once the context is full."""
+    """Add the model's next message to the request and return it. None once the context is full."""
     turns = trace.num_turns
     try:
         events = await _stream(client, request)
@@ -98,16 +103,46 @@ async def _turn(
         if error.status_code in (400, 413) and _OVERFLOW.search(f"{error} {error.body}"):
             return None
         raise
-    # The interception server has already assembled the stream into the trace.
-    if trace.num_turns == turns:
-        raise vf.HarnessError(f"the model call failed: {events[-500:].decode(errors='replace')}")
+    # The interception server has already assembled the stream into the trace. It takes a stream
+    # that holds an error, or nothing, for a reply that ends there.
+    for event in _events_with(b'"error"', events):
+        if event.get("error") or event.get("object") == "error":
+            raise vf.ProviderError(f"the stream held an error: {event.get('error') or event}")
+    if trace.num_turns == turns or not _A_CHOICE.search(events):
+        raise vf.ProviderError(f"the stream held no reply: {events.decode(errors='replace')}")
     reply = trace.assistant_messages[-1]
-    message = _wire(reply)
+    extras |= _extras_in(events, reply.tool_calls or [])
+    message = _wire(reply, extras)
     if _PLAIN_REASONING.search(events):  # return it under the name that the provider gave it
         message["reasoning"] = reply.reasoning_content
         message.pop("reasoning_content", None)
-    messages.append(message)
+    request["messages"].append(message)
     return reply
+
+
+def _events_with(word: bytes, stream: bytes) -> Iterator[Wire]:
+    """The events in which a word occurs. Decoding every event would cost more than the turn."""
+    if word not in stream:
+        return
+    for event in re.split(rb"\n\n|\r\n\r\n", stream):
+        if word in event:
+            data = (line[5:] for line in event.splitlines() if line.startswith(b"data:"))
+            text = b"\n".join(data).decode(errors="replace")
+            yield json.loads(text) if text.lstrip().startswith("{") else {}
+
+
+def _extras_in(stream: bytes, calls: list[vf.ToolCall]) -> Extras:
+    """Gemini signs its tool calls in `extra_content`, and refuses a turn that omits a signature."""
+    if b'"extra_content"' not in stream:
+        return {}
+    by_index: dict[int, Any] = {}
+    for event in _events_with(b'"tool_calls"', stream):
+        for choice in event.get("choices") or ():
+            for part in (choice.get("delta") or {}).get("tool_calls") or ():
+                index = part.get("index", 0)
+                by_index[index] = by_index.get(index) or part.get("extra_content")
+    found = zip(calls, map(by_index.get, sorted(by_index)), strict=False)
+    return {(call.id, call.name, call.arguments): extra for call, extra in found if extra}
 
 
 async def _stream(client: openai.AsyncOpenAI, request: Wire) -> bytes:
@@ -155,7 +190,7 @@ async def _denial(
     return dict(decision["message"]) if decision["action"] == "deny" else None
 
 
-def _wire(message: vf.Message) -> Wire:
+def _wire(message: vf.Message, extras: Extras) -> Wire:
     """A recorded message in the form of the chat completions API."""
     if not isinstance(message, vf.AssistantMessage):
         return message.model_dump(exclude_none=True)
@@ -167,15 +202,14 @@ def _wire(message: vf.Message) -> Wire:
     elif message.reasoning_content is not None:
         wire["reasoning_content"] = message.reasoning_content
     if message.tool_calls:
-        wire["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": call.type,
-                call.type: {
-                    **call.model_dump(include={"name", "namespace"}, exclude_none=True),
-                    "input" if call.type == "custom" else "arguments": call.arguments,
-                },
-            }
-            for call in message.tool_calls
-        ]
+        wire["tool_calls"] = [_wire_call(call, extras) for call in message.tool_calls]
+    return wire
+
+
+def _wire_call(call: vf.ToolCall, extras: Extras) -> Wire:
+    native = call.model_dump(include={"name", "namespace"}, exclude_none=True)
+    native["input" if call.type == "custom" else "arguments"] = call.arguments
+    wire: Wire = {"id": call.id, "type": call.type, call.type: native}
+    if extra := extras.get((call.id, call.name, call.arguments)):
+        wire["extra_content"] = extra
     return wire

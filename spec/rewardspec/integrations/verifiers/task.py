@@ -9,9 +9,11 @@ from typing import Any, ClassVar, Self, TypeVar
 import verifiers.v1 as vf
 from pydantic import model_validator
 
-from rewardspec.integrations.verifiers.env import check_isolation
-from rewardspec.judge import Consultation, Judge, JudgeConfig
+from rewardspec.integrations.replies import after_thinking
+from rewardspec.integrations.verifiers.env import AnyTrace, check_isolation
+from rewardspec.judge import Consultation, Judge, JudgeConfig, JudgeError
 from rewardspec.scoring import RECORD_KEY, Record, Scorer
+from rewardspec.scoring.key_fingerprint import key_fingerprint
 from rewardspec.source.fingerprint import extraction_fingerprint
 
 JUDGE_SHARE_OF_SCORING = 0.8
@@ -31,7 +33,6 @@ class ScoredTaskConfig(vf.TaskConfig, JudgeConfig):
 DataT = TypeVar("DataT", bound=vf.TaskData)
 StateT = TypeVar("StateT", bound=vf.State)
 ConfigT = TypeVar("ConfigT", bound=ScoredTaskConfig)
-AnyTrace = vf.Trace[Any, Any, Any]
 
 
 class ScoredTask(vf.Task[DataT, StateT, ConfigT]):
@@ -60,7 +61,7 @@ class ScoredTask(vf.Task[DataT, StateT, ConfigT]):
 
     def reply(self, trace: AnyTrace) -> Any:
         """What the extractor reads. It must come from the saved parts of the trace."""
-        return trace.last_reply
+        return after_thinking(trace.last_reply)
 
     def uses_judge(self) -> bool:
         return self.config.judged
@@ -87,13 +88,19 @@ class ScoredTask(vf.Task[DataT, StateT, ConfigT]):
         earlier = trace.info.get(RECORD_KEY)
         kept = Record.load(earlier).judge if earlier else None
         record = await self.grade(self.reply(trace), judge=self._in_time(trace), kept=kept)
-        source = {"environment_fingerprint": _source_fingerprint(type(self).__module__)}
+        source = {
+            "environment_fingerprint": _source_fingerprint(type(self).__module__),
+            "key_fingerprint": key_fingerprint(self.answer_key()),
+        }
         trace.info[RECORD_KEY] = record.model_copy(update=source).dump()
         trace.record_metrics(record.metrics)
+        if record.judge_error and self.config.judge_strict:
+            # A rollout that raises is saved as failed: trainers skip it, and --resume repeats it.
+            raise JudgeError(f"the judge failed: {record.judge_error}")
         return record.reward
 
     def _in_time(self, trace: AnyTrace) -> JudgeConfig:
-        """The judge must give up before scoring does: verifiers calls that time-out a sound 0."""
+        """The judge must give up before scoring does: that way the record holds the cause."""
         limit = trace.agent.config.timeout.scoring or self.data.timeout.scoring
         if limit is None:
             return self.config
