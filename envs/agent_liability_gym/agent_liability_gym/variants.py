@@ -1,15 +1,15 @@
-"""The blanks of a matter template, and the values that a seed puts in them."""
+"""The blanks of a format 1 matter, and the values that a seed puts in them."""
 
 import random
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field
 
 from agent_liability_gym import names
+from agent_liability_gym.values import Day, Money, Name, pick, shuffled
 from rewardspec_legal.facts import Frozen
 
 T = TypeVar("T")
@@ -46,35 +46,6 @@ class Blanks(Frozen):
     clauses: dict[str, list[str]] = Field(default={})
 
 
-class Name(str):
-    @property
-    def first(self) -> str:
-        return self.split()[0]
-
-    @property
-    def last(self) -> str:
-        return self.split()[-1]
-
-
-@dataclass(frozen=True)
-class Money:
-    plain: int
-
-    def __mul__(self, quantity: int) -> "Money":
-        return Money(self.plain * quantity)
-
-    def __str__(self) -> str:
-        return f"${self.plain:,}"
-
-
-@dataclass(frozen=True)
-class Day:
-    iso: date
-
-    def __str__(self) -> str:
-        return f"{names.MONTHS[self.iso.month - 1]} {self.iso.day}, {self.iso.year}"
-
-
 def draw_live(issues: list[str], seed: str) -> dict[str, bool]:
     """Which issues are live: any combination with enough of each kind, all equally likely."""
     if len(issues) < 2 * LEAST_OF_EACH:
@@ -100,7 +71,7 @@ def fill(blanks: Blanks, live: Mapping[str, bool], seed: str | None) -> dict[str
         def dice(kind: str) -> random.Random:
             return random.Random(f"{seed}/{kind}")
 
-        companies, people = _names(companies, people, dice("names"))
+        companies, people = renamed(companies, people, dice("names"))
         amounts = _scaled(amounts, set(_both(blanks.amounts.values())), dice("amounts"))
         dates = _shifted(dates, set(_both(blanks.dates.values())), dice("dates"))
         references = {
@@ -108,7 +79,7 @@ def fill(blanks: Blanks, live: Mapping[str, bool], seed: str | None) -> dict[str
             for blank, code in references.items()
         }
         choices = {
-            blank: _pick(options[1:], dice(f"choices/{blank}"))
+            blank: pick(options[1:], dice(f"choices/{blank}"))
             for blank, options in blanks.choices.items()
         }
         taken = {number for numbers in public_clauses.values() for number in numbers.values()}
@@ -151,22 +122,13 @@ def _first(draw: Callable[[], T], fits: Callable[[T], bool], what: str) -> T:
     raise ValueError(f"{what}: too many, or too close together, to draw values unlike the public")
 
 
-# Python promises that only `random()` repeats across versions, so every draw goes through it.
-def _pick(options: list[T], dice: random.Random) -> T:
-    return options[int(dice.random() * len(options))]
-
-
-def _shuffled(options: Iterable[T], dice: random.Random) -> list[T]:
-    return sorted(options, key=lambda _: dice.random())
-
-
-def _names(
+def renamed(
     companies: dict[str, str], people: dict[str, str], dice: random.Random
 ) -> tuple[dict[str, str], dict[str, str]]:
     public = {word for name in (companies | people).values() for word in name.split()}
 
     def fresh(pool: Iterable[str], blanks: dict[str, str]) -> dict[str, str]:
-        drawn = _shuffled((word for word in pool if word not in public), dice)
+        drawn = shuffled((word for word in pool if word not in public), dice)
         if len(drawn) < len(blanks):
             raise ValueError(f"at most {len(drawn)} companies or people can be renamed")
         return dict(zip(blanks, drawn, strict=False))
@@ -207,7 +169,7 @@ def _shifted(dates: dict[str, date], public: set[date], dice: random.Random) -> 
 
 def _renumbered(code: str, dice: random.Random) -> str:
     return _first(
-        lambda: re.sub(r"\d", lambda _: _pick(list("123456789"), dice), code),
+        lambda: re.sub(r"\d", lambda _: pick(list("123456789"), dice), code),
         lambda new: new != code,
         "references",
     )
@@ -218,7 +180,7 @@ def _clauses(
 ) -> dict[str, dict[str, tuple[int, int]]]:
     """Rising numbers within each document, and no number in two documents."""
     numbered = {}
-    pool = _shuffled(free, dice)
+    pool = shuffled(free, dice)
     for document, clauses in documents.items():
         # A short extract takes low numbers, as a short document would have.
         own = sorted(pool, key=lambda number: number[0] > 6 + 2 * len(clauses))[: len(clauses)]

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from rewardspec_legal.facts import Frozen
+from rewardspec_legal.liability.key import Key
 from rewardspec_legal.liability.particulars import Particulars
 from rewardspec_legal.liability.paste import Source
 from rewardspec_legal.liability.phrases import parts
@@ -103,6 +104,8 @@ class Matter:
     documents: Mapping[str, str]
     issues: tuple[Point, ...]
     must_not_say: tuple[ForbiddenClaim, ...] = ()
+    key: Key | None = None
+    """In place of `issues`, where findings are filed through a tool and checked by code."""
 
     @cached_property
     def source(self) -> Source:
