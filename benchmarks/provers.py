@@ -21,8 +21,8 @@ from typing import NamedTuple
 import provers_growth
 import provers_peers
 
+from rewardspec import processes
 from rewardspec.claims.claim import Claim
-from rewardspec.processes import workers
 from rewardspec.project.collect import collect
 
 CLAIMS = Path(__file__).parent / "claims"
@@ -69,14 +69,12 @@ def peer(decide: Callable[[Claim], str], path: Path) -> Run:
 
     claims, started = collect([path]).claims, time.monotonic()
     jobs = [partial(timed, claim) for claim in claims]
-    answers = dict(workers.each_in_child(jobs, workers.cores(), 3 * provers_peers.CAP))
+    answers = dict(processes.each_in_child(jobs, processes.cores(), 3 * provers_peers.CAP))
     rows = []
     for k, claim in enumerate(claims):
         if not isinstance(row := answers[k], Row):
             print(f"{claim.name}: {row!r}", file=sys.stderr)
-            row = Row(
-                claim.name, "unknown", provers_peers.CAP if isinstance(row, TimeoutError) else 0.0
-            )
+            row = Row(claim.name, "unknown", provers_peers.CAP if row.stop else 0.0)
         rows.append(row)
     return Run(rows, sum(row.cpu for row in rows), time.monotonic() - started)
 

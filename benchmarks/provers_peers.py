@@ -114,7 +114,7 @@ def hypothesis_alone(claim: Claim) -> str:
         suppress_health_check=list(hypothesis.HealthCheck),
     )
     @hypothesis.given(hypothesis_check.strategy(check.inputs, []))
-    def test(seed: raw_inputs.Seed) -> None:
+    def test(seed: raw_inputs.RawInput) -> None:
         try:
             held = check.predicate(*raw_inputs.build(check.inputs, seed))
         except (AssumptionNotMet, raw_inputs.Refused):

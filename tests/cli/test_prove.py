@@ -141,7 +141,7 @@ def test_an_interrupt_leaves_no_process(write, sent):
             os.rename("pid.new", "pid")
             time.sleep(600)
     """)
-    line = [sys.executable, "-m", "rewardspec", "prove", "--timeout", "600"]
+    line = [sys.executable, "-m", "rewardspec", "prove", "--timeout", "600", "--allow-effects"]
     reset = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(
         line, cwd=folder, stderr=subprocess.PIPE, text=True, preexec_fn=reset
@@ -163,7 +163,7 @@ def test_an_interrupt_leaves_no_process(write, sent):
 
 def test_a_false_proof_is_overruled_and_reported(monkeypatch):
     monkeypatch.setattr(attempt, "solve", lambda *_: Answer.IMPOSSIBLE)
-    monkeypatch.setattr(attempt.Inquiry, "glance", lambda self: self.trials.record((0.0,)))
+    monkeypatch.setattr(attempt.Attempt, "try_boundaries", lambda self: self.trials.record((0.0,)))
     result = results("@invariant\ndef c(x: Unit): return x < 0.5")["c"]
     assert (result.verdict, result.prover_bug) == ("refuted", True)
 

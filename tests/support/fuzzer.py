@@ -13,7 +13,7 @@ import sys
 from collections import Counter
 from random import Random
 
-from rewardspec.processes.workers import cores, each_in_child
+from rewardspec.processes import cores, each_in_child
 from rewardspec.prover.logic import smt, solver
 from support import programs, proving
 

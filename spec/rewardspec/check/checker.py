@@ -14,7 +14,7 @@ from rewardspec.check.proof_file import Draft, Target
 from rewardspec.claims.claim import Check, Claim, Result, Verdict
 from rewardspec.language.annotations import domain_of
 from rewardspec.language.errors import Place, SpecError
-from rewardspec.processes import workers
+from rewardspec.processes import each_in_child
 from rewardspec.project import collect
 from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.strings import Words
@@ -143,7 +143,7 @@ def _trial_run(claim: Claim, count: int) -> _Tried:
 
 
 def _in_child(claim: Claim, count: int, seconds: float) -> _Tried:
-    ((_, answer),) = workers.each_in_child([lambda: _trial_run(claim, count)], 1, seconds)
+    ((_, answer),) = each_in_child([lambda: _trial_run(claim, count)], 1, seconds)
     return _Tried() if isinstance(answer, Exception) else answer
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from rewardspec.cli import _shared
+from rewardspec.cli._options import allow_effects
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -49,6 +50,7 @@ def _named(name: str, variable: str, metavar: str, text: str) -> Callable[[F], F
     metavar="SECONDS",
     help="For each claim.",
 )
+@allow_effects
 def command(
     target: str,
     types: dict[str, str],

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from rewardspec.cli import _shared
+from rewardspec.cli._options import allow_effects
 
 
 @click.command("cite")
@@ -22,6 +23,7 @@ from rewardspec.cli import _shared
     metavar="SECONDS",
     help="The time limit for each claim.  [default: 20]",
 )
+@allow_effects
 def command(
     release: str | None, check: bool, to_stdout: bool, changelog: Path | None, timeout: float | None
 ) -> None:

@@ -6,6 +6,7 @@ import sys
 import click
 
 from rewardspec.cli import _shared
+from rewardspec.cli._options import allow_effects
 
 
 @click.command("diff")
@@ -20,6 +21,7 @@ from rewardspec.cli import _shared
     metavar="SECONDS",
     help="The time limit for each proof.  [default: 20]",
 )
+@allow_effects
 def command(targets: tuple[str, ...], as_json: bool, keyword: str, timeout: float | None) -> None:
     """Prove how a reward's scores differ from an earlier version's.
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from rewardspec.cli import _shared
+from rewardspec.cli._options import allow_effects
 
 
 @click.command("prove")
@@ -36,6 +37,7 @@ from rewardspec.cli import _shared
     "--mutate", is_flag=True, help="Then change the reward, and list what no invariant catches."
 )
 @click.option("--bundled", is_flag=True, help="Prove the installed legal rewards.")
+@allow_effects
 def command(
     paths: tuple[Path, ...],
     as_json: bool,

@@ -16,7 +16,7 @@ from rewardspec.language.spec import Spec
 from rewardspec.mutation import loading
 from rewardspec.mutation.targets import Reward, home
 from rewardspec.prover.attempt import Options
-from rewardspec.prover.decide import decide
+from rewardspec.prover.decide import decide, repeat
 from rewardspec.source.dependencies import Source
 
 
@@ -65,9 +65,11 @@ def _compare(reward: Reward, new: Any, case: Case, options: Options) -> Comparis
 
     check = Check(same, domains, calls=lambda *values: [values])
     names = vars(reward.unit.source.module)
-    result = decide(
-        Claim("", "", Place.of(old), lambda: [check], names, spec=Spec("", old)), options
-    )
+    claim = Claim("", "", Place.of(old), lambda: [check], names, spec=Spec("", old))
+    decision = decide(claim, options)
+    while decision.to_repeat:
+        decision = repeat(claim, options, decision)
+    result = decision.result
     if (example := result.counterexample) is None:
         return Comparison(same=result.verdict is Verdict.PROVED)
     values = [eval(example.arguments[name], names) for name in domains]

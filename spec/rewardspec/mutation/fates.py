@@ -18,8 +18,8 @@ from rewardspec.mutation import equivalence, loading
 from rewardspec.mutation.changes import Change, Kind, changes
 from rewardspec.mutation.equivalence import Comparison
 from rewardspec.mutation.targets import Target, home, targets
-from rewardspec.processes.workers import Died, cores, each_in_child, in_child
-from rewardspec.prover.attempt import Inquiry, Options
+from rewardspec.processes import Died, cores, each_in_child, in_child
+from rewardspec.prover.attempt import Attempt, Options
 from rewardspec.prover.decide import decide
 from rewardspec.prover.search import directed, raw_inputs
 from rewardspec.prover.search.sampler import Sampler
@@ -144,8 +144,8 @@ def _each(
 ) -> Iterator[tuple[Mutant, T | Outcome]]:
     jobs = [partial(work, mutant) for mutant in mutants]
     for position, answer in each_in_child(jobs, workers, seconds):
-        if isinstance(answer, TimeoutError | Died):
-            reason = str(answer) or f"no verdict within {seconds:g} s"
+        if isinstance(answer, Died):
+            reason = str(answer)
             yield mutants[position], Outcome(Fate.UNDECIDED, reason=reason)
         else:
             yield mutants[position], answer
@@ -202,10 +202,10 @@ class _Tester:
             for check in claim.checks()
             if not raw_inputs.is_empty(check.inputs)
         ]
-        deadline = time.monotonic() + self.options.timeout / 2
+        deadline = time.process_time() + self.options.timeout / 2
         for count in _ROUNDS:
             for claim, trials, sampler in searches:
-                directed.glance(trials, sampler, count, deadline)
+                directed.try_boundaries(trials, sampler, count, deadline)
                 if trials.failure is not None:
                     return Outcome(Fate.CAUGHT, claim.name)
                 if trials.over:
@@ -213,11 +213,8 @@ class _Tester:
         return None
 
     def _trials(self, check: Check) -> Trials:
-        trials = Trials(check, self.options.timeout / 8)
-        if check.maximise:
-            most = math.inf if check.at_most is None else check.at_most
-            trials.passes = lambda value: isinstance(value, int | float) and value <= most
-        return trials
+        most = math.inf if check.at_most is None else check.at_most
+        return Trials(check, self.options.patience, most)
 
     def _solve(self, claims: list[Claim]) -> Outcome | None:
         """Refutations are quick, so every claim gets one try before any gets the long search."""
@@ -230,7 +227,7 @@ class _Tester:
                 unsettled.append(claim)
         doubt = None
         for claim in unsettled:
-            result = decide(claim, self.options)
+            result = decide(claim, self.options).result
             if result.verdict in (Verdict.REFUTED, Verdict.VACUOUS):
                 vacuous = "no input meets its assumptions" * (result.verdict is Verdict.VACUOUS)
                 return Outcome(Fate.CAUGHT, claim.name, vacuous or None)
@@ -241,12 +238,12 @@ class _Tester:
     def _attempt(self, claim: Claim, check: Check) -> Verdict:
         if check.maximise or raw_inputs.is_empty(check.inputs):
             return Verdict.UNKNOWN
-        inquiry = Inquiry(claim, check, self.options, time.monotonic() + self.options.timeout)
-        trials = inquiry.trials
-        directed.glance(trials, inquiry.sampler, _ROUNDS[1], inquiry.deadline)
-        proved = trials.failure is None and inquiry.prove()
+        attempt = Attempt(claim, check, self.options, time.process_time() + self.options.timeout)
+        trials = attempt.trials
+        directed.try_boundaries(trials, attempt.sampler, _ROUNDS[1], attempt.deadline)
+        proved = trials.failure is None and attempt.prove()
         if proved and not trials.valid:
-            inquiry.ask(inquiry.reading.reached, any_valid=True)
+            attempt.ask(attempt.reading.reached, any_valid=True)
         if trials.failure is not None:
             return Verdict.REFUTED
         return Verdict.PROVED if proved and trials.valid else Verdict.UNKNOWN

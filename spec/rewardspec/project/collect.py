@@ -7,7 +7,6 @@ import importlib.util
 import inspect
 import itertools
 import os
-import signal
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,7 +19,7 @@ from rewardspec.claims.claim import Claim, claim_of
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.language.invariant import declared, mark_of
 from rewardspec.language.spec import Spec
-from rewardspec.prover.search.trials import blame
+from rewardspec.processes import Stalled, Stop, blame, loading
 from rewardspec.source.origin import is_users
 
 
@@ -157,31 +156,19 @@ def _load(file: Path, root: Path) -> ModuleType:
     return module
 
 
-class _Stalled(BaseException):
-    pass
-
-
 @contextlib.contextmanager
-def _limited(seconds: float) -> Iterator[None]:
-    def interrupt(*_: object) -> None:
-        raise _Stalled(
-            f"it was still loading after {seconds:g} s; raise --timeout if that is expected"
-        )
-
+def _limited(seconds: float) -> Iterator[list[Stop]]:
     def write_bytecode(loader: Any, *args: Any, **keywords: Any) -> None:
         # Not for the user's own files: written within a second of an edit, it could pass for the new file.
         if not is_users(loader.path):
             write(loader, *args, **keywords)
 
     source_loader: Any = importlib.machinery.SourceFileLoader
-    handler, write = signal.signal(signal.SIGALRM, interrupt), source_loader.set_data
-    source_loader.set_data = write_bytecode
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    write, source_loader.set_data = source_loader.set_data, write_bytecode
     try:
-        yield
+        with loading(seconds) as stops:
+            yield stops
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, handler)
         source_loader.set_data = write
 
 
@@ -190,7 +177,7 @@ def _load_error(file: Path, error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         place, message = Place(error.filename or str(file), error.lineno or 1), error.msg
     cause = (
-        message if isinstance(error, SpecError | _Stalled) else f"{type(error).__name__}: {message}"
+        message if isinstance(error, SpecError | Stalled) else f"{type(error).__name__}: {message}"
     )
     return f"{place}: {Place(str(file), 0).short_file} does not load: {cause}"
 

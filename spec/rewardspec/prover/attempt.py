@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 
-from rewardspec.claims.claim import Check, Claim, Example
+from rewardspec.claims.claim import Check, Claim
 from rewardspec.language import domain as d
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.solver import ROUNDS, Answer, solve
 from rewardspec.prover.python.state.machine import Trouble
-from rewardspec.prover.search import counterexamples, directed, hypothesis_check, shrink
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search import directed, hypothesis_check, shrink
+from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
-from rewardspec.prover.search.trials import Status, Trial, Trials
+from rewardspec.prover.search.trials import Trial, Trials
 from rewardspec.prover.translate import DEEP, Reading, read, recursion_limit
 
-GLANCES = 80
-DIGS = 4000
+BOUNDARY_INPUTS = 80
+SEARCHED_INPUTS = 4000
 SHORT_LENGTHS = (2, 4, 8)
 _QUICK_REPLAY, _LONG_REPLAY = 3000, 200_000
 _PATIENT_ROUNDS = 7
@@ -30,21 +30,26 @@ _PATIENT_ROUNDS = 7
 @dataclass(frozen=True)
 class Options:
     timeout: float = 20.0
-    """Seconds for each claim."""
+    """CPU seconds for each claim."""
     examples: int = 50
     """How many inputs that meet the assumptions Hypothesis tries."""
     seed: int = 0
 
+    @property
+    def patience(self) -> float:
+        """CPU seconds for one call of the user's code."""
+        return self.timeout / 8
 
-class Inquiry:
+
+class Attempt:
     def __init__(self, claim: Claim, check: Check, options: Options, deadline: float) -> None:
         self.claim, self.check, self.options, self.deadline = claim, check, options, deadline
-        self.reading = read(check, claim.place, None, self.by(0.4))
-        self.trials = Trials(check, patience=options.timeout / 8)
+        self.reading = read(check, claim.place, None, self.deadline_for(0.4))
+        self.trials = Trials(check, options.patience)
         machine = self.reading.machine
         linear = machine.nesting < 2 and not self.reading.gaps
         self.sampler = Sampler(check.inputs, machine.literals, Random(options.seed), linear)
-        self.leads: list[Seed] = []
+        self.leads: list[RawInput] = []
         """Inputs that the solver suspected, from which the search goes on."""
         self.suspect: Trouble | None = None
         """What the solver last could not rule out."""
@@ -56,16 +61,16 @@ class Inquiry:
         """For a ceiling that was not found, a number that is proved never to be passed."""
         self.timed_out = False
 
-    def by(self, share: float) -> float:
-        """A deadline that leaves time for the steps to come."""
-        now = time.monotonic()
+    def deadline_for(self, share: float) -> float:
+        """The CPU time by which a step must end, if it may use this share of what is left."""
+        now = time.process_time()
         return now + (self.deadline - now) * share
 
     def _has_time(self) -> bool:
-        return self.deadline - time.monotonic() > self.options.timeout / 3
+        return self.deadline - time.process_time() > self.options.timeout / 3
 
-    def glance(self) -> None:
-        directed.glance(self.trials, self.sampler, GLANCES, self.by(0.2))
+    def try_boundaries(self) -> None:
+        directed.try_boundaries(self.trials, self.sampler, BOUNDARY_INPUTS, self.deadline_for(0.2))
 
     def ask(
         self,
@@ -90,22 +95,24 @@ class Inquiry:
             turn = next(turns)
             styles = range(5 if turn > 1 else 1) if max_items == _QUICK_REPLAY else range(2)
             suggested, cut = zip(
-                *(reading.seed(model, max_items, style) for style in styles), strict=True
+                *(reading.raw_input(model, max_items, style) for style in styles), strict=True
             )
             if any(cut):
                 large[:] = [model]
             with recursion_limit(limit):
-                for seed in suggested:
-                    if seed not in seen and not trials.over:
-                        seen.add(seed)
-                        self.leads.append(seed)
-                        trials.record(seed)
+                for raw in suggested:
+                    if raw not in seen and not trials.over:
+                        seen.add(raw)
+                        self.leads.append(raw)
+                        trials.record(raw)
                 if turn >= _PATIENT_ROUNDS and not until():
-                    directed.around(trials, self.sampler, suggested[0], GLANCES, self.by(0.2))
+                    directed.around(
+                        trials, self.sampler, suggested[0], BOUNDARY_INPUTS, self.deadline_for(0.2)
+                    )
             return trials.failure is not None or (any_valid and bool(trials.valid)) or until()
 
         with recursion_limit(DEEP):
-            answer = solve(goal, confirms, deadline := self.by(0.5), rounds)
+            answer = solve(goal, confirms, deadline := self.deadline_for(0.5), rounds)
             if (
                 answer in (Answer.UNCONFIRMED, Answer.EXHAUSTED)
                 and large
@@ -113,7 +120,7 @@ class Inquiry:
                 and confirms(large[0], _LONG_REPLAY)
             ):
                 return Answer.CONFIRMED
-        self.timed_out |= answer is Answer.EXHAUSTED and time.monotonic() > deadline
+        self.timed_out |= answer is Answer.EXHAUSTED and time.process_time() > deadline
         return answer
 
     def prove(self) -> bool:
@@ -132,42 +139,40 @@ class Inquiry:
             default=0,
         )
         for length in SHORT_LENGTHS:
-            if length < longest and not self.trials.over and time.monotonic() < self.deadline:
-                yield length, read(self.check, self.claim.place, length, self.by(0.2))
+            if length < longest and not self.trials.over and time.process_time() < self.deadline:
+                yield length, read(self.check, self.claim.place, length, self.deadline_for(0.2))
 
     def search(self, count: int) -> None:
-        directed.dig(self.trials, self.sampler, self.leads[-10:], count, self.by(0.3))
+        directed.follow_new_paths(
+            self.trials, self.sampler, self.leads[-10:], count, self.deadline_for(0.3)
+        )
 
-    def dig(self) -> None:
+    def search_harder(self) -> None:
         """Look harder for a failure: among short lists with the solver, and then by search."""
-        self.search(DIGS // 4)
+        self.search(SEARCHED_INPUTS // 4)
         for length, reading in self._short_readings() if not self.check.maximise else ():
             if self.ask(reading.trouble, reading, rounds=ROUNDS // 2) is not Answer.IMPOSSIBLE:
                 break
             self.holds_up_to = length
-        self.search(DIGS)
+        self.search(SEARCHED_INPUTS)
 
     def find_valid(self) -> None:
         for _, reading in self._short_readings():
             if self.ask(reading.reached, reading, any_valid=True) is Answer.CONFIRMED:
                 return
-        self.search(DIGS)
+        self.search(SEARCHED_INPUTS)
 
-    def attack(self) -> int:
-        return hypothesis_check.attack(
-            self.trials, self.sampler, self.options.examples, self.options.seed, self.by(0.9)
+    def cross_check(self) -> int:
+        return hypothesis_check.cross_check(
+            self.trials,
+            self.sampler,
+            self.options.examples,
+            self.options.seed,
+            self.deadline_for(0.9),
         )
 
-    def shrink(self, seed: Seed, shows: Callable[[Trial], bool]) -> Seed:
-        deadline = min(self.by(0.5), time.monotonic() + 3)
+    def shrink(self, raw: RawInput, shows: Callable[[Trial], bool]) -> RawInput:
+        deadline = min(self.deadline_for(0.5), time.process_time() + 3)
         return shrink.shrink(
-            self.check.inputs, seed, lambda each: shows(self.trials.run(each)), deadline
-        )
-
-    def counterexample(self, seed: Seed) -> Example | None:
-        trial = self.trials.run(seed)
-        return (
-            counterexamples.example(self.claim, self.check, seed, trial)
-            if trial.status is Status.FAILS
-            else None
+            self.check.inputs, raw, lambda each: shows(self.trials.run(each)), deadline
         )

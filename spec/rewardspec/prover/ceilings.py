@@ -6,12 +6,12 @@ from typing import Any
 
 from rewardspec.claims.claim import Result, Verdict
 from rewardspec.language import domain as d
-from rewardspec.prover.attempt import DIGS, Inquiry
+from rewardspec.prover.attempt import SEARCHED_INPUTS, Attempt
 from rewardspec.prover.logic import doubles
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.solver import Answer
 from rewardspec.prover.search import counterexamples, raw_inputs
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.trials import Status
 
 _STEPS = 80
@@ -22,63 +22,66 @@ def _exact(value: float) -> doubles.Number:
 
 
 class Ceiling:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry, self.trials = inquiry, inquiry.trials
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt, self.trials = attempt, attempt.trials
         self.best: float | None = None
-        self.seed: Seed = None
-        self.limit = math.inf
-        """Once the maximum is proved, a higher value is a failure like any other."""
-        self.trials.passes = lambda value: isinstance(value, int | float) and value <= self.limit
+        self.raw: RawInput = None
         self.trials.watch = self._consider
 
-    def _consider(self, seed: Seed, value: Any) -> None:
+    def _consider(self, raw: RawInput, value: Any) -> None:
         if (
             self.best is None
             or value > self.best
-            or (value == self.best and raw_inputs.size(seed) < raw_inputs.size(self.seed))
+            or (value == self.best and raw_inputs.size(raw) < raw_inputs.size(self.raw))
         ):
-            self.best, self.seed = value, seed
-            self.inquiry.highest = value
+            self.best, self.raw = value, raw
+            self.attempt.highest = value
 
     def _climb(self) -> None:
         """Try each field at each of its ends, for as long as that helps."""
-        before, deadline = None, self.inquiry.by(0.2)
-        while self.seed is not before and not self.trials.over:
-            before = self.seed
+        before, deadline = None, self.attempt.deadline_for(0.2)
+        while self.raw is not before and not self.trials.over:
+            before = self.raw
             for path, domain, _ in raw_inputs.places(self.trials.domain, before):
-                if isinstance(domain, d.Choice | d.Int | d.Float) and time.monotonic() < deadline:
+                if (
+                    isinstance(domain, d.Choice | d.Int | d.Float)
+                    and time.process_time() < deadline
+                ):
                     ends = (
                         range(len(domain.values))
                         if isinstance(domain, d.Choice)
                         else (domain.low, domain.high)
                     )
                     for end in ends:
-                        self.trials.record(raw_inputs.replaced(self.seed, path, end))
+                        self.trials.record(raw_inputs.replaced(self.raw, path, end))
 
     def _higher(self, target: doubles.Number | None, or_trouble: bool) -> Answer:
-        reading, before = self.inquiry.reading, self.best
+        reading, before = self.attempt.reading, self.best
         exceeds = (
             t.TRUE
             if target is None or reading.value is None
             else t.lt(t.const(target), reading.value.term)
         )
         goal = t.or_(reading.trouble if or_trouble else t.FALSE, t.and_(reading.reached, exceeds))
-        return self.inquiry.ask(goal, until=lambda: self.best != before)
+        return self.attempt.ask(goal, until=lambda: self.best != before)
 
     def prove(self) -> bool:
-        value = self.inquiry.reading.value
+        value = self.attempt.reading.value
         roof = value.term.hi if value else 0
         if any(isinstance(part, d.Text) for part in d.walk(self.trials.domain)):
-            self.inquiry.search(DIGS // 4)  # the solver's strings rarely are the real best
+            self.attempt.search(
+                SEARCHED_INPUTS // 4
+            )  # the solver's strings rarely are the real best
         for _ in range(_STEPS):
             self._climb()
             if self.trials.over:
                 break
-            answer = self.inquiry.answer = self._higher(
+            answer = self.attempt.answer = self._higher(
                 None if self.best is None else _exact(self.best), True
             )
             if answer is Answer.IMPOSSIBLE:
-                self.limit = math.inf if self.best is None else self.best
+                # From here on, a higher value is a failure like any other.
+                self.trials.most = math.inf if self.best is None else self.best
                 return True
             if answer is not Answer.CONFIRMED or self.best is None:
                 break
@@ -87,15 +90,15 @@ class Ceiling:
             if self._higher(middle, False) is not Answer.CONFIRMED:
                 roof = middle
         self._bound()
-        if (at_most := self.inquiry.check.at_most) is not None:
-            self.limit = at_most
+        if (at_most := self.attempt.check.at_most) is not None:
+            self.trials.most = at_most
             if self.best is not None and self.best > at_most:
-                self.trials.record(self.seed)
+                self.trials.record(self.raw)
         return False
 
     def _bound(self) -> None:
         """With the maximum out of reach, prove some round number that is never passed."""
-        inquiry, value = self.inquiry, self.inquiry.reading.value
+        attempt, value = self.attempt, self.attempt.reading.value
         if self.trials.over or value is None or self.best is None or not math.isfinite(self.best):
             return
         near = (
@@ -109,18 +112,18 @@ class Ceiling:
             for x in (*sorted([*near, round(self.best + 0.01, 2)]), roof)
             if self.best <= x <= roof < math.inf
         ):
-            exceeds = t.and_(inquiry.reading.reached, t.lt(t.const(_exact(bound)), value.term))
-            if inquiry.ask(t.or_(inquiry.reading.trouble, exceeds), rounds=10) is Answer.IMPOSSIBLE:
-                inquiry.bound = bound
+            exceeds = t.and_(attempt.reading.reached, t.lt(t.const(_exact(bound)), value.term))
+            if attempt.ask(t.or_(attempt.reading.trouble, exceeds), rounds=10) is Answer.IMPOSSIBLE:
+                attempt.bound = bound
                 return
 
     def result(self) -> Result:
-        inquiry = self.inquiry
-        seed = inquiry.shrink(
-            self.seed, lambda trial: trial.status is Status.HOLDS and trial.value == self.best
+        attempt = self.attempt
+        raw = attempt.shrink(
+            self.raw, lambda trial: trial.status is Status.HOLDS and trial.value == self.best
         )
-        example = counterexamples.example(inquiry.claim, inquiry.check, seed, self.trials.run(seed))
-        at_most = inquiry.check.at_most
+        example = counterexamples.example(attempt.claim, attempt.check, raw, self.trials.run(raw))
+        at_most = attempt.check.at_most
         if at_most is not None and self.best is not None and self.best > at_most:
             reason = f"The most is {self.best!r}, which is above {at_most!r}."
             return Result(Verdict.REFUTED, counterexample=example, reason=reason, ceiling=self.best)

@@ -1,60 +1,102 @@
 """Decides one claim: read it, try boundary inputs, ask the solver, search, and let Hypothesis check."""
 
+import math
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from rewardspec import processes
 from rewardspec.claims.claim import Claim, Result, Verdict
 from rewardspec.language import domain as d
 from rewardspec.language.errors import FactsError, SpecError
-from rewardspec.processes import workers
 from rewardspec.prover import ceilings, explain_unknown
-from rewardspec.prover.attempt import Inquiry, Options
+from rewardspec.prover.attempt import Attempt, Options
 from rewardspec.prover.logic.solver import Answer
-from rewardspec.prover.search import raw_inputs
-from rewardspec.prover.search.trials import Status
+from rewardspec.prover.search import counterexamples, raw_inputs
+from rewardspec.prover.search.raw_inputs import RawInput
+from rewardspec.prover.search.trials import Status, Trials
 
-_GRAVITY = [Verdict.PROVED, Verdict.VACUOUS, Verdict.UNKNOWN, Verdict.REFUTED]
+_SEVERITY = [Verdict.PROVED, Verdict.VACUOUS, Verdict.UNKNOWN, Verdict.REFUTED]
+_KEPT_FOR_LATER_PARTS = 0.1
+"""The share of the time left that one part of a claim may not use, unless it is the last."""
 
 
-def decide(claim: Claim, options: Options) -> Result:
+@dataclass(frozen=True)
+class Failure:
+    """What a clean process needs in order to see a refutation for itself."""
+
+    inputs: list[RawInput]
+    """To be tried in turn: the smallest, and then the first that was found."""
+    otherwise: Result
+    """The verdict if none of them fails there."""
+    most: float = math.inf
+    """For a ceiling: the value that they pass."""
+    part: int = 0
+
+
+@dataclass(frozen=True)
+class Decision:
+    result: Result
+    to_repeat: Failure | None = None
+    """The user's code may remember earlier calls, so a refutation stands only after `repeat`."""
+
+
+def decide(claim: Claim, options: Options) -> Decision:
     """Runs the user's code in this process. `runner.prove` gives each claim a process of its own."""
-    started, cpu = time.monotonic(), workers.cpu_seconds()
-    deadline = started + options.timeout
+    started, cpu = time.monotonic(), processes.cpu_seconds()
+    deadline = time.process_time() + options.timeout
     try:
         checks = claim.checks()
     except (SpecError, FactsError) as error:
-        checks, results = [], [Result(Verdict.UNKNOWN, reason=str(error))]
-        results[0].at = None if ".py:" in str(error) else claim.place
-    else:
-        results = []
+        at = None if ".py:" in str(error) else claim.place
+        return Decision(labelled(claim, Result(Verdict.UNKNOWN, reason=str(error), at=at)))
     # Every part is read before any is run, while the user's module is as it was on import.
-    inquiries = [
-        Inquiry(claim, check, options, deadline)
-        for check in checks
+    attempts = {
+        part: Attempt(claim, check, options, deadline)
+        for part, check in enumerate(checks)
         if not raw_inputs.is_empty(check.inputs)
-    ]
-    results += [Result(Verdict.VACUOUS, reason="an annotation admits no value")] * (
-        len(inquiries) < len(checks)
-    )
-    for k, inquiry in enumerate(inquiries):
-        inquiry.deadline = deadline - (deadline - time.monotonic()) * 0.1 * (k < len(inquiries) - 1)
-        results.append(_isolated(inquiry) if inquiry.reading.gaps else _settle(inquiry)[0])
-        if results[-1].verdict is Verdict.REFUTED:
+    }
+    results, failure = [], None
+    if len(attempts) < len(checks):
+        results.append(Result(Verdict.VACUOUS, reason="an annotation admits no value"))
+    for part, attempt in attempts.items():
+        if part < max(attempts):
+            attempt.deadline = attempt.deadline_for(1 - _KEPT_FOR_LATER_PARTS)
+        decision = _settle(attempt)
+        results.append(decision.result)
+        if decision.to_repeat:
+            failure = replace(decision.to_repeat, part=part)
             break
-    result = max(results, key=lambda each: _GRAVITY.index(each.verdict))
-    limits = [note for check in checks for note in d.limits(check.inputs)]
     notes = [
         *claim.notes,
-        *(note for each in inquiries for note in each.reading.machine.notes),
-        *limits,
+        *(note for each in attempts.values() for note in each.reading.machine.notes),
+        *(note for check in checks for note in d.limits(check.inputs)),
     ]
-    return replace(
-        labelled(claim, result),
+    result = replace(
+        labelled(claim, max(results, key=lambda each: _SEVERITY.index(each.verdict))),
         assumptions=list(dict.fromkeys(notes)),
         examples=min(each.examples for each in results),
         seconds=time.monotonic() - started,
-        cpu_seconds=workers.cpu_seconds() - cpu,
+        cpu_seconds=processes.cpu_seconds() - cpu,
     )
+    return Decision(result, failure)
+
+
+def repeat(claim: Claim, options: Options, decision: Decision) -> Decision:
+    """Run the next failing input, as the first call of the user's code in this process."""
+    result, failure, cpu = decision.result, decision.to_repeat, processes.cpu_seconds()
+    assert failure
+    check, (raw, *others) = claim.checks()[failure.part], failure.inputs
+    trial = Trials(check, options.patience, failure.most).run(raw)
+    result = replace(result, cpu_seconds=result.cpu_seconds + processes.cpu_seconds() - cpu)
+    if trial.status is Status.FAILS:
+        if result.ceiling is None:  # with one, the example is the input that reaches it
+            result.counterexample = counterexamples.example(claim, check, raw, trial)
+        return Decision(result)
+    if others:
+        return Decision(result, replace(failure, inputs=others))
+    unknown = failure.otherwise
+    result = replace(result, reason=unknown.reason, at=unknown.at, advice=unknown.advice)
+    return Decision(replace(result, verdict=Verdict.UNKNOWN, counterexample=None, ceiling=None))
 
 
 def labelled(claim: Claim, result: Result) -> Result:
@@ -62,76 +104,50 @@ def labelled(claim: Claim, result: Result) -> Result:
     return replace(result, name=claim.name, sentence=claim.sentence, place=claim.place, spec=spec)
 
 
-def _isolated(inquiry: Inquiry) -> Result:
-    """Code that is not modelled may remember earlier calls, so a failure must repeat from a fresh start."""
-    result, failures = workers.in_child(lambda: _settle(inquiry))
-    if result.verdict is not Verdict.REFUTED:
-        return result
-    for seed in failures:
-        if example := workers.in_child(lambda: inquiry.counterexample(seed)):  # noqa: B023
-            return replace(result, counterexample=example)
-    gap = inquiry.reading.gaps[0]
-    reason = f"{gap.cause}; the claim failed after other calls, and not from a fresh start"
-    return Result(
-        Verdict.UNKNOWN, reason=reason, at=gap.place, advice=gap.advice, examples=result.examples
-    )
-
-
-def _settle(inquiry: Inquiry) -> tuple[Result, list[raw_inputs.Seed]]:
-    """The result, and for a refutation the smallest failing input and the first."""
-    trials = inquiry.trials
-    top = ceilings.Ceiling(inquiry) if inquiry.check.maximise else None
-    inquiry.glance()
-    proved = trials.failure is None and (top.prove() if top else inquiry.prove())
+def _settle(attempt: Attempt) -> Decision:
+    trials, place = attempt.trials, attempt.claim.place
+    top = ceilings.Ceiling(attempt) if attempt.check.maximise else None
+    attempt.try_boundaries()
+    proved = trials.failure is None and (top.prove() if top else attempt.prove())
     if not proved and trials.failure is None:
-        inquiry.dig()
-    if (
-        proved
-        and not trials.valid
-        and inquiry.ask(inquiry.reading.reached, any_valid=True) is Answer.IMPOSSIBLE
-    ):
-        return Result(
-            Verdict.VACUOUS, reason="no input meets the assumptions", at=inquiry.claim.place
-        ), []
+        attempt.search_harder()
     if proved and not trials.valid:
-        inquiry.find_valid()
-    tried = inquiry.attack() if trials.failure is None else 0
+        if attempt.ask(attempt.reading.reached, any_valid=True) is Answer.IMPOSSIBLE:
+            reason = "no input meets the assumptions"
+            return Decision(Result(Verdict.VACUOUS, reason=reason, at=place))
+        if not trials.valid:
+            attempt.find_valid()
+    tried = attempt.cross_check() if trials.failure is None else 0
     if trials.failure is not None:
-        return _refuted(inquiry, proved)
-    if not proved:
-        return replace(explain_unknown.unknown(inquiry), examples=tried), []
+        return _refuted(attempt, proved)
+    if not proved or trials.effects or (trials.slow and not trials.valid):
+        return Decision(replace(explain_unknown.unknown(attempt), examples=tried))
     if not trials.valid:
-        if trials.slow:
-            return explain_unknown.unknown(inquiry), []
         reason = (
             "no input fails, but none was found that meets the assumptions, so it may be vacuous"
         )
-        return Result(
-            Verdict.UNKNOWN,
-            reason=reason,
-            at=inquiry.claim.place,
-            advice="build the input from simpler parts",
-        ), []
-    return replace(top.result() if top else Result(Verdict.PROVED), examples=tried), []
+        advice = "build the input from simpler parts"
+        return Decision(Result(Verdict.UNKNOWN, reason=reason, at=place, advice=advice))
+    result = replace(top.result() if top else Result(Verdict.PROVED), examples=tried)
+    if top and attempt.check.at_most is not None and result.verdict is Verdict.REFUTED:
+        otherwise = explain_unknown.not_repeated(attempt)
+        return Decision(result, Failure([top.raw], otherwise, attempt.check.at_most))
+    return Decision(result)
 
 
-def _refuted(inquiry: Inquiry, proved: bool) -> tuple[Result, list[raw_inputs.Seed]]:
-    trials, check = inquiry.trials, inquiry.check
+def _refuted(attempt: Attempt, proved: bool) -> Decision:
+    trials, check = attempt.trials, attempt.check
     first = trials.failure
     kind = type(trials.run(first).error)
-    smallest = inquiry.shrink(
+    smallest = attempt.shrink(
         first, lambda trial: trial.status is Status.FAILS and type(trial.error) is kind
     )
-    example = inquiry.counterexample(smallest) or inquiry.counterexample(first)
-    if example is None and not inquiry.reading.gaps:
-        hint = next(iter(inquiry.reading.machine.hints), None)
-        reason = "the claim failed once, and held when that input was run again"
-        return Result(Verdict.UNKNOWN, reason=reason, at=inquiry.claim.place, advice=hint), []
-    result = Result(
-        Verdict.REFUTED, counterexample=example, reason=check.sentence or None, prover_bug=proved
-    )
+    failure = Failure([smallest, first], explain_unknown.not_repeated(attempt), trials.most)
+    result = Result(Verdict.REFUTED, reason=check.sentence or None, prover_bug=proved)
     if check.ceiling and kind is type(None):
-        top = _settle(Inquiry(inquiry.claim, check.ceiling, inquiry.options, inquiry.deadline))[0]
-        if top.verdict is Verdict.PROVED:
-            result = replace(result, counterexample=top.reached_by, ceiling=top.ceiling)
-    return result, [smallest, first]
+        top = _settle(Attempt(attempt.claim, check.ceiling, attempt.options, attempt.deadline))
+        if top.result.verdict is Verdict.PROVED:
+            result = replace(
+                result, counterexample=top.result.reached_by, ceiling=top.result.ceiling
+            )
+    return Decision(result, failure)

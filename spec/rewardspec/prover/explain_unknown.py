@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from rewardspec.claims.claim import Result, Verdict
+from rewardspec.claims.claim import Claim, Result, Verdict
 from rewardspec.language.errors import Place
-from rewardspec.prover.attempt import Inquiry
+from rewardspec.processes import Stop
+from rewardspec.prover.attempt import Attempt
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.binders import BINDERS
 from rewardspec.prover.logic.smt import descendants
@@ -16,6 +17,7 @@ from rewardspec.prover.search.trials import Status, Trial
 _REWRITE = (
     "rewrite it in the supported Python, or declare a function around it as an outside checker"
 )
+_MAKE_IT_END = "make sure that it ends, or raise --timeout"
 _LARGE_INPUT = 1000
 
 
@@ -25,41 +27,84 @@ class _Doubt(NamedTuple):
     advice: str
 
 
-def unknown(inquiry: Inquiry) -> Result:
-    at, reason, advice = _slow(inquiry) or _gap(inquiry) or _impure(inquiry) or _unsolved(inquiry)
-    if inquiry.highest is not None:
-        reason += f"; the most that was reached is {inquiry.highest!r}"
-    if inquiry.bound is not None:
-        reason += f", and it is proved never to pass {inquiry.bound!r}"
-    if inquiry.holds_up_to:
-        reason += f"; it holds for collections of up to {inquiry.holds_up_to} items"
-    if inquiry.check.sentence:
-        reason += f" (the part: {inquiry.check.sentence})"
+def unknown(attempt: Attempt) -> Result:
+    at, reason, advice = (
+        _effect(attempt)
+        or _slow(attempt)
+        or _gap(attempt)
+        or _impure(attempt)
+        or _unsolved(attempt)
+    )
+    if attempt.highest is not None:
+        reason += f"; the most that was reached is {attempt.highest!r}"
+    if attempt.bound is not None:
+        reason += f", and it is proved never to pass {attempt.bound!r}"
+    if attempt.holds_up_to:
+        reason += f"; it holds for collections of up to {attempt.holds_up_to} items"
+    if attempt.check.sentence:
+        reason += f" (the part: {attempt.check.sentence})"
     return Result(
         Verdict.UNKNOWN,
         reason=reason,
         at=at,
         advice=advice,
-        highest=inquiry.highest,
-        bound=inquiry.bound,
+        highest=attempt.highest,
+        bound=attempt.bound,
     )
 
 
-def _slow(inquiry: Inquiry) -> _Doubt | None:
-    if not inquiry.trials.slow:
+def stopped(stop: Stop, claim: Claim) -> Result:
+    """For a claim whose process had to be ended."""
+    at, reason, advice = _of_stop(stop, claim)
+    return Result(Verdict.UNKNOWN, reason=reason, at=at, advice=advice)
+
+
+def not_repeated(attempt: Attempt) -> Result:
+    reason = "the claim failed after other calls, and not from a fresh start"
+    if gaps := attempt.reading.gaps:
+        at, reason, advice = gaps[0].place, f"{gaps[0].cause}; {reason}", gaps[0].advice
+    else:
+        at, advice = attempt.claim.place, next(iter(attempt.reading.machine.hints), None)
+    return Result(Verdict.UNKNOWN, reason=reason, at=at, advice=advice)
+
+
+def _of_stop(stop: Stop, claim: Claim) -> _Doubt:
+    if stop.kind == "time":
+        advice = _MAKE_IT_END
+    elif stop.kind == "memory":
+        advice = "bound the input that sets the size, or pass --allow-effects to lift the limit"
+    else:
+        name = (stop.function or "").partition(".<")[0]  # not a lambda or a nested function
+        is_claim = claim.function is not None and name == claim.function.__qualname__
+        declare = (
+            f"declare `@outside({name}, returns=...)` on the claim"
+            if name and not is_claim and not name.startswith("<")
+            else "move that step into a function, and declare it with `@outside(f, returns=...)`"
+        )
+        advice = f"{declare}, or pass --allow-effects to let it happen on made-up inputs"
+    return _Doubt(stop.place or claim.place, stop.reason, advice)
+
+
+def _effect(attempt: Attempt) -> _Doubt | None:
+    effects = attempt.trials.effects
+    return _of_stop(effects[0][1], attempt.claim) if effects else None
+
+
+def _slow(attempt: Attempt) -> _Doubt | None:
+    if not attempt.trials.slow:
         return None
-    seed, at = inquiry.trials.slow[0]
-    if inquiry.reading.gaps and raw_inputs.size(seed) >= _LARGE_INPUT:
+    raw, stop = attempt.trials.slow[0]
+    if attempt.reading.gaps and raw_inputs.size(raw) >= _LARGE_INPUT:
         return None  # being slow on a large input is the lesser matter
     unfinished = Trial(Status.SKIPPED, error=TimeoutError())
-    given = counterexamples.example(inquiry.claim, inquiry.check, seed, unfinished).arguments
+    given = counterexamples.example(attempt.claim, attempt.check, raw, unfinished).arguments
     arguments = ", ".join(f"{name}={value}" for name, value in given.items())
-    reason = f"it did not return within {inquiry.trials.patience:g} s, for {arguments[:300]}"
-    return _Doubt(at or inquiry.claim.place, reason, "make sure that it ends, or raise --timeout")
+    reason = f"it did not return within {attempt.trials.patience:g} s, for {arguments[:300]}"
+    return _Doubt(stop.place or attempt.claim.place, reason, _MAKE_IT_END)
 
 
-def _gap(inquiry: Inquiry) -> _Doubt | None:
-    gaps, suspect = inquiry.reading.gaps, inquiry.suspect
+def _gap(attempt: Attempt) -> _Doubt | None:
+    gaps, suspect = attempt.reading.gaps, attempt.suspect
     if suspect and suspect.unsupported:
         gaps = [suspect]
     elif suspect:  # the solver was held up elsewhere, which matters unless a gap is on every path
@@ -67,25 +112,25 @@ def _gap(inquiry: Inquiry) -> _Doubt | None:
     return _Doubt(gaps[0].place, gaps[0].cause, gaps[0].advice or _REWRITE) if gaps else None
 
 
-def _impure(inquiry: Inquiry) -> _Doubt | None:
-    draws = inquiry.reading.machine.draws
-    for symbol in t.symbols_in(inquiry.reading.trouble):
+def _impure(attempt: Attempt) -> _Doubt | None:
+    draws = attempt.reading.machine.draws
+    for symbol in t.symbols_in(attempt.reading.trouble):
         if symbol in draws:
             at, what = draws[symbol]
             return _Doubt(at, f"it depends on {what}", PASS_IT_IN)
     return None
 
 
-def _unsolved(inquiry: Inquiry) -> _Doubt:
-    suspect = inquiry.suspect
+def _unsolved(attempt: Attempt) -> _Doubt:
+    suspect = attempt.suspect
     doubt = f"could not rule out that this may {suspect.cause}" if suspect else "settled nothing"
-    if inquiry.answer is Answer.EXHAUSTED:
-        doubt = f"ran out of {'time' if inquiry.timed_out else 'steps'} and {doubt}"
-    hint = next(iter(inquiry.reading.machine.hints), None)
+    if attempt.answer is Answer.EXHAUSTED:
+        doubt = f"ran out of {'time' if attempt.timed_out else 'steps'} and {doubt}"
+    hint = next(iter(attempt.reading.machine.hints), None)
     return _Doubt(
-        suspect.place if suspect else inquiry.claim.place,
+        suspect.place if suspect else attempt.claim.place,
         f"the solver {doubt}, and no failing input was found",
-        "raise --timeout" if inquiry.timed_out else hint or _advice(inquiry.reading.trouble),
+        "raise --timeout" if attempt.timed_out else hint or _advice(attempt.reading.trouble),
     )
 
 

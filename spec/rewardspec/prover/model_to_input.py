@@ -1,4 +1,4 @@
-"""Reads a solver's model as a seed, so that the real function can be run on it."""
+"""Reads a solver's model as a raw input, so that the real function can be run on it."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from rewardspec.prover.logic.lemmas.texts import operation_of
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.terms import Sort, Symbol
 from rewardspec.prover.search import raw_inputs
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.symbolic_inputs import Name, Unknowns
 
 
@@ -33,7 +33,7 @@ class Reader:
     def _indices(self, depth: int) -> set[int]:
         return {at[depth] for table in self.tables.values() for at in table if len(at) > depth}
 
-    def seed(self, domain: Domain, name: Name, at: tuple[int, ...] = ()) -> Seed:
+    def raw_input(self, domain: Domain, name: Name, at: tuple[int, ...] = ()) -> RawInput:
         unknowns = self.unknowns
         match domain:
             case d.Choice(values):
@@ -62,15 +62,15 @@ class Reader:
                 return (
                     raw_inputs.simplest(domain)
                     if raw_inputs.is_empty(members[k])
-                    else (k, self.seed(members[k], (*name, k), at))
+                    else (k, self.raw_input(members[k], (*name, k), at))
                 )
             case d.Fixed(items):
-                return tuple(self.seed(item, (*name, k), at) for k, item in enumerate(items))
+                return tuple(self.raw_input(item, (*name, k), at) for k, item in enumerate(items))
             case d.Record():
                 return tuple(
                     None
                     if self._value(unknowns.flag(name, f"no {m.name}"), at, False)
-                    else self.seed(m.domain, (*name, m.name), at)
+                    else self.raw_input(m.domain, (*name, m.name), at)
                     for m in domain.members
                 )
             case d.Many() | d.Table():
@@ -85,12 +85,13 @@ class Reader:
                 )
                 known = sorted(i for i in seen if isinstance(i, int) and 0 <= i < size) or [-1]
                 like = -1 if self.style % 2 else known[self.style // 2 % len(known)]
-                usual = self.seed(item, inner, (*at, like)) if size else None
+                usual = self.raw_input(item, inner, (*at, like)) if size else None
                 return tuple(
-                    self.seed(item, inner, (*at, i)) if i in seen else usual for i in range(size)
+                    self.raw_input(item, inner, (*at, i)) if i in seen else usual
+                    for i in range(size)
                 )
             case d.Checked():
-                return self.seed(domain.inner, name, at)
+                return self.raw_input(domain.inner, name, at)
         return raw_inputs.simplest(domain)
 
     def _text(self, handle: Any) -> str:

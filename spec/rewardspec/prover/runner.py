@@ -1,13 +1,16 @@
-"""Decides many claims, on every core."""
+"""Decides many claims, on every core, and repeats each refutation in a clean process."""
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
+from rewardspec import processes
 from rewardspec.claims.claim import Claim, Result, Verdict
-from rewardspec.processes.workers import Died, cores, each_in_child
+from rewardspec.prover import explain_unknown
 from rewardspec.prover.attempt import Options
-from rewardspec.prover.decide import decide, labelled
+from rewardspec.prover.decide import Decision, decide, labelled, repeat
 from rewardspec.prover.logic import smt
 from rewardspec.prover.search import hypothesis_check
 from rewardspec.source import definitions
@@ -30,30 +33,34 @@ def prove(
     workers: int | None = None,
     enter: Callable[[Claim], None] = lambda claim: None,
 ) -> Iterator[tuple[int, Result]]:
-    """Each claim's position and result, as it is decided. `enter` runs first in the claim's process."""
+    """Each claim's position and result, as it is decided. `enter` runs first in the claim's process.
 
-    def job(claim: Claim) -> Result:
+    This process never calls the user's code, so each child starts from the state after import.
+    """
+
+    def entered(work: Callable[..., Decision], claim: Claim, *args: Any) -> Decision:
         enter(claim)
-        return decide(claim, options)
+        return work(claim, options, *args)
 
     _prepare(claims)
-    jobs = [partial(job, claim) for claim in claims]
-    limit = options.timeout + _GRACE
-    for position, answer in each_in_child(jobs, workers or cores(), limit):
-        claim = claims[position]
-        if isinstance(answer, TimeoutError):
-            reason, advice = (
-                f"no verdict within {options.timeout:g} s",
-                "make sure that it ends, or raise --timeout",
-            )
-            answer = Result(
-                Verdict.UNKNOWN,
-                reason=reason,
-                at=claim.place,
-                advice=advice,
-                seconds=limit,
-                cpu_seconds=limit,
-            )
-        elif isinstance(answer, Died):
-            answer = Result(Verdict.UNKNOWN, reason=str(answer), at=claim.place)
-        yield position, labelled(claim, answer)
+    pool: processes.Pool[int, Decision]
+    with processes.Pool(workers or processes.cores(), options.timeout + _GRACE) as pool:
+        for position, claim in enumerate(claims):
+            pool.add(position, partial(entered, decide, claim))
+        for position, answer in pool:
+            claim = claims[position]
+            if isinstance(answer, processes.Died):
+                yield position, labelled(claim, _of_death(claim, answer, options))
+            elif answer.to_repeat:
+                pool.add(position, partial(entered, repeat, claim, answer), urgent=True)
+            else:
+                yield position, answer.result
+
+
+def _of_death(claim: Claim, died: processes.Died, options: Options) -> Result:
+    if died.stop is None:
+        return Result(Verdict.UNKNOWN, reason=str(died), at=claim.place)
+    result = explain_unknown.stopped(died.stop, claim)
+    if died.stop.kind == "time":
+        return replace(result, seconds=options.timeout, cpu_seconds=options.timeout)
+    return result

@@ -22,7 +22,7 @@ from rewardspec.prover.python.interpreter.attributes import field_of
 from rewardspec.prover.python.state.machine import Machine, Trouble
 from rewardspec.prover.python.state.values import Const, Num, Value
 from rewardspec.prover.python.types import comparisons, numbers
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.symbolic_inputs import Unknowns
 
 MAX_TERMS = 40_000
@@ -61,19 +61,19 @@ class Reading:
         """The claim fails, or does something that is not modelled."""
         return t.or_(*(trouble.condition for trouble in self.machine.troubles))
 
-    def seed(self, model: Model, max_items: int, style: int) -> tuple[Seed, bool]:
+    def raw_input(self, model: Model, max_items: int, style: int) -> tuple[RawInput, bool]:
         """The input that a model suggests, and whether it was cut down to `max_items`."""
         reader = model_to_input.Reader(model, self.unknowns, max_items, style)
-        seed = [reader.seed(domain, (name,)) for name, domain in self.check.parameters.items()]
+        raw = [reader.raw_input(domain, (name,)) for name, domain in self.check.parameters.items()]
         for k, (_, domain) in enumerate(self.check.outside):
             given = [
-                reader.seed(domain, (k, call), (i,) * depth)
+                reader.raw_input(domain, (k, call), (i,) * depth)
                 for call, (when, depth) in enumerate(self.answers[k])
                 if depth or model.satisfies(when)
                 for i in range(4 if depth else 1)
             ]
-            seed.append(tuple(given[:64]) or (reader.seed(domain, (k, 0)),))
-        return tuple(seed), reader.cut
+            raw.append(tuple(given[:64]) or (reader.raw_input(domain, (k, 0)),))
+        return tuple(raw), reader.cut
 
 
 def read(

@@ -19,7 +19,7 @@ from rewardspec.audit.runs.comparability import (
 from rewardspec.audit.runs.find_reward import Rewards
 from rewardspec.audit.runs.interval import mean_interval
 from rewardspec.audit.runs.traces import FAILURES, Advance, Rollout, Run
-from rewardspec.processes.beside import beside
+from rewardspec.processes import beside
 from rewardspec.scoring import Record
 
 Verdict = Literal["better", "worse", "no_clear_difference", "not_comparable"]

@@ -63,9 +63,9 @@ def _solve(
     query: "_Query", accept: Callable[[Model], bool], deadline: float, rounds: int
 ) -> Answer:
     for _ in range(rounds):
-        if time.monotonic() > deadline or len(query.asserted) > MAX_LEMMAS:
+        if time.process_time() > deadline or len(query.asserted) > MAX_LEMMAS:
             break
-        outcome = query.session.check(EFFORT, deadline - time.monotonic())
+        outcome = query.session.check(EFFORT, deadline - time.process_time())
         if outcome == "unsat":
             return Answer.IMPOSSIBLE
         if outcome == "unknown":

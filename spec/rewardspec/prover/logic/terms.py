@@ -125,7 +125,7 @@ def make(
         term = _table[op, args, data] = const(lo)
         return term
     if not len(_table) % 256 and any(
-        len(_table) > size or time.monotonic() > end for size, end in _budgets
+        len(_table) > size or time.process_time() > end for size, end in _budgets
     ):
         raise TooLarge
     term = _table[op, args, data] = Term()

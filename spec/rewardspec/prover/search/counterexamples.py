@@ -1,14 +1,15 @@
-"""Turns a seed into what the user is shown."""
+"""Turns a raw input into what the user is shown."""
 
 import inspect
 import reprlib
 from typing import Any
 
 from rewardspec.claims.claim import Check, Claim, Example, keyword_only
+from rewardspec.processes import blame
 from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.printing import Printer
-from rewardspec.prover.search.raw_inputs import Seed
-from rewardspec.prover.search.trials import Trial, blame
+from rewardspec.prover.search.raw_inputs import RawInput
+from rewardspec.prover.search.trials import Trial
 
 
 def outcome(trial: Trial) -> str:
@@ -23,9 +24,9 @@ def outcome(trial: Trial) -> str:
     )
 
 
-def example(claim: Claim, check: Check, seed: Seed, trial: Trial) -> Example:
+def example(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> Example:
     origins: raw_inputs.Origins = {}
-    values = raw_inputs.build(check.inputs, seed, origins)
+    values = raw_inputs.build(check.inputs, raw, origins)
     exact, short = (
         Printer(claim.namespace, origins),
         Printer(claim.namespace, origins, with_imports=True),

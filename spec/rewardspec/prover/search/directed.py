@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from rewardspec.prover.search import raw_inputs
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
 from rewardspec.prover.search.trials import Status, Trials
 from rewardspec.source.origin import is_users
@@ -16,25 +16,27 @@ _TRACED = 10_000
 """A larger input is run, but too slow to trace or to build on."""
 
 
-def glance(trials: Trials, sampler: Sampler, count: int, deadline: float) -> None:
+def try_boundaries(trials: Trials, sampler: Sampler, count: int, deadline: float) -> None:
     """Boundary inputs, which find most bugs before the solver is asked."""
     trials.record(raw_inputs.simplest(trials.domain))
     for _ in range(count):
-        if trials.over or time.monotonic() > deadline:
+        if trials.over or time.process_time() > deadline:
             return
         trials.record(sampler.fresh())
 
 
-def around(trials: Trials, sampler: Sampler, seed: Seed, count: int, deadline: float) -> None:
+def around(trials: Trials, sampler: Sampler, raw: RawInput, count: int, deadline: float) -> None:
     for k in range(count):
-        if trials.over or time.monotonic() > deadline:
+        if trials.over or time.process_time() > deadline:
             return
-        trials.record(sampler.near(seed) if k % 3 == 0 else sampler.fresh())
+        trials.record(sampler.near(raw) if k % 3 == 0 else sampler.fresh())
 
 
-def dig(trials: Trials, sampler: Sampler, starts: list[Seed], count: int, deadline: float) -> None:
+def follow_new_paths(
+    trials: Trials, sampler: Sampler, starts: list[RawInput], count: int, deadline: float
+) -> None:
     """Keep changing the inputs that took a new path through the user's code, or gave a new result."""
-    kept = [seed for seed in (*starts, *trials.valid[:20]) if raw_inputs.size(seed) < _TRACED]
+    kept = [raw for raw in (*starts, *trials.valid[:20]) if raw_inputs.size(raw) < _TRACED]
     random = sampler.random
     seen: set[Any] = set()
     marks: set[Any] = set()
@@ -48,20 +50,20 @@ def dig(trials: Trials, sampler: Sampler, starts: list[Seed], count: int, deadli
 
     before = sys.gettrace()
     for _ in range(count):
-        if trials.over or time.monotonic() > deadline:
+        if trials.over or time.process_time() > deadline:
             return
         recent = kept[-10:] if random.random() < 0.5 else kept
-        seed = (
+        raw = (
             sampler.near(random.choice(recent))
             if kept and random.random() < 0.6
             else sampler.fresh()
         )
         marks.clear()
-        sys.settrace(trace if raw_inputs.size(seed) < _TRACED else before)
+        sys.settrace(trace if raw_inputs.size(raw) < _TRACED else before)
         try:
-            trial = trials.record(seed)
+            trial = trials.record(raw)
         finally:
             sys.settrace(before)
         if not marks <= seen and trial.status is not Status.FAILS:
             seen |= marks
-            kept.append(seed)
+            kept.append(raw)

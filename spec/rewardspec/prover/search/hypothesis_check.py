@@ -16,7 +16,7 @@ from rewardspec.claims.claim import Check
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
 from rewardspec.prover.search import raw_inputs
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
 from rewardspec.prover.search.trials import Status, Trials
 
@@ -45,8 +45,8 @@ def no_source_scan() -> Iterator[None]:
         names.update(before)
 
 
-def _listed(domain: Domain) -> list[Seed] | None:
-    """Every seed, if the domain is made of a few choices."""
+def _listed(domain: Domain) -> list[RawInput] | None:
+    """Every raw input, if the domain is made of a few choices."""
     domain = raw_inputs.bare(domain)
     if isinstance(domain, d.Choice):
         return list(range(len(domain.values)))
@@ -59,7 +59,7 @@ def _listed(domain: Domain) -> list[Seed] | None:
     return None if None in parts else list(itertools.product(*filter(None, parts)))
 
 
-def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[Seed]:
+def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[RawInput]:
     if listed := _listed(domain):  # one draw in place of one for each field
         return st.sampled_from(listed)
     match domain := raw_inputs.bare(domain):
@@ -99,14 +99,14 @@ def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[Seed]:
     return st.tuples(*(strategy(part, words) for part in d.parts(domain)))
 
 
-def attack(trials: Trials, sampler: Sampler, wanted: int, seed: int, deadline: float) -> int:
+def cross_check(trials: Trials, sampler: Sampler, wanted: int, seed: int, deadline: float) -> int:
     """Run until `wanted` inputs have met the assumptions, and return how many did.
 
     Where few drawn inputs meet them, the rest are small changes of inputs that did.
     """
     met: set[str] = set()
 
-    def run(inputs: st.SearchStrategy[Seed], budget: int, give_up: bool) -> None:
+    def run(inputs: st.SearchStrategy[RawInput], budget: int, give_up: bool) -> None:
         tried = 0
 
         @hypothesis.seed(seed)
@@ -120,19 +120,19 @@ def attack(trials: Trials, sampler: Sampler, wanted: int, seed: int, deadline: f
             verbosity=hypothesis.Verbosity.quiet,
         )
         @hypothesis.given(inputs)
-        def test(drawn: Seed) -> None:
+        def test(drawn: RawInput) -> None:
             nonlocal tried
             tried += 1
             if trials.record(drawn).status is not Status.SKIPPED:
                 met.add(repr(drawn))
             wasteful = give_up and tried >= 30 and len(met) < tried * 0.4 and bool(trials.valid)
-            if len(met) >= wanted or wasteful or trials.over or time.monotonic() > deadline:
+            if len(met) >= wanted or wasteful or trials.over or time.process_time() > deadline:
                 raise _Enough
 
         with no_source_scan(), contextlib.suppress(_Enough, hypothesis.errors.Unsatisfiable):
             test()
 
-    def variation(number: int) -> Seed:
+    def variation(number: int) -> RawInput:
         """A change that meets the assumptions, if one is found in a few tries."""
         sampler.random.seed(number)
         for _ in range(30):
@@ -178,4 +178,4 @@ def warm_up() -> None:
     check = Check(
         lambda *_: True, {"x": d.Float(0.0, 1.0), "n": d.Many(list, d.Int(0, 9)), "s": d.Text()}
     )
-    attack(Trials(check, 60), Sampler(check.inputs, (), Random(0)), 12, 0, math.inf)
+    cross_check(Trials(check, 60), Sampler(check.inputs, (), Random(0)), 12, 0, math.inf)

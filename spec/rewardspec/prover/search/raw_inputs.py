@@ -1,6 +1,6 @@
-"""Seeds: inputs as immutable plain data, from which a fresh argument is built for every run.
+"""Inputs as immutable plain data, from which a fresh argument is built for every run.
 
-A choice is its position, a union is (position, seed), a record is its fields in order with None for
+A choice is its position, a union is (position, raw), a record is its fields in order with None for
 one left out, a collection is a tuple of items, and a dict a tuple of (key, value).
 """
 
@@ -11,7 +11,7 @@ from typing import Any
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
 
-Seed = Any
+RawInput = Any
 Path = tuple[int, ...]
 Origins = dict[int, tuple[Any, dict[str, Any]]]
 """By the id of a record: it, and the arguments that it was built from."""
@@ -29,11 +29,11 @@ _ANYTHING = d.OneOf(
 
 
 class Refused(Exception):
-    """The seed gives no value of the domain: a validator refuses it, or a set is too small."""
+    """The raw gives no value of the domain: a validator refuses it, or a set is too small."""
 
 
 def bare(domain: Domain) -> Domain:
-    """The domain that says what shape a seed has."""
+    """The domain that says what shape a raw input has."""
     while isinstance(domain, d.Checked):
         domain = domain.inner
     return _ANYTHING if isinstance(domain, d.Anything) else domain
@@ -57,25 +57,25 @@ def is_empty(domain: Domain) -> bool:
 
 
 def build(
-    domain: Domain, seed: Seed, origins: Origins | None = None, validated: bool = False
+    domain: Domain, raw: RawInput, origins: Origins | None = None, validated: bool = False
 ) -> Any:
     """`validated` says that the record being built will run the validators itself."""
     match domain:
         case d.Choice(values):
-            return values[seed]
+            return values[raw]
         case d.Float() | d.Int() | d.Text():
-            return seed
+            return raw
         case d.Fixed(items):
             return tuple(
                 [
                     build(item, each, origins, validated)
-                    for item, each in zip(items, seed, strict=True)
+                    for item, each in zip(items, raw, strict=True)
                 ]
             )
         case d.Record():
             given = {
                 member.keyword: build(member.domain, each, origins, domain.validates)
-                for member, each in zip(domain.members, seed, strict=True)
+                for member, each in zip(domain.members, raw, strict=True)
                 if each is not None
             }
             record = _accepted(domain.cls, **given)
@@ -85,16 +85,16 @@ def build(
         case d.Many() | d.Table():
             item = item_of(domain)
             kind = domain.kind if isinstance(domain, d.Many) else dict
-            collection = _accepted(kind, [build(item, each, origins, validated) for each in seed])
+            collection = _accepted(kind, [build(item, each, origins, validated) for each in raw])
             if len(collection) < domain.shortest:
                 raise Refused
             return collection
         case d.OneOf(members):
-            return build(members[seed[0]], seed[1], origins, validated)
+            return build(members[raw[0]], raw[1], origins, validated)
         case d.Checked():
-            value = build(domain.inner, seed, origins, validated)
+            value = build(domain.inner, raw, origins, validated)
             return value if validated else _accepted(domain.run, value)
-    return build(_ANYTHING, seed, origins, validated)
+    return build(_ANYTHING, raw, origins, validated)
 
 
 def _accepted(make: Any, /, *args: Any, **keywords: Any) -> Any:
@@ -104,7 +104,7 @@ def _accepted(make: Any, /, *args: Any, **keywords: Any) -> Any:
         raise Refused from None
 
 
-def simplest(domain: Domain) -> Seed:
+def simplest(domain: Domain) -> RawInput:
     match domain := bare(domain):
         case d.Int():
             return min(max(0, domain.low), domain.high)
@@ -124,34 +124,34 @@ def simplest(domain: Domain) -> Seed:
 
 
 def places(
-    domain: Domain, seed: Seed, path: Path = (), per_list: int = 32
-) -> Iterator[tuple[Path, Domain, Seed]]:
-    """Each part of a seed, outermost first."""
+    domain: Domain, raw: RawInput, path: Path = (), per_list: int = 32
+) -> Iterator[tuple[Path, Domain, RawInput]]:
+    """Each part of a raw input, outermost first."""
     domain = bare(domain)
-    yield path, domain, seed
+    yield path, domain, raw
     if isinstance(domain, d.OneOf):
-        yield from places(domain.members[seed[0]], seed[1], (*path, 1), per_list)
+        yield from places(domain.members[raw[0]], raw[1], (*path, 1), per_list)
     elif isinstance(domain, d.Many | d.Table | d.Fixed | d.Record):
         parts = (
             [item_of(domain)] * per_list
             if isinstance(domain, d.Many | d.Table)
             else d.parts(domain)
         )
-        for k, (part, each) in enumerate(zip(parts, seed, strict=False)):
+        for k, (part, each) in enumerate(zip(parts, raw, strict=False)):
             if each is not None:
                 yield from places(part, each, (*path, k), per_list)
 
 
-def size(seed: Seed) -> int:
-    if isinstance(seed, tuple):
-        return 1 + sum(map(size, seed))
-    return len(seed) if isinstance(seed, str) else 0
+def size(raw: RawInput) -> int:
+    if isinstance(raw, tuple):
+        return 1 + sum(map(size, raw))
+    return len(raw) if isinstance(raw, str) else 0
 
 
-def replaced(seed: Seed, path: Path, part: Seed) -> Seed:
+def replaced(raw: RawInput, path: Path, part: RawInput) -> RawInput:
     if not path:
         return part
-    return (*seed[: path[0]], replaced(seed[path[0]], path[1:], part), *seed[path[0] + 1 :])
+    return (*raw[: path[0]], replaced(raw[path[0]], path[1:], part), *raw[path[0] + 1 :])
 
 
 def fitted(domain: d.Sized, items: Any, filler: Any) -> Any:

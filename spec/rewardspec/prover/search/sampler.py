@@ -8,7 +8,7 @@ from typing import Any
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
 from rewardspec.prover.search import raw_inputs
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.strings import Words
 
 _USUAL = (0, 1, -1, 2, 0.5, 1e-17, 5e-324, 1e308, -1e308)
@@ -26,7 +26,7 @@ class Sampler:
         longest = 5000 if linear else 150
         self.lengths = [x for x in self.numbers if type(x) is int and 2 < x <= longest]
         self.lengths += [11, 11, 17, 33, *((100, 1024) if linear else ())]
-        self.earlier: dict[Any, list[Seed]] = {}
+        self.earlier: dict[Any, list[RawInput]] = {}
         self.bias, self.length, self.long = 0.5, 1, False
 
     def _begin(self) -> None:
@@ -42,27 +42,27 @@ class Sampler:
             else random.choice((0, 1, 1, 2, 2, 3, 4, 6))
         )
 
-    def fresh(self) -> Seed:
+    def fresh(self) -> RawInput:
         self._begin()
         return self._draw(self.domain)
 
-    def near(self, seed: Seed) -> Seed:
-        """A small change of a seed."""
+    def near(self, raw: RawInput) -> RawInput:
+        """A small change of a raw input."""
         self._begin()
         self.long, self.length = False, min(self.length, 3)
         for _ in range(self.random.choice((1, 1, 2, 3))):
-            found = list(raw_inputs.places(self.domain, seed))
+            found = list(raw_inputs.places(self.domain, raw))
             for _, domain, part in found:
                 self.earlier.setdefault(_kind(domain), []).append(part)
             path, domain, part = self.random.choice(found[1:] or found)
-            seed = raw_inputs.replaced(
-                seed,
+            raw = raw_inputs.replaced(
+                raw,
                 path,
                 self._changed(domain, part) if self.random.random() < 0.5 else self._draw(domain),
             )
-        return seed
+        return raw
 
-    def _draw(self, domain: Domain) -> Seed:
+    def _draw(self, domain: Domain) -> RawInput:
         domain, random = raw_inputs.bare(domain), self.random
         if isinstance(domain, d.Choice):
             return (
@@ -72,16 +72,16 @@ class Sampler:
             )
         earlier = self.earlier.setdefault(_kind(domain), [])
         if earlier and random.random() < 0.35:
-            seed = random.choice(earlier)
-            seed = self._changed(domain, seed) if random.random() < 0.6 else seed
+            raw = random.choice(earlier)
+            raw = self._changed(domain, raw) if random.random() < 0.6 else raw
             if isinstance(domain, d.Int | d.Float):
-                seed = _within(domain, seed)
+                raw = _within(domain, raw)
         else:
-            seed = self._new(domain)
-        earlier.append(seed)
-        return seed
+            raw = self._new(domain)
+        earlier.append(raw)
+        return raw
 
-    def _new(self, domain: Domain) -> Seed:
+    def _new(self, domain: Domain) -> RawInput:
         random = self.random
         match domain:
             case d.Int() | d.Float():
@@ -144,42 +144,42 @@ class Sampler:
             return number + way
         return math.nextafter(number, way * math.inf) if abs(number) < 2**1023 else number
 
-    def _changed(self, domain: Domain, seed: Seed) -> Seed:
+    def _changed(self, domain: Domain, raw: RawInput) -> RawInput:
         random = self.random
         match domain := raw_inputs.bare(domain):
             case d.Int() | d.Float():
-                if random.random() < 0.4 or not abs(seed) < 1e300:
-                    return _within(domain, self._neighbour(domain, seed))
+                if random.random() < 0.4 or not abs(raw) < 1e300:
+                    return _within(domain, self._neighbour(domain, raw))
                 step = random.choice(self.numbers or [1]) * random.choice((1, -1))
                 return _within(
                     domain,
                     random.choice(
-                        (seed + step, seed * 2, seed / 2, seed * random.uniform(0.5, 1.5), -seed)
+                        (raw + step, raw * 2, raw / 2, raw * random.uniform(0.5, 1.5), -raw)
                     ),
                 )
             case d.Text():
-                return raw_inputs.fitted(domain, self.words.changed(seed), "a")
-            case d.Many() | d.Table() if seed:
-                k, item = random.randrange(len(seed)), raw_inputs.item_of(domain)
+                return raw_inputs.fitted(domain, self.words.changed(raw), "a")
+            case d.Many() | d.Table() if raw:
+                k, item = random.randrange(len(raw)), raw_inputs.item_of(domain)
                 middle = random.choice(
                     (
                         (),
-                        (seed[k],) * 2,
-                        (self._changed(item, seed[k]),),
-                        (self._changed(item, seed[k]),),
+                        (raw[k],) * 2,
+                        (self._changed(item, raw[k]),),
+                        (self._changed(item, raw[k]),),
                     )
                 )
-                return raw_inputs.fitted(domain, seed[:k] + middle + seed[k + 1 :], seed[:1])
-            case d.Fixed() | d.Record() if seed:
-                k = random.randrange(len(seed))
+                return raw_inputs.fitted(domain, raw[:k] + middle + raw[k + 1 :], raw[:1])
+            case d.Fixed() | d.Record() if raw:
+                k = random.randrange(len(raw))
                 part = d.parts(domain)[k]
                 return raw_inputs.replaced(
-                    seed,
+                    raw,
                     (k,),
-                    self._draw(part) if seed[k] is None else self._changed(part, seed[k]),
+                    self._draw(part) if raw[k] is None else self._changed(part, raw[k]),
                 )
             case d.Choice(values):
-                return (seed + random.randint(1, max(len(values) - 1, 1))) % len(values)
+                return (raw + random.randint(1, max(len(values) - 1, 1))) % len(values)
         return self._new(domain)
 
 

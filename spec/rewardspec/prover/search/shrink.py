@@ -8,18 +8,20 @@ from typing import Any
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
 from rewardspec.prover.search import raw_inputs
-from rewardspec.prover.search.raw_inputs import Seed
+from rewardspec.prover.search.raw_inputs import RawInput
 
 MAX_CALLS = 1500
 
 
-def shrink(domain: Domain, seed: Seed, shows: Callable[[Seed], bool], deadline: float) -> Seed:
-    tried = {repr(seed)}
+def shrink(
+    domain: Domain, raw: RawInput, shows: Callable[[RawInput], bool], deadline: float
+) -> RawInput:
+    tried = {repr(raw)}
 
-    def better(candidate: Seed) -> bool:
+    def better(candidate: RawInput) -> bool:
         if (
             len(tried) > MAX_CALLS
-            or time.monotonic() > deadline
+            or time.process_time() > deadline
             or (key := repr(candidate)) in tried
         ):
             return False
@@ -27,23 +29,23 @@ def shrink(domain: Domain, seed: Seed, shows: Callable[[Seed], bool], deadline: 
         return shows(candidate)
 
     progress = True
-    while progress and len(tried) <= MAX_CALLS and time.monotonic() <= deadline:
+    while progress and len(tried) <= MAX_CALLS and time.process_time() <= deadline:
         progress, position = False, 0
-        while position < len(found := list(raw_inputs.places(domain, seed))):
-            simpler = next(filter(better, _candidates(seed, found, position)), None)
+        while position < len(found := list(raw_inputs.places(domain, raw))):
+            simpler = next(filter(better, _candidates(raw, found, position)), None)
             if simpler is None:
                 position += 1
             else:
-                seed, progress = simpler, True
-    return seed
+                raw, progress = simpler, True
+    return raw
 
 
 def _candidates(
-    seed: Seed, found: list[tuple[raw_inputs.Path, Domain, Seed]], position: int
-) -> Iterator[Seed]:
+    raw: RawInput, found: list[tuple[raw_inputs.Path, Domain, RawInput]], position: int
+) -> Iterator[RawInput]:
     path, domain, part = found[position]
     if part != (plainest := raw_inputs.simplest(domain)):
-        yield raw_inputs.replaced(seed, path, plainest)
+        yield raw_inputs.replaced(raw, path, plainest)
     # An assumption may tie two lengths or two values together, so they are also changed as one.
     if isinstance(domain, d.Sized):
         twins = [
@@ -55,22 +57,22 @@ def _candidates(
             for group in ([found[position]], twins)[: len(twins)]:
                 if all(len(part) - stop + start >= other.shortest for _, other, _ in group):  # type: ignore[union-attr]
                     yield _all_replaced(
-                        seed, [(at, old[:start] + old[stop:]) for at, _, old in group]
+                        raw, [(at, old[:start] + old[stop:]) for at, _, old in group]
                     )
     elif isinstance(domain, d.Int | d.Float):
         twins = [x for x in found if x[1] == domain and x[2] == part]
         for number in _numbers(part, plainest):
             if domain.low <= number <= domain.high:
                 for group in ([found[position]], twins)[: max(len(twins), 1)]:
-                    yield _all_replaced(seed, [(at, number) for at, _, _ in group])
+                    yield _all_replaced(raw, [(at, number) for at, _, _ in group])
     elif isinstance(domain, d.Choice):
-        yield from (raw_inputs.replaced(seed, path, k) for k in range(1, part))
+        yield from (raw_inputs.replaced(raw, path, k) for k in range(1, part))
 
 
-def _all_replaced(seed: Seed, changes: list[tuple[raw_inputs.Path, Seed]]) -> Seed:
+def _all_replaced(raw: RawInput, changes: list[tuple[raw_inputs.Path, RawInput]]) -> RawInput:
     for path, part in changes:
-        seed = raw_inputs.replaced(seed, path, part)
-    return seed
+        raw = raw_inputs.replaced(raw, path, part)
+    return raw
 
 
 def _cuts(length: int, shortest: int) -> Iterator[tuple[int, int]]:

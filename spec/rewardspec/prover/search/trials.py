@@ -4,30 +4,31 @@ import asyncio
 import contextlib
 import inspect
 import itertools
-import signal
-import traceback
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
 
+from rewardspec import processes
 from rewardspec.claims.claim import Check
-from rewardspec.language.errors import Place
 from rewardspec.language.invariant import AssumptionNotMet, Outside
+from rewardspec.processes import Stop
 from rewardspec.prover.search import raw_inputs
-from rewardspec.prover.search.raw_inputs import Seed
-from rewardspec.source.origin import is_users
+from rewardspec.prover.search.raw_inputs import RawInput
 
-MAX_SLOW = 2
+_MAX_SLOW = 2
+_MAX_EFFECTS = 25
+"""Inputs that avoid an effect may still refute the claim, so the first one does not end the search."""
 
 
 class Status(Enum):
     HOLDS = "holds"
     FAILS = "fails"
     SKIPPED = "skipped"
-    """Not an input that the claim is about, or one that it did not finish on."""
+    """Not an input that the claim is about, or one on which it was stopped."""
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,10 @@ class Trial:
     status: Status
     value: Any = None
     error: BaseException | None = None
+    stop: Stop | None = None
 
 
 _SKIPPED = Trial(Status.SKIPPED)
-
-
-class _Slow(BaseException):
-    pass
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise _Slow
-
-
-def blame(error: BaseException) -> Place | None:
-    """The innermost line of the user's own code that an error passed through."""
-    lines = [
-        (frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
-    return next(
-        (Place(*line) for line in reversed(lines) if is_users(line[0]) and line[0][0] != "<"), None
-    )
 
 
 @contextlib.contextmanager
@@ -91,54 +75,54 @@ def _stand_in(free: int, is_async: bool) -> CodeType:
 class Trials:
     """Remembers the first input that fails, and some that meet the assumptions."""
 
-    def __init__(self, check: Check, patience: float) -> None:
+    def __init__(self, check: Check, patience: float, most: float = math.inf) -> None:
         self.check, self.domain, self.patience = check, check.inputs, patience
-        self.passes: Callable[[Any], Any] = bool
-        self.failure: Seed | None = None
-        self.valid: list[Seed] = []
-        self.slow: list[tuple[Seed, Place | None]] = []
-        self.watch: Callable[[Seed, Any], None] = lambda seed, value: None
-        signal.signal(signal.SIGALRM, _interrupt)
+        self.most = most
+        """For a ceiling: any higher value is a failure."""
+        self.passes: Callable[[Any], Any] = self._is_within if check.maximise else bool
+        self.failure: RawInput | None = None
+        self.valid: list[RawInput] = []
+        self.slow: list[tuple[RawInput, Stop]] = []
+        """The inputs on which it used up its time."""
+        self.effects: list[tuple[RawInput, Stop]] = []
+        self.watch: Callable[[RawInput, Any], None] = lambda raw, value: None
+        self._may_sleep_until = processes.seconds_asleep() + 2 * patience
+
+    def _is_within(self, value: Any) -> bool:
+        return isinstance(value, int | float) and value <= self.most
 
     @property
     def over(self) -> bool:
-        return self.failure is not None or len(self.slow) >= MAX_SLOW
+        return (
+            self.failure is not None
+            or len(self.slow) >= _MAX_SLOW
+            or len(self.effects) >= _MAX_EFFECTS
+            or processes.seconds_asleep() > self._may_sleep_until
+        )
 
-    def record(self, seed: Seed) -> Trial:
-        trial = self.run(seed)
+    def record(self, raw: RawInput) -> Trial:
+        trial = self.run(raw)
         if trial.status is Status.FAILS and self.failure is None:
-            self.failure = seed
+            self.failure = raw
         elif trial.status is Status.HOLDS:
-            self.watch(seed, trial.value)
+            self.watch(raw, trial.value)
             if len(self.valid) < 200:
-                self.valid.append(seed)
+                self.valid.append(raw)
         return trial
 
-    def run(self, seed: Seed) -> Trial:
-        try:
-            try:
-                signal.setitimer(signal.ITIMER_REAL, self.patience, 0.05)
-                return self._run(seed)
-            finally:
-                signal.setitimer(signal.ITIMER_REAL, 0)
-        except _Slow as error:
-            self.slow.append((seed, blame(error)))
+    def run(self, raw: RawInput) -> Trial:
+        trial, error, stop = processes.call(self._run, self.patience, raw)
+        if stop:
+            if stop.kind != "memory":  # a size that no machine has, refused at once
+                (self.effects if stop.is_effect else self.slow).append((raw, stop))
+            return Trial(Status.SKIPPED, stop=stop)
+        if isinstance(error, AssumptionNotMet | raw_inputs.Refused):
             return _SKIPPED
+        return trial if error is None else Trial(Status.FAILS, error=error)
 
-    def _run(self, seed: Seed) -> Trial:
-        try:
-            values = raw_inputs.build(self.domain, seed)
-        except raw_inputs.Refused:
-            return _SKIPPED
-        try:
-            value = self._call(values)
-            return Trial(Status.HOLDS if self.passes(value) else Status.FAILS, value)
-        except (AssumptionNotMet, MemoryError):
-            return _SKIPPED
-        except _Slow:
-            raise
-        except BaseException as error:
-            return Trial(Status.FAILS, error=error)
+    def _run(self, raw: RawInput) -> Trial:
+        value = self._call(raw_inputs.build(self.domain, raw))
+        return Trial(Status.HOLDS if self.passes(value) else Status.FAILS, value)
 
     def _call(self, values: tuple[Any, ...]) -> Any:
         check = self.check

@@ -9,6 +9,7 @@ from datetime import datetime
 from io import TextIOWrapper
 
 from rewardspec.language.errors import Unsupported
+from rewardspec.processes import OPENS
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import TRUE, Sort, Term
@@ -64,7 +65,7 @@ method(logging.Logger, *_LEVELS, splits=False)(
 )
 
 
-@function(open, splits=False)
+@function(*OPENS, splits=False)
 def _open(m: Machine, file: Value, mode: Value, *, encoding: Value = NONE) -> Value:
     if constant(m, mode, "a file mode") not in ("a", "w", "a+"):
         raise Unsupported(

@@ -119,7 +119,7 @@ class Machine:
 
     def tick(self) -> None:
         self.steps += 1
-        if self.steps > MAX_STEPS or time.monotonic() > self.deadline:
+        if self.steps > MAX_STEPS or time.process_time() > self.deadline:
             raise t.TooLarge
 
     def unknown(self, sort: t.Sort, lo: int = 0, hi: int = 1, *args: Term) -> Term:

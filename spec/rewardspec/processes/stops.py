@@ -1,0 +1,118 @@
+"""Why the user's code was not let go on, and the shared memory through which that is told."""
+
+import ctypes
+import mmap
+import pickle
+import traceback
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from types import FrameType
+from typing import Literal, NamedTuple
+
+from rewardspec.language.errors import Place
+from rewardspec.source.origin import is_users
+
+Kind = Literal["network", "process", "file", "time", "memory"]
+_LONGEST = 200
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+    function: str
+
+
+def stack(frame: FrameType | None) -> Iterator[Line]:
+    """From this frame outward."""
+    while frame:
+        yield Line(frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_qualname)
+        frame = frame.f_back
+
+
+def unwound(error: BaseException) -> list[Line]:
+    """The lines that an error has passed through, innermost first."""
+    return [
+        Line(frame.f_code.co_filename, number, frame.f_code.co_qualname)
+        for frame, number in traceback.walk_tb(error.__traceback__)
+    ][::-1]
+
+
+def first_of_user(lines: Iterable[Line]) -> Line | None:
+    return next((x for x in lines if is_users(x.file) and not x.file.startswith("<")), None)
+
+
+def blame(error: BaseException) -> Place | None:
+    """The innermost line of the user's own code that an error passed through."""
+    line = first_of_user(unwound(error))
+    return Place(line.file, line.number) if line else None
+
+
+@dataclass(frozen=True)
+class Stop:
+    kind: Kind
+    what: str
+    """Completes "it tried to", as in "connect to example.org:443"."""
+    place: Place | None = None
+    """The innermost line of the user's own code."""
+    function: str | None = None
+    """The function that holds that line."""
+
+    @classmethod
+    def at(cls, kind: Kind, what: str, lines: Iterable[Line]) -> "Stop":
+        what = what if len(what) <= _LONGEST else f"{what[:_LONGEST]}..."
+        if line := first_of_user(lines):
+            return cls(kind, what, Place(line.file, line.number), line.function)
+        return cls(kind, what)
+
+    @property
+    def is_effect(self) -> bool:
+        return self.kind not in ("time", "memory")
+
+    @property
+    def reason(self) -> str:
+        return f"it was stopped when it tried to {self.what}"
+
+
+class Interrupt(BaseException):
+    """Ends a call that was stopped. The stop counts even if the user's code catches this."""
+
+
+class Board(ctypes.Structure):
+    """What one child, the workers that it forks and its parent all see."""
+
+    _fields_ = (
+        # Written by the child.
+        ("call", ctypes.c_uint64),  # the number of the call that is running, or 0
+        ("limit", ctypes.c_double),  # that call's CPU seconds
+        ("loading", ctypes.c_bool),
+        ("loads", ctypes.c_uint32),  # how many have ended
+        ("supervising", ctypes.c_bool),  # waiting for children that it holds to limits itself
+        ("forked", ctypes.c_bool),  # the user's code has started a worker
+        # Written by the parent.
+        ("asleep", ctypes.c_double),  # the seconds that the child has spent waiting
+        ("overdue", ctypes.c_uint64),  # a call that must end
+        # Written by whichever thread or worker is stopped first.
+        ("stopped", ctypes.c_bool),
+        ("_stop", ctypes.c_ubyte * 8000),
+    )
+
+    @classmethod
+    def shared(cls) -> "Board":
+        return cls.from_buffer(mmap.mmap(-1, ctypes.sizeof(cls)))
+
+    def post(self, stop: Stop) -> None:
+        if not self.stopped:
+            data = pickle.dumps(stop)
+            self._stop[: len(data)] = data
+            self.stopped = True
+
+    def read(self) -> Stop | None:
+        return pickle.loads(bytes(self._stop)) if self.stopped else None
+
+
+class _Current:
+    board = Board.shared()
+
+
+current = _Current()
+"""This process's board. A child is given a new one, and the user's workers keep the child's."""
