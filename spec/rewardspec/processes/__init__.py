@@ -5,7 +5,7 @@
 None of this is a sandbox: code that means to get out can.
 """
 
-from rewardspec.processes.calls import Called, Stalled, call, loading, seconds_asleep
+from rewardspec.processes.calls import Called, Stalled, call, loading, seconds_asleep, stop_behind
 from rewardspec.processes.children import (
     Died,
     Pool,
@@ -37,4 +37,5 @@ __all__ = [
     "in_child",
     "loading",
     "seconds_asleep",
+    "stop_behind",
 ]

@@ -63,7 +63,7 @@ def call(function: Callable[..., Any], seconds: float, /, *args: Any, **keywords
     board.call = 0
     if _caller.interrupts:
         _calm_down()
-    if stop := board.read() if board.stopped else error and _stop_behind(error):
+    if stop := board.read() if board.stopped else error is not None and stop_behind(error):
         board.stopped = False
         return Called(stop=stop)
     return Called(value, error)
@@ -74,10 +74,13 @@ def _run(function: Callable[..., Any], args: tuple[Any, ...], keywords: dict[str
     return function(*args, **keywords)
 
 
-def _stop_behind(error: BaseException) -> Stop | None:
+def stop_behind(error: BaseException) -> Stop | None:
+    """The stop that an error stands for, if it is not the user's code that is at fault."""
+    if isinstance(error, guard.Refused):
+        return error.stop
     if isinstance(error, MemoryError):
         return Stop.at("memory", "use more memory than there is", unwound(error))
-    effect = guard.stop_behind(error)
+    effect = guard.effect_behind(error)
     return Stop.at(*effect, unwound(error)) if effect else None
 
 

@@ -101,7 +101,7 @@ def _environment() -> dict[str, str]:
     }
 
 
-def stop_behind(error: BaseException) -> _Effect:
+def effect_behind(error: BaseException) -> _Effect:
     """The effect that an error stands for, where a library or the kernel did the stopping."""
     seen: list[BaseException] = []
     cause: BaseException | None = error
@@ -118,6 +118,17 @@ def stop_behind(error: BaseException) -> _Effect:
 @functools.cache
 def _install() -> None:
     sys.addaudithook(_hook)
+    real_system = os.system
+
+    @functools.wraps(real_system)
+    def system(command: Any) -> int:
+        """It tells of a failure by its status, so no caller is ready for an OSError."""
+        try:
+            return real_system(command)
+        except Refused:
+            return 126 << 8  # the shell's "cannot execute"
+
+    vars(os)["system"] = system
     with contextlib.suppress(ImportError):
         import _posixsubprocess
 

@@ -34,7 +34,12 @@ _layers: list[str] = []
 def root() -> str:
     """Made once by the first process, which also removes it."""
     folder, owner = os.path.realpath(tempfile.mkdtemp(prefix="rewardspec-")), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     _mkdir(os.path.join(folder, "tmp"))
     return folder
 

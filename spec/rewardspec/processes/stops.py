@@ -80,6 +80,7 @@ class Interrupt(BaseException):
 class Board(ctypes.Structure):
     """What one child, the workers that it forks and its parent all see."""
 
+    stopped: bool
     _fields_ = (
         # Written by the child.
         ("call", ctypes.c_uint64),  # the number of the call that is running, or 0

@@ -19,7 +19,7 @@ from rewardspec.claims.claim import Claim, claim_of
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.language.invariant import declared, mark_of
 from rewardspec.language.spec import Spec
-from rewardspec.processes import Stalled, Stop, blame, loading
+from rewardspec.processes import Stalled, Stop, blame, loading, stop_behind
 from rewardspec.source.origin import is_users
 
 
@@ -36,6 +36,8 @@ class Collection:
     claims: list[Claim] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     """A `file:line: cause` for each file or Spec that did not load."""
+    stopped: list[Stop] = field(default_factory=list)
+    """The effects that were stopped on import, and without which the files loaded all the same."""
     _folders: dict[str, _Folder] = field(default_factory=dict)
     _homes: dict[int, _Folder] = field(default_factory=dict)
 
@@ -95,14 +97,15 @@ def collect(paths: Sequence[Path], seconds: float = 60.0) -> Collection:
             root = _root_of(file)
             folder = collection._folders.setdefault(str(root), _Folder(str(root)))
             collection._switch(folder)
-            before = set(sys.modules)
+            before, stops = set(sys.modules), list[Stop]()
             try:
-                with _limited(seconds):
+                with _limited(seconds) as stops:
                     loaded.append((file, _load(file, root), folder))
+                collection.stopped += stops
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
-                collection.errors.append(_load_error(file, error))
+                collection.errors.append(_load_error(file, error, stops))
             folder.modules |= {
                 k: sys.modules[k] for k in sys.modules.keys() - before if _lies_in(k, root)
             }
@@ -118,13 +121,14 @@ def module_of(file: Path, seconds: float) -> tuple[ModuleType, Path]:
     root = _root_of(file)
     sys.path[:0] = [str(root)]
     sys.path.append(os.getcwd())
+    stops: list[Stop] = []
     try:
-        with _limited(seconds):
+        with _limited(seconds) as stops:
             return _load(file, root), root
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        raise SpecError(_load_error(file, error)) from None
+        raise SpecError(_load_error(file, error, stops)) from None
 
 
 def _root_of(file: Path) -> Path:
@@ -172,13 +176,17 @@ def _limited(seconds: float) -> Iterator[list[Stop]]:
         source_loader.set_data = write
 
 
-def _load_error(file: Path, error: BaseException) -> str:
+def _load_error(file: Path, error: BaseException, stops: Sequence[Stop] = ()) -> str:
     place, message = blame(error) or Place(str(file), 1), " ".join(str(error).split())
     if isinstance(error, SyntaxError):
         place, message = Place(error.filename or str(file), error.lineno or 1), error.msg
     cause = (
         message if isinstance(error, SpecError | Stalled) else f"{type(error).__name__}: {message}"
     )
+    if stop := stop_behind(error) or next((x for x in stops if x.place == place), None):
+        cause = (
+            f"{stop.reason}; put that under `if __name__ == '__main__':`, or pass --allow-effects"
+        )
     return f"{place}: {Place(str(file), 0).short_file} does not load: {cause}"
 
 

@@ -48,9 +48,14 @@ def decide_all(
 ) -> list[Result]:
     """The results, in the claims' order."""
     results = {}
+    on_import = dict.fromkeys(
+        f"it makes no difference that, on import, {stop.place} could not {stop.what}"
+        for stop in collection.stopped
+    )
     decided: Any = runner.prove(claims, options, jobs, collection.enter)
     with contextlib.closing(decided), progress("Proving", len(claims)) as advance:
         for position, result in decided:
+            result.assumptions += on_import
             results[position] = result
             advance(1)
     return [results[position] for position in range(len(claims))]

@@ -43,8 +43,9 @@ def prove(
         return work(claim, options, *args)
 
     _prepare(claims)
-    pool: processes.Pool[int, Decision]
-    with processes.Pool(workers or processes.cores(), options.timeout + _GRACE) as pool:
+    with processes.Pool[int, Decision](
+        workers or processes.cores(), options.timeout + _GRACE
+    ) as pool:
         for position, claim in enumerate(claims):
             pool.add(position, partial(entered, decide, claim))
         for position, answer in pool:
