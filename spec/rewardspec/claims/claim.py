@@ -85,7 +85,7 @@ def claim_of(function: Callable[..., Any]) -> Claim:
             return d.OneOf((domain, d.Choice((default,))))
 
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-            raise SpecError(f"{Place.of(function)}: a claim returns its result, and does not yield")
+            raise SpecError("a claim returns its result, and does not yield", Place.of(function))
         return [
             Check(
                 function,

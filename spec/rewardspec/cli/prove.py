@@ -22,7 +22,7 @@ from rewardspec.cli._options import allow_effects
     "--timeout",
     type=click.FloatRange(0, 1e6, min_open=True),
     metavar="SECONDS",
-    help="The time limit for each claim.  [default: 20]",
+    help="The CPU time for each claim.  [default: 20]",
 )
 @click.option(
     "--examples",
@@ -66,6 +66,7 @@ def command(
 
     from rewardspec.display import github, mutants, streams, verdicts
     from rewardspec.display.progress import progress
+    from rewardspec.language.errors import Place
     from rewardspec.project import session
     from rewardspec.project.bundled import bundled_proofs
     from rewardspec.project.settings import Settings, Standing
@@ -79,7 +80,7 @@ def command(
         chosen = [claim for claim in collection.claims if keyword in claim.name]
         claims = [claim for claim in chosen if not claim.not_applicable]
         if not claims and not errors:
-            matching = f" whose name contains {keyword!r}" * bool(keyword)
+            matching = f" whose name contains {keyword!r}" if keyword else ""
             where = ", ".join(map(str, paths))
             errors.append(f"no claim{matching} in {where}; mark a function with @invariant")
         results = (
@@ -98,6 +99,7 @@ def command(
                     x.as_json() | {"waiver": settings.waivers.get(x.name)} for x in results
                 ],
                 "not_applicable": skipped,
+                "not_run": [Place(str(x), 0).short_file for x in collection.not_run],
                 "errors": errors,
                 **({"mutants": [x.as_json() for x in changed]} if mutate else {}),
             }
@@ -117,6 +119,8 @@ def command(
                     verdicts.show_detail(console, result, settings)
             verdicts.show_summary(console, claims, results, seconds, settings)
             mutants.show(console, changed, time.monotonic() - started - seconds)
+        if not as_json:
+            verdicts.show_not_run(Console(file=out), collection.not_run)
         streams.complain(errors)
         github.report(results, errors, settings, sys.stderr if as_json else out)
     sys.exit(session.exit_status(results, errors, settings) or mutants.exit_status(changed))

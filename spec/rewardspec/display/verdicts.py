@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
@@ -148,3 +149,12 @@ def show_summary(
     ):
         say(console, f"Assumed: {note}.")
     say(console, BOUNDARY)
+
+
+def show_not_run(console: Console, files: Sequence[Path]) -> None:
+    if files:
+        names = ", ".join(Place(str(file), 0).short_file for file in files[:3])
+        more = f" and {len(files) - 3} more" if len(files) > 3 else ""
+        say(
+            console, f"Not run, as they show no claim: {names}{more}. Give a file's path to run it."
+        )

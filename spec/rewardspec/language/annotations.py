@@ -62,15 +62,15 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Domain]:
     name = getattr(function, "__name__", repr(function))
     domains = {}
     for parameter in inspect.signature(function).parameters.values():
-        where = f"{place}: parameter `{parameter.name}` of {name}"
+        where = f"parameter `{parameter.name}` of {name}"
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            raise SpecError(f"{where} takes any number of arguments; name each one")
+            raise SpecError(f"{where} takes any number of arguments; name each one", place)
         if parameter.annotation is parameter.empty:
-            raise SpecError(f"{where} has no type annotation, so its values are not known")
+            raise SpecError(f"{where} has no type annotation, so its values are not known", place)
         try:
             domains[parameter.name] = domain_of(resolve(function, parameter))
         except (SpecError, NameError) as error:
-            raise SpecError(f"{where}: {error}") from None
+            raise SpecError(f"{where}: {error}", place) from None
     return domains
 
 

@@ -8,6 +8,13 @@ from typing import Any
 class SpecError(Exception):
     """A claim, a Spec or a facts model is declared in a way that cannot be checked."""
 
+    def __init__(self, reason: str, place: "Place | None" = None) -> None:
+        super().__init__(reason)
+        self.reason, self.place = reason, place
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}" if self.place else self.reason
+
 
 class FactsError(ValueError):
     """A value lies outside its annotation, where no proof covers it."""

@@ -20,6 +20,7 @@ from rewardspec.language.errors import Place, SpecError
 from rewardspec.language.invariant import declared, mark_of
 from rewardspec.language.spec import Spec
 from rewardspec.processes import Stalled, Stop, blame, loading, stop_behind
+from rewardspec.project.discovery import is_proof_file, python_files
 from rewardspec.source.origin import is_users
 
 
@@ -38,6 +39,8 @@ class Collection:
     """A `file:line: cause` for each file or Spec that did not load."""
     stopped: list[Stop] = field(default_factory=list)
     """The effects that were stopped on import, and without which the files loaded all the same."""
+    not_run: list[Path] = field(default_factory=list)
+    """The files in the folders that show no claim, and that no proof file imports."""
     _folders: dict[str, _Folder] = field(default_factory=dict)
     _homes: dict[int, _Folder] = field(default_factory=dict)
 
@@ -63,25 +66,17 @@ def _provides(root: str, name: str) -> bool:
     return importlib.machinery.PathFinder.find_spec(name.partition(".")[0], [root]) is not None
 
 
-def python_files(paths: Sequence[Path]) -> list[Path]:
+def _proof_files(paths: Sequence[Path], collection: Collection) -> list[Path]:
+    """A file that is named is always run. One that is found in a folder must show a claim."""
+    named = {path.resolve() for path in paths if not path.is_dir()}
+    found = (x for path in paths for x in (python_files(path) if path.is_dir() else [path]))
     files = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        for folder, subfolders, names in os.walk(path):
-            skipped = [
-                x
-                for x in subfolders
-                if x.startswith((".", "__")) or Path(folder, x, "pyvenv.cfg").exists()
-            ]
-            subfolders[:] = sorted(set(subfolders) - set(skipped))
-            files += [
-                Path(folder, x)
-                for x in sorted(names)
-                if x.endswith(".py") and not x.startswith((".", "__"))
-            ]
-    return list({file.resolve(): Path(os.path.abspath(file)) for file in files}.values())
+    for real, file in {x.resolve(): Path(os.path.abspath(x)) for x in found}.items():
+        try:
+            (files if real in named or is_proof_file(file) else collection.not_run).append(file)
+        except SpecError as error:
+            collection.errors.append(str(error))
+    return files
 
 
 def collect(paths: Sequence[Path], seconds: float = 60.0) -> Collection:
@@ -93,7 +88,7 @@ def collect(paths: Sequence[Path], seconds: float = 60.0) -> Collection:
         sys.path.append(os.getcwd())
     token = declared.set(made)
     try:
-        for file in python_files(paths):
+        for file in _proof_files(paths, collection):
             root = _root_of(file)
             folder = collection._folders.setdefault(str(root), _Folder(str(root)))
             collection._switch(folder)
@@ -111,6 +106,9 @@ def collect(paths: Sequence[Path], seconds: float = 60.0) -> Collection:
             }
     finally:
         declared.reset(token)
+    modules = (x for folder in collection._folders.values() for x in folder.modules.values())
+    imported = {vars(module).get("__file__") for module in modules}
+    collection.not_run = [file for file in collection.not_run if str(file) not in imported]
     _gather(collection, loaded, made)
     return collection
 
@@ -214,9 +212,7 @@ def _gather(
                     else [claim_of(each)]
                 )
             except SpecError as error:
-                collection.errors.append(
-                    str(error) if ".py:" in str(error) else f"{_place(each)}: {error}"
-                )
+                collection.errors.append(f"{error.place or _place(each)}: {error.reason}")
                 continue
             for claim in claims:
                 name = next(

@@ -47,8 +47,9 @@ def decide(claim: Claim, options: Options) -> Decision:
     try:
         checks = claim.checks()
     except (SpecError, FactsError) as error:
-        at = None if ".py:" in str(error) else claim.place
-        return Decision(labelled(claim, Result(Verdict.UNKNOWN, reason=str(error), at=at)))
+        cause = error if isinstance(error, SpecError) else SpecError(str(error))
+        unknown = Result(Verdict.UNKNOWN, reason=cause.reason, at=cause.place or claim.place)
+        return Decision(labelled(claim, unknown))
     # Every part is read before any is run, while the user's module is as it was on import.
     attempts = {
         part: Attempt(claim, check, options, deadline)

@@ -17,6 +17,14 @@ from rewardspec.language.invariant import mark_of
 from rewardspec.language.spec import Spec
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("rewardspec").addoption(
+        "--allow-effects",
+        action="store_true",
+        help="let claims use the network, start programs and change files, on made-up inputs",
+    )
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "rewardspec: a claim that rewardspec proves")
 
@@ -28,7 +36,7 @@ def _proof_paths(root: Path) -> tuple[Path, ...]:
     if not any(map(_mentions_us, files)):
         return ()
     if not _mentions_us(files[0], b"[tool.rewardspec"):
-        return ((root / "proofs").resolve(),) * any(map(_mentions_us, files[1:]))
+        return ((root / "proofs").resolve(),) if any(map(_mentions_us, files[1:])) else ()
     from rewardspec.language.errors import SpecError
     from rewardspec.project.settings import load_settings
 
@@ -52,7 +60,18 @@ def _is_proof_file(file: Path, config: pytest.Config) -> bool:
         and not file.name.startswith((".", "__"))
         and not any(file.match(x) for x in ("conftest.py", *config.getini("python_files")))
         and any(map(file.resolve().is_relative_to, paths))
+        and (file.resolve() in paths or _shows_claims(file))
     )
+
+
+def _shows_claims(file: Path) -> bool:
+    from rewardspec.language.errors import SpecError
+    from rewardspec.project.discovery import is_proof_file
+
+    try:
+        return is_proof_file(file)
+    except SpecError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 @pytest.hookimpl(hookwrapper=True)

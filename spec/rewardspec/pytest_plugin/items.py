@@ -38,6 +38,10 @@ class _Prover:
         return config.stash[_PROVER]
 
     def ask(self, file: Path, name: str | None = None) -> Any:
+        if sys.platform == "win32":
+            return Refusal("proving needs Linux or macOS; on Windows, run pytest in WSL")
+        allowed = self.config.getoption("allow_effects")
+        request = Request(self.config.rootpath, sys.path, file, name, allowed)
         if self.folder != file.parent:  # two folders may have modules of the same name
             self.close()
         if self.process is None:
@@ -50,7 +54,7 @@ class _Prover:
             )
         assert self.process.stdin and self.process.stdout
         try:
-            pickle.dump(Request(self.config.rootpath, sys.path, file, name), self.process.stdin)
+            pickle.dump(request, self.process.stdin)
             self.process.stdin.flush()
             return pickle.load(self.process.stdout)
         except (EOFError, BrokenPipeError):

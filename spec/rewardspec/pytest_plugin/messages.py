@@ -12,6 +12,7 @@ class Request(NamedTuple):
     file: Path
     name: str | None
     """The claim to decide, or None to list the file's claims."""
+    allow_effects: bool
 
 
 class Listed(NamedTuple):

@@ -11,10 +11,10 @@ from rich.console import Console
 
 from rewardspec.display import streams, verdicts
 from rewardspec.language.errors import SpecError
+from rewardspec.processes import effects_allowed
 from rewardspec.project import session
 from rewardspec.project.collect import Collection
 from rewardspec.project.settings import Settings, Standing, load_settings
-from rewardspec.prover import runner
 from rewardspec.pytest_plugin.messages import Listed, Refusal, Report, Request
 
 
@@ -37,7 +37,7 @@ def answer(request: Request) -> list[Listed] | Report | Refusal:
     claims = [claim for claim in collection.claims if claim.name == request.name]
     if not claims:
         return Refusal(f"`{request.name}` is no longer in {request.file}")
-    [(_, result)] = runner.prove(claims, session.options_of(settings), 1, collection.enter)
+    [result] = session.decide_all(collection, claims, session.options_of(settings), 1)
     verdict, standing = result.verdict.value, settings.standing(result)
     if standing is Standing.PASSES:
         return Report("passes", verdict, "")
@@ -52,7 +52,9 @@ def main() -> None:
     with os.fdopen(os.dup(0), "rb") as requests, streams.own_stdout() as out:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         while requests.peek(1):
-            pickle.dump(answer(pickle.load(requests)), out.buffer)
+            request = pickle.load(requests)
+            with effects_allowed(request.allow_effects):
+                pickle.dump(answer(request), out.buffer)
             out.buffer.flush()
 
 

@@ -5,6 +5,7 @@ It speaks SMT-LIB text, because one call per round costs far less than one per n
 
 import math
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -90,7 +91,19 @@ class Session:
         for k, fact in enumerate(given):
             name = self.name(fact)
             self.script.append(f"(assert (! {name} :named given{k}))")
-        milliseconds = max(1, min(int(seconds * 1000), 2**31))
+        # Z3's time-out reads the wall clock. Where a busy machine set it off, ask again for longer.
+        deadline, slowdown = time.process_time() + seconds, 1.0
+        while True:
+            wall, cpu = time.monotonic(), time.process_time()
+            answer = self._check(effort, allowed := (deadline - cpu) * slowdown)
+            wall, cpu = time.monotonic() - wall, time.process_time() - cpu
+            spent = time.process_time() > deadline - seconds / 10
+            if answer != "unknown" or wall < 0.99 * allowed - 0.001 or spent:
+                return answer
+            slowdown = max(1.0, wall / max(cpu, 1e-3))
+
+    def _check(self, effort: int, seconds: float) -> Literal["sat", "unsat", "unknown"]:
+        milliseconds = max(1, int(min(seconds * 1000, 2**31)))
         self.script.append(f"(set-option :rlimit {effort})(set-option :timeout {milliseconds})")
         self._run()
         self.script.append("(check-sat)")
