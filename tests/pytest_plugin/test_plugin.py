@@ -121,7 +121,7 @@ def test_settings_and_waivers_apply(tmp_path):
     [("1 / 0", "proofs/bad.py:2"), ("import os; os._exit(3)", "ended without an answer")],
 )
 def test_a_file_that_does_not_load_is_a_collection_error(tmp_path, line, cause):
-    project(tmp_path, {"proofs/bad.py": f"import rewardspec\n{line}"})
+    project(tmp_path, {"proofs/bad.py": f"from rewardspec import *\n{line}"})
     done, _ = run(tmp_path)
     assert (done.returncode, cause in done.stdout) == (2, True), done.stdout
 
