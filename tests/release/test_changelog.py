@@ -14,6 +14,8 @@ def citation(mark):
 
 
 OLD, NEW = (block_text(f"- `claim`: {x} is at least -1.", citation(x)) for x in ("old", "new"))
+FRONT = "---\ntitle: Changelog\nversion: 1.1.0\n---\n\n"
+DATES = "## March 5, 2025\n\n## 20 February 2025\n"
 
 
 @pytest.fixture
@@ -51,6 +53,16 @@ def cite(tmp_path):
         ("# App 2.0 changelog\n## 1.0\n", None, f"# App 2.0 changelog\n## 1.0\n\n{NEW}"),
         ("## 1.0\n### 2.5 times faster\n", None, f"## 1.0\n### 2.5 times faster\n\n{NEW}"),
         ("# 1.1.0\n## [1.0.1](x)\n", None, f"# 1.1.0\n\n{NEW}\n## [1.0.1](x)\n"),
+        (f"{FRONT}## 1.1\n", "1.2", f"{FRONT}## 1.2\n\n{NEW}\n## 1.1\n"),
+        ("+++\n# 1.1\n+++\n", None, f"+++\n# 1.1\n+++\n\n## Unreleased\n\n{NEW}"),
+        ("---\n\n1.1\n---\n", None, f"---\n\n1.1\n---\n\n{NEW}"),
+        ("## Upcoming\n## 1.0\n", None, f"## Upcoming\n\n{NEW}\n## 1.0\n"),
+        ("## [Next release]\n- a\n", "1.0", f"## [Next release]\n\n## 1.0\n\n- a\n\n{NEW}"),
+        ("## [v1.1]\n", "1.1", f"## [v1.1]\n\n{NEW}"),
+        ("## 1.0\n### Development\n", None, f"## 1.0\n### Development\n\n{NEW}"),
+        ("## 05.03.2025 - v1.1\n", "1.1", f"## 05.03.2025 - v1.1\n\n{NEW}"),
+        ("## 1.1\n### 2025-03-05\n", "1.1", f"## 1.1\n### 2025-03-05\n\n{NEW}"),
+        (f"{DATES}", "Unreleased", f"## Unreleased\n\n{NEW}\n{DATES}"),
         ("## 1.0\n## Licence\n", None, f"## 1.0\n\n{NEW}\n## Licence\n"),
         (f"## 1.0\n```\n## 2.0\n{OLD}```\n", None, f"## 1.0\n```\n## 2.0\n{OLD}```\n\n{NEW}"),
     ],
@@ -60,6 +72,38 @@ def cite(tmp_path):
 def test_the_block_goes_under_its_release(cite, before, release, after, newline):
     expected = after.replace("\n", newline if "\n" in before else "\n")
     assert cite(before.replace("\n", newline), release).decode() == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "doubt"),
+    [
+        *(
+            (f"## {title}\n", "1.1 is dated")
+            for title in [
+                "[1.1] - 2025-03-05",
+                "1.1 (March 5th, 2025)",
+                "Version 1.1, 5 Mar 2025",
+                "1.1 / 05/03/2025",
+                "1.1 - 2025.03.05",
+                "1.1 (Sept. 2025)",
+                "2025-03-05: 1.1",
+                "1.1\n\n*Released on 2025-03-05*",
+                "1.1\n### March 5, 2025",
+            ]
+        ),
+        ("## March 5, 2025\n", "is dated"),
+        ("# Log\n## Demn\u00e4chst\n## 1.1\n", ":2: `Demn\u00e4chst` may be a release after 1.1"),
+        ("# Log\n### Added\n## 1.1\n", "`Added` may be a release"),
+        ("## Changelog\n## 1.1\n- Dates such as 2025-03-05 are read.\n", None),
+        ("## 1.1 - 2025-XX-XX\n## 1.0 - 2025-01-01\n", None),
+        ("## 1.1 (unreleased)\n", None),
+        ("## In development\n## 1.0 - 2025-01-01\n", None),
+    ],
+)
+def test_a_release_that_may_have_shipped_is_told_apart(tmp_path, content, doubt):
+    (tmp_path / "log.md").write_text(content, "utf-8")
+    found = Changelog(tmp_path / "log.md").doubt()
+    assert doubt in found if doubt else found is None
 
 
 def test_every_other_byte_is_kept(cite):
@@ -80,6 +124,7 @@ def test_every_other_byte_is_kept(cite):
         ("## 1.1\n## 1.0\n", "1.0", "older blocks are left alone"),
         ("## 1.10\n", "1.9", "older than 1.10"),
         ("## 1.0\n## 1.1\n", None, "oldest release first"),
+        ("# Changes\n\n**1.1.0**\n\n- a\n", None, ":3: this looks like a release"),
         ("## 1.0\n```\n", None, "never closed"),
         ("## 1.0\n".encode("utf-16"), None, "not UTF-8"),
     ],

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +95,30 @@ def test_bad_input_is_named(plain):
     assert "reward has no `parse`" in plain.run("rewardspec cite", status=2)
     plain.write("proofs/more.py", CLAIMS)
     assert "is also named `at_most_one`" in plain.run("rewardspec cite", status=2)
+
+
+def test_nothing_is_cited_unasked_under_a_release_that_may_have_shipped(plain):
+    plain.commit()
+    plain.run("git tag v1.0")
+    assert "1.0 has the git tag v1.0" in plain.run("rewardspec cite", status=2)
+    assert plain.read("CHANGELOG.md") == "## 1.0\n"
+    assert "Cited 1.0" in plain.run("rewardspec cite 1.0")
+
+
+def test_what_no_fingerprint_covers_is_listed_or_waived(plain):
+    values = "import pathlib, random\nKEYS, DICE = pathlib.Path('keys'), random.Random(0)\n"
+    plain.edit("reward.py", "def read(reply):", f"{values}def read(reply):\n    KEYS, DICE")
+    refusal = plain.run("rewardspec cite", status=2)
+    assert '"fingerprint:DICE"' in refusal and "KEYS" not in refusal
+    plain.edit("pyproject.toml", "\nextr", "\nwaive.'fingerprint:DICE' = 'Only logs.'\nextr")
+    plain.run("rewardspec cite")
+    assert "- Not covered: `DICE` **Waived**: Only logs.\n" in plain.read("CHANGELOG.md")
+    plain.edit("reward.py", "'keys'), random.Random(0)", "'other'), 4")
+    refusal = plain.run("rewardspec cite --check", status=2)
+    assert "covers `KEYS`, a path" in refusal and "`fingerprint:DICE` names nothing" in refusal
+
+
+def test_a_citation_that_0_1_0_wrote_is_still_current(project):
+    shutil.copytree(Path(__file__).with_name("cited_by_0_1_0"), project.root, dirs_exist_ok=True)
+    assert "by rewardspec 0.1.0" in project.read("CHANGELOG.md")
+    assert "is current" in project.run("rewardspec cite --check")

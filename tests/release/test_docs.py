@@ -46,4 +46,4 @@ def test_the_settings_in_the_pages_load(project):
         project.write("pyproject.toml", table)
         loaded = load_settings(project.root)
         assert loaded.extraction or loaded.waivers != Settings().waivers
-    assert len(tables) == 3
+    assert len(tables) == 4

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rewardspec.source.fingerprint import extraction_fingerprint, reward_fingerprint
+from rewardspec.source.fingerprint import extraction_fingerprint, gaps, reward_fingerprint
 
 HELPERS = """
 import functools, re
@@ -243,6 +243,107 @@ def test_files_count_by_content(tmp_path):
     assert extraction_fingerprint(tmp_path) != before
 
 
+def test_the_digests_are_those_of_0_1_0_and_miss_nothing(load):
+    module = load()
+    assert prints(module) == ("1a875991f2738dcf", "734ffee05c150fbe", "50bc7c56cecc366f")
+    assert gaps(module.SPEC, module.first, module.second, module.read) == []
+
+
+HOLDER = """
+import collections, json, logging, pathlib, random, struct, textwrap, threading, typing, uuid
+import numpy, pydantic, regex
+from rewardspec.integrations.trainers import verl_reward
+class Model(pydantic.BaseModel):
+    _weight: float = 1.0
+class Table(collections.defaultdict): pass
+class Slotted:
+    __slots__ = ("a", "__weakref__")
+class Fussy:
+    __slots__ = ("a",)
+    def __getattr__(self, name): raise RuntimeError
+def weighted(weight):
+    (model := Model())._weight = weight
+    return model
+def nested(depth, inner=()):
+    for _ in range(depth): inner = [inner]
+    return inner
+VALUE = {}
+def score(): return VALUE
+"""
+
+
+@pytest.fixture
+def holding(tmp_path):
+    """A function that reads one value."""
+
+    def holding(value, more=""):
+        file = tmp_path / f"holder{len(list(tmp_path.iterdir()))}.py"
+        file.write_text(source := HOLDER.format(value) + more)
+        exec(compile(source, file, "exec"), names := {"__name__": "holder"})
+        return names["score"]
+
+    return holding
+
+
+@pytest.mark.parametrize(
+    ("value", "old", "new"),
+    [
+        ("regex.compile('a+')", "+", "*"),
+        ("regex.compile('a', regex.I)", ".I", ".M"),
+        ("collections.defaultdict(lambda: 0.5)", "0.5", "0.6"),
+        ("collections.deque([1], maxlen=2)", "2", "3"),
+        ("collections.ChainMap({'a': 1})", "1", "2"),
+        ("json.JSONDecoder(strict=False)", "False", "True"),
+        ("bytearray(b'1')", "1", "2"),
+        ("uuid.UUID(int=1)", "1", "2"),
+        ("numpy.array([1])", "1", "2"),
+        ("pydantic.TypeAdapter(int)", "int", "str"),
+        ("weighted(0.5)", "0.5", "0.6"),
+        ("verl_reward(None, settings={'weight': 1})", "1", "2"),
+        ("10**5000", "5000", "5001"),
+    ],
+)
+def test_a_librarys_object_counts_by_what_it_holds(holding, value, old, new):
+    first, again, other = map(holding, (value, value, value.replace(old, new)))
+    assert reward_fingerprint(first) == reward_fingerprint(again) != reward_fingerprint(other)
+    assert gaps(first) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "what"),
+    [
+        ("pathlib.Path('keys.json')", "a path"),
+        ("[{'deep': random.Random(1)}]", "random.Random"),
+        ("struct.Struct('i')", "Struct"),
+        ("textwrap.TextWrapper(20)", "TextWrapper"),
+        ("Table(int)", "holder.Table"),
+        ("iter([1])", "list_iterator"),
+        ("Fussy()", "raises RuntimeError"),
+        ("nested(5000)", "raises RecursionError"),
+    ],
+)
+def test_what_cannot_be_covered_is_named_and_raises_nothing(holding, value, what):
+    (gap,) = gaps(score := holding(value))
+    assert gap.name == "VALUE" and what in gap.what
+    assert reward_fingerprint(score) == reward_fingerprint(holding(value))
+
+
+def test_loggers_locks_and_sentinels_are_no_gaps(holding):
+    harmless = "logging.getLogger('x'), threading.Lock(), object(), ..., typing.TypeVar('T')"
+    assert gaps(holding(f"[{harmless}, str.lower, numpy.exp, Slotted(), ValueError(1)]")) == []
+
+
+def test_a_table_that_the_function_changes_is_a_gap_unless_it_starts_empty(holding):
+    changing = "def score(): return VALUE.setdefault('a', 0)"
+    assert gaps(holding("{}", changing)) == []
+    assert [gap.name for gap in gaps(holding("{'a': 1}", changing))] == ["VALUE"]
+
+
+def test_a_missing_file_is_a_gap_and_raises_nothing(tmp_path):
+    assert extraction_fingerprint(tmp_path / "gone") != extraction_fingerprint()
+    assert [gap.name for gap in gaps(tmp_path / "gone", tmp_path)] == ["gone"]
+
+
 def test_code_with_no_source_and_cyclic_data():
     def typed(body):
         names = {"__name__": "__main__", "LOOP": []}
@@ -273,6 +374,7 @@ def test_another_process_agrees(load):
     assert first == second and tuple(first[:3]) == prints(module)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("minor", sorted({11, 12, 13} - {sys.version_info.minor}))
 def test_other_pythons_agree(load, minor):
     found = [*Path.home().glob(f".pyenv/versions/3.{minor}.*/bin/python")]

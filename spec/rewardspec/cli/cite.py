@@ -29,7 +29,8 @@ def command(
 ) -> None:
     """Prove every claim, and cite the proofs in the changelog.
 
-    RELEASE is a version such as 0.2.0. By default it is the release on top of the changelog.
+    RELEASE is a version such as 0.2.0. By default it is the release on top of the changelog,
+    unless that may have shipped.
 
     Exit status: 0 cited, or the block is current; 1 a claim is refuted, or the block is stale;
     3 a claim is unknown or vacuous; 2 wrong usage, or a file that cannot be used.

@@ -13,6 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rewardspec.claims.claim import Result, Verdict
 from rewardspec.language.errors import SpecError
 
+FINGERPRINT_WAIVER = "fingerprint:"
+"""Begins the id of a waiver that is for no claim, but for a value that `cite` cannot cover."""
+
 
 class Standing(StrEnum):
     """What a result means for a build, once waivers are applied."""
@@ -49,7 +52,7 @@ class Settings:
             f"{self.root / 'pyproject.toml'}: the waiver `{name}` names no claim"
             + (_suggestion(name, known) or "; remove it")
             for name in self.waivers
-            if name not in known
+            if name not in known and not name.startswith(FINGERPRINT_WAIVER)
         ]
 
 

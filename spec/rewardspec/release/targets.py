@@ -4,7 +4,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ class Extraction:
     fingerprint: str
     reward: Any = None
     """The function that it feeds, if that is known."""
+    roots: tuple[Any, ...] = field(default=(), compare=False)
+    """The code and the files that the fingerprint is of."""
 
 
 def specs_in(collection: Collection) -> dict[str, Spec[...]]:
@@ -44,12 +46,15 @@ def extractions(settings: Settings, rewards: Iterable[Any]) -> list[Extraction]:
         if _is_scorer(named):
             scorers.append(named)
         else:
-            found.append(Extraction(entry, extraction_fingerprint(named)))
+            found.append(Extraction(entry, extraction_fingerprint(named), roots=(named,)))
     wanted = set(map(id, rewards))
     for module in list(sys.modules.values()):
         values = list(getattr(module, "__dict__", {}).values())
         scorers += [x for x in values if _is_scorer(x) and id(x.spec.score) in wanted]
-    found += [Extraction(x.spec.name, x.fingerprints[1], x.spec.score) for x in scorers]
+    found += [
+        Extraction(x.spec.name, x.fingerprints[1], x.spec.score, (x.read, *x.extraction))
+        for x in scorers
+    ]
     return sorted(set(found), key=lambda each: (each.name, each.fingerprint))
 
 

@@ -1,7 +1,8 @@
 """Short digests that change when a score could, and stay put under cosmetic edits.
 
 A fingerprint covers all that its roots reach by name: the syntax of each function, the fields,
-bounds and roles of each class, and the value of each constant, however it was computed.
+bounds and roles of each class, and the value of each constant, however it was computed. What
+it cannot read is a Gap. Taking one never raises, because scoring does so.
 """
 
 import argparse
@@ -16,8 +17,8 @@ import re
 import sys
 import types
 import typing
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections import ChainMap, UserDict, UserList, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from functools import cached_property, partial
 from pathlib import Path
@@ -30,7 +31,8 @@ from pydantic_core import PydanticUndefined
 
 from rewardspec.language.spec import Spec
 from rewardspec.source import syntax
-from rewardspec.source.origin import is_standard_module
+from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert
+from rewardspec.source.origin import Origin, is_standard_module, origin_of
 
 LIBRARIES = frozenset(
     {"annotated_types", "pydantic", "pydantic_core", "rewardspec", "typing_extensions", "verifiers"}
@@ -38,10 +40,13 @@ LIBRARIES = frozenset(
 )
 """Code from these packages, and from the standard library, counts by its name alone."""
 
+_UNPRINTABLE = 10**sys.int_info.default_max_str_digits
 _PLAIN: tuple[Any, ...] = (str, int, float, tuple, list, dict, frozenset, set)
 _WORKING_STATE = (dict, list, set, deque, int, float, type(None))
-_TOLD_BY_REPR = {"datetime", "decimal", "fractions", "operator"}
+_TOLD_BY_REPR = {"datetime", "decimal", "fractions", "operator", "uuid"}
 _TOLD_BY_STATE = {"annotated_types", "pydantic", "rewardspec"}
+_TOLD_BY_NAME = ("__name__", "__wrapped__", "__value__", "__supertype__", "__forward_arg__")
+_JSON_SETTINGS = inspect.signature(json.JSONDecoder).parameters
 _FIELD_SETTINGS = ("annotation", "metadata", "default", "default_factory", "validation_alias")
 
 
@@ -55,6 +60,13 @@ def extraction_fingerprint(*roots: Any) -> str:
     files = [_file_digests(root) for root in roots if isinstance(root, Path)]
     code = [root for root in roots if not isinstance(root, Path)]
     return _digest([_Walk().run(code), files])[:16]
+
+
+def gaps(*roots: Any) -> list[Gap]:
+    """What the fingerprints of these roots leave out."""
+    paths = [root for root in roots if isinstance(root, Path)]
+    (walk := _Walk()).run([root for root in roots if not isinstance(root, Path)])
+    return [*(Gap(x.name, "a file that is missing") for x in paths if not x.exists()), *walk.gaps]
 
 
 def statement_fingerprint(claim: FunctionType, rewards: Iterable[Any] = ()) -> str:
@@ -83,13 +95,17 @@ def _digest(description: Any) -> str:
 def _file_digests(root: Path) -> list[tuple[str, str]]:
     files = [file for file in root.rglob("*") if file.is_file()] if root.is_dir() else [root]
     return sorted(
-        (
-            file.relative_to(root).as_posix(),
-            hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest(),
-        )
+        (file.relative_to(root).as_posix(), _file_digest(file))
         for file in files
         if not any(p.startswith((".", "__pycache__")) for p in file.relative_to(root).parts)
     )
+
+
+def _file_digest(file: Path) -> str:
+    try:
+        return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    except OSError:
+        return "unreadable"
 
 
 def _library(module: str | None) -> str | None:
@@ -97,7 +113,8 @@ def _library(module: str | None) -> str | None:
     top = (module or "builtins").partition(".")[0]
     if is_standard_module(top):
         return top.lstrip("_")
-    return {"typing_extensions": "typing"}.get(top, top) if top in LIBRARIES else None
+    top = {"_regex": "regex", "typing_extensions": "typing"}.get(top, top)
+    return top if top in LIBRARIES or top == "typing" else None
 
 
 def _home(value: Any) -> str | None:
@@ -115,16 +132,60 @@ class _Walk:
         self.numbers: dict[int, int] = {}
         self.queue: list[Any] = []
         self.open: list[int] = []
+        self.gaps: dict[Gap, None] = {}
+        self.variable: str | None = "the reward"
+        """Through which the value at hand was reached. None among an installed package's own."""
+        self.met_as: dict[int, str | None] = {}
 
     def run(self, root: Any) -> str:
-        described = [self.value(root)]
-        described += (self._definition(each) for each in self.queue)  # the queue grows meanwhile
+        described = [self._safely(self.value, root)]
+        for each in self.queue:  # which grows meanwhile
+            self.variable = self._label_of(each)
+            described.append(self._safely(self._definition, each))
         return _digest(described)
 
+    def _label_of(self, value: Any) -> str | None:
+        if not issubclass(type(value), FunctionType | type | ModuleType):
+            return self.met_as[id(value)]
+        if isinstance(value, FunctionType):
+            file = value.__code__.co_filename
+        else:
+            module = sys.modules.get(value.__module__) if isinstance(value, type) else value
+            file = getattr(module, "__dict__", {}).get("__file__") or ""
+        return None if origin_of(file) is Origin.INSTALLED else str(value.__name__)
+
+    def _safely(self, describe: Callable[[Any], Any], value: Any) -> Any:
+        try:
+            return describe(value)
+        except (Exception, SystemExit) as error:  # reading an attribute may run the user's code
+            self._gap(f"a value that raises {type(error).__name__} when it is read")
+            return ["unreadable"]
+
+    def _gap(self, what: str, path: Path | None = None) -> None:
+        if self.variable is not None:
+            self.gaps[Gap(self.variable, what, path)] = None
+
+    @contextlib.contextmanager
+    def _through(self, name: str) -> Iterator[None]:
+        outer, self.variable = self.variable, self.variable and name
+        try:
+            yield
+        finally:
+            self.variable = outer
+
+    def _variable(self, name: str, value: Any) -> Any:
+        with self._through(name):
+            return self._safely(self.value, value)
+
+    def _variables(self, values: dict[str, Any]) -> Any:
+        return [[name, self._variable(name, values[name])] for name in sorted(values)]
+
     def value(self, value: Any) -> Any:
+        if type(value) is int and abs(value) >= _UNPRINTABLE:
+            return [hex(value)]
         if type(value) in (str, int, bool, type(None)):
             return value
-        if type(value) in (float, bytes, complex, range, slice):
+        if type(value) in (float, bytes, bytearray, complex, range, slice):
             return [ascii(value)]
         if id(value) in self.open:
             return ["cycle", self.open.index(id(value))]
@@ -146,6 +207,7 @@ class _Walk:
         if _home(value) is None:
             if id(value) not in self.numbers:
                 self.numbers[id(value)] = len(self.queue)
+                self.met_as[id(value)] = self.variable
                 self.queue.append(value)
             return ["own", self.numbers[id(value)]]
         if isinstance(value, type | ModuleType):
@@ -157,17 +219,28 @@ class _Walk:
         match value:
             case set() | frozenset():
                 return self._unordered(value)
-            case dict() | types.MappingProxyType():
+            case defaultdict():
+                return self.value([value.default_factory, dict(value)])
+            case deque(maxlen=int()):
+                return self.value([value.maxlen, list(value)])
+            case dict() | types.MappingProxyType() | ChainMap() | UserDict():
                 return [[self.value(key), self.value(item)] for key, item in value.items()]
-            case list() | tuple() | deque():
+            case list() | tuple() | deque() | UserList():
                 return [self.value(item) for item in value]
             case re.Pattern():
                 return self.value([value.pattern, value.flags])
+            case json.JSONDecoder():
+                usual = vars(json.JSONDecoder())
+                given = (x for x in _JSON_SETTINGS if getattr(value, x) != usual[x])
+                return self._attributes(value, given)
+            case Path():  # neither its place, which moves with the project, nor what it holds
+                self._gap("a path, whose contents may be read", value.resolve())
+                return []
             case Spec():
                 return self._attributes(value, inspect.signature(Spec).parameters)
             case FieldInfo():
                 return self._attributes(value, _FIELD_SETTINGS)
-            case TypeAdapter():
+            case TypeAdapter() if hasattr(value, "_type"):  # private, so it may move
                 return self._attributes(value, ["_type", "_config"])
             case partial():
                 return self._attributes(value, ["func", "args", "keywords"])
@@ -179,16 +252,30 @@ class _Walk:
                 return [value.__name__, self.value(value.__self__)]
             case types.SimpleNamespace() | argparse.Namespace():
                 return self._state(value)
+            case FunctionType() if value.__closure__ and not hasattr(value, "__wrapped__"):
+                if _home(value) == "rewardspec":
+                    return self._named(_closure(value))
+                # functools' own are the helpers of a wrapper, such as `cache_parameters`.
+                if "<locals>" in value.__qualname__ and _home(value) != "functools":
+                    self._gap(f"a function that {_home(value)} built")
+                return self._attributes(value, ["__name__", "registry"])
             case FunctionType():
                 return self._attributes(value, ["__name__", "__wrapped__", "registry"])
         if _home(value) in _TOLD_BY_REPR:
             return ascii(value)
-        if _home(value) in _TOLD_BY_STATE:
+        if _home(value) in _TOLD_BY_STATE and not isinstance(value, TypeAdapter):
             return self._state(value)
         if hasattr(value, "tolist"):
             return self.value(value.tolist())
-        names = ["__name__", "__wrapped__", "__value__", "__supertype__", "__forward_arg__"]
-        return self._attributes(value, [*names, "pattern", "template"])
+        if _home(value) == "regex" and hasattr(value, "named_lists"):
+            return self._attributes(value, ["pattern", "flags", "named_lists"])
+        if has_state(value) and not any(hasattr(value, x) for x in (*_TOLD_BY_NAME, "template")):
+            self._opaque(value)
+        return self._attributes(value, [*_TOLD_BY_NAME, "pattern", "template"])
+
+    def _opaque(self, value: Any) -> None:
+        if not is_inert(value):
+            self._gap(f"an object of the class {type(value).__module__}.{type(value).__name__}")
 
     def _definition(self, value: Any) -> Any:
         if isinstance(value, FunctionType):
@@ -196,7 +283,12 @@ class _Walk:
         if isinstance(value, type):
             return self._class(value)
         if isinstance(value, ModuleType):
-            return self._named({k: v for k, v in vars(value).items() if not k.startswith("__")})
+            return self._variables({k: v for k, v in vars(value).items() if not k.startswith("__")})
+        if has_native_state(value) and not (callable(value) and hasattr(value, "__name__")):
+            self._opaque(value)
+        if isinstance(value, BaseModel) and (value.model_extra or value.__pydantic_private__):
+            beside_fields = [value.model_extra, value.__pydantic_private__]
+            return [self.value(type(value)), self._state(value), self.value(beside_fields)]
         for plain in _PLAIN:
             if isinstance(value, plain):
                 return [self.value(type(value)), self.value(plain(value)), self._state(value)]
@@ -205,21 +297,24 @@ class _Walk:
     def _function(self, function: FunctionType) -> Any:
         code, node = function.__code__, syntax.definition_of(function)
         scope = {n: function.__globals__[n] for n in _names(code) if n in function.__globals__}
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # a cell that is still empty
-                scope[name] = cell.cell_contents
+        scope |= _closure(function)
         if node is None:
             body = _bytecode(code)
         else:
             body = syntax.canonical(syntax.body_of(node))
             scope = _referred_to(node, scope | _imported_in(node, function))
+            for name in sorted(syntax.changed_names(node) & scope.keys()):
+                # A memo or a counter would move the digest with use. It starts out empty.
+                if isinstance(scope[name], _WORKING_STATE) and scope.pop(name):
+                    with self._through(name):
+                        self._gap(f"a value that {code.co_name} itself changes")
         parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         return [
             code.co_name,
-            [[each.name, each.kind.name, self.value(each.default)] for each in parameters],
+            [[x.name, x.kind.name, self._variable(x.name, x.default)] for x in parameters],
             self._named(_hints(function, function.__globals__)),
             body,
-            self._named(scope),
+            self._variables(scope),
             self._attributes(function, ["__wrapped__", "__rewardspec__", "__outside__"]),
             self._state(function),
         ]
@@ -240,7 +335,7 @@ class _Walk:
             settings = [
                 (f.default, f.default_factory, f.init, f.compare) for f in dataclasses.fields(cls)
             ]
-        return self.value([cls.__name__, cls.__bases__, fields, settings]), self._named(members)
+        return self.value([cls.__name__, cls.__bases__, fields, settings]), self._variables(members)
 
     def _state(self, value: Any) -> Any:
         slots = [name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ())]
@@ -317,15 +412,21 @@ def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
     return hints
 
 
+def _closure(function: FunctionType) -> dict[str, Any]:
+    found = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # a cell that is still empty
+            found[name] = cell.cell_contents
+    return found
+
+
 def _referred_to(node: syntax.Definition, scope: dict[str, Any]) -> dict[str, Any]:
     """The values that a function reads. Of a module, only the attributes that it uses."""
-    found, changed = {}, syntax.changed_names(node)
+    found = {}
     for name, *attributes in syntax.dotted_names(syntax.body_of(node)):
         if name not in scope or name.startswith("__"):
             continue
         value = scope[name]
-        if name in changed and isinstance(value, _WORKING_STATE):
-            continue
         while attributes and isinstance(value, ModuleType) and _home(value) is None:
             name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
         found[name] = value

@@ -6,24 +6,27 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 from pydantic import ValidationError
 
 from rewardspec.language.errors import SpecError
+from rewardspec.release.cite import headings
 from rewardspec.release.cite.citation import FORMAT, Citation
+from rewardspec.release.cite.headings import UNRELEASED, key, order
 
-UNRELEASED = "Unreleased"
 BEGIN = "<!-- rewardspec:begin -->"
 _MARKER = re.compile(r"\s*<!--\s*rewardspec:(begin|end)\b")
 _END = re.compile(r"\s*<!--\s*rewardspec:end\s+(\w+)\s+(\{.*\})\s*-->\s*", re.DOTALL)
-_RELEASE = re.compile(
-    r"\bunreleased\b|(?<![\w.])v?\d+(?:\.\d+)+(?:[-+.]?[a-z\d]+)*|^\W*(?:v\d+\b|\d{4}-\d\d-\d\d)",
-    re.IGNORECASE,
+_FRONT_MATTER = re.compile(
+    r"(?:-{3}|\+{3})[ \t\r]*\n(?!\s*\n|##).*?^(?:-{3}|\+{3}|\.{3})[ \t\r]*$",
+    re.DOTALL | re.MULTILINE,
 )
+_NO_HEADING = re.compile(r"(?i)(?:<\w+>|[^\w\n])*(?:version |release )?v?\d+(?:\.\d+)+")
 _TITLE = re.compile("change ?log|release notes", re.IGNORECASE)
 _REPAIR = "restore the block from git, or delete what is left of it and run `rewardspec cite`"
 
@@ -41,12 +44,7 @@ def _checksum(text: str) -> str:
 
 
 def is_release(name: str) -> bool:
-    return "\n" not in name and _RELEASE.search(name) is not None
-
-
-def _key(name: str) -> str:
-    found = _RELEASE.search(name)
-    return (found[0] if found else name).lower().lstrip("[").removeprefix("v")
+    return "\n" not in name and headings.release_in(name) is not None
 
 
 @dataclass
@@ -67,36 +65,71 @@ class Section:
     start: int
     body: int
     end: int
+    date: str | None
+
+
+@dataclass
+class Outline:
+    sections: list[Section] = field(default_factory=list)
+    markers: list[tuple[str, int, int]] = field(default_factory=list)
+    """The kind and the lines of each."""
+    preamble: list[tuple[int, int, str]] = field(default_factory=list)
+    """The line, level and title of each heading above the first release."""
+    unheaded: list[int] = field(default_factory=list)
+    """The lines that open with a version and are not headings."""
 
 
 def _lines(content: bytes) -> list[str]:
     return [line.decode(errors="surrogateescape") for line in content.splitlines(keepends=True)]
 
 
-def _numbers(release: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", release)[:3]]
-
-
-def _outline(lines: list[str]) -> tuple[list[Section], list[tuple[str, int, int]]]:
-    """The releases, and the kind and the lines of each marker. Code blocks hold neither."""
-    tokens = MarkdownIt().disable("inline").parse("".join(lines).removeprefix("\ufeff"))
-    sections: list[Section] = []
-    markers = []
+def _outline(lines: list[str]) -> Outline:
+    """Neither code blocks nor front matter hold a release or a marker."""
+    text = "".join(lines).removeprefix("\ufeff")
+    if front := _FRONT_MATTER.match(text):
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+    tokens = MarkdownIt().disable("inline").parse(text)
+    outline = Outline()
     for token, following in itertools.pairwise([*tokens, *tokens[-1:]]):
         start, end = token.map or (0, 0)
         if token.type == "html_block" and (marker := _MARKER.match(token.content)):
-            markers.append((marker[1], start, end))
+            outline.markers.append((marker[1], start, end))
         elif token.type == "heading_open" and not token.level:
-            level, title = int(token.tag[1]), following.content
-            found = None if _TITLE.search(title) and level == 1 else _RELEASE.search(title)
-            if sections and (last := sections[-1]).end > start:
-                alone = found and re.fullmatch(rf"\W*{re.escape(found[0])}(]\(.*|[\W\d]*)", title)
-                if level > last.level and not alone:
-                    continue
-                last.end = start
-            if found:
-                sections.append(Section(found[0].lstrip("["), level, start, end, len(lines)))
-    return sections, markers
+            _add_heading(outline, following.content, int(token.tag[1]), start, end, lines)
+        elif token.type in ("paragraph_open", "html_block") and _NO_HEADING.match(lines[start]):
+            outline.unheaded.append(start)
+    return outline
+
+
+def _add_heading(
+    outline: Outline, title: str, level: int, start: int, end: int, lines: list[str]
+) -> None:
+    sections = outline.sections
+    name = None if _TITLE.search(title) and level == 1 else headings.release_in(title)
+    if not sections and not name and headings.is_upcoming(title):
+        name = UNRELEASED
+    if sections and (last := sections[-1]).end > start:
+        dated = name and level > last.level and name == headings.date_of("", title, "")
+        if dated and not any(map(str.strip, lines[last.body : start])) and order(last.name):
+            last.date = name  # a release's date, as a heading of its own
+            return
+        if level > last.level and not (name and headings.is_only(name, title)):
+            return
+        last.end = start
+    if name:
+        date = headings.date_of(name, title, next(filter(str.strip, lines[end : end + 3]), ""))
+        sections.append(Section(name, level, start, end, len(lines), date))
+    elif not sections:
+        outline.preamble.append((start, level, title))
+
+
+def _tag(release: str, folder: Path) -> str | None:
+    if not shutil.which("git"):
+        return None
+    names = [f"{prefix}{key(release)}" for prefix in ("", "v")]
+    command = ["git", "-C", str(folder), "tag", "--list", "--", *names]
+    listed = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+    return next(iter(listed.split()), None)
 
 
 class Changelog:
@@ -115,8 +148,9 @@ class Changelog:
         if b"\0" in self.original:
             raise SpecError(f"{path} is not UTF-8 text; save it as UTF-8")
         self.lines = _lines(self.original)
-        self.sections, self.markers = _outline(self.lines)
-        versions = [_numbers(x.name) for x in self.sections if _numbers(x.name)]
+        self.outline = _outline(self.lines)
+        self.sections, self.markers = self.outline.sections, self.outline.markers
+        versions = [order(x.name) for x in self.sections if order(x.name)]
         if versions and versions == sorted(versions) and versions[0] != versions[-1]:
             raise SpecError(f"{path} lists its oldest release first; put the newest on top")
 
@@ -154,6 +188,11 @@ class Changelog:
         """Where the block of a release goes. By default that is the release on top."""
         top = self.sections[0] if self.sections else None
         name = release or (top.name if top else UNRELEASED)
+        if top is None and self.outline.unheaded:
+            raise SpecError(
+                f"{self.path}:{self.outline.unheaded[0] + 1}: this looks like a release, and is not a heading; "
+                "start the line of each release with `## `"
+            )
         newest = self.newest()
         block = newest[1] if newest else None
         if block and not any(x.start <= block.start < x.end for x in self.sections):
@@ -161,8 +200,8 @@ class Changelog:
                 f"{self.path}:{block.start + 1}: this block is under no release; "
                 "put a heading such as `## 0.1.0` above it"
             )
-        released = [x for x in self.sections if _key(x.name) != "unreleased"]
-        section = next((x for x in self.sections if _key(x.name) == _key(name)), None)
+        released = [x for x in self.sections if key(x.name) != "unreleased"]
+        section = next((x for x in self.sections if key(x.name) == key(name)), None)
         if section and (section in released[1:] or (block and block.start < section.start)):
             raise SpecError(
                 f"{self.path}:{section.start + 1}: {name} is not the newest release, "
@@ -170,7 +209,7 @@ class Changelog:
             )
         heading = at = None
         if section is None:
-            if released and [] < _numbers(name) < _numbers(released[0].name):
+            if released and [] < order(name) < order(released[0].name):
                 raise SpecError(f"{name} is older than {released[0].name}, the newest release")
             heading = f"{'#' * (top.level if top else 2)} {name}"
             if top is None or top in released:
@@ -184,6 +223,19 @@ class Changelog:
         while end > section.body and re.fullmatch(r"\s*|\[.+\]: .*\s*", self.lines[end - 1]):
             end -= 1
         return Slot(name, end, end, heading, at)
+
+    def doubt(self) -> str | None:
+        """Why the release on top may not be the one that today's code belongs to."""
+        if not self.sections or key((top := self.sections[0]).name) == "unreleased":
+            return None
+        if top.date:
+            return f"{self.path}:{top.start + 1}: {top.name} is dated {top.date}, so it may have shipped"
+        if tag := _tag(top.name, self.path.parent):
+            return f"{self.path}:{top.start + 1}: {top.name} has the git tag {tag}, so it may have shipped"
+        for line, level, title in self.outline.preamble:
+            if level >= max(top.level, 2) and not _TITLE.search(title):
+                return f"{self.path}:{line + 1}: `{title}` may be a release after {top.name}"
+        return None
 
     def write(self, slot: "Slot", block: str) -> None:
         newline = next((x[0] for line in self.lines if (x := re.search(r"\r?\n|\r", line))), "\n")
@@ -205,7 +257,9 @@ class Changelog:
             if slot.heading_at is not None:
                 put(slot.heading_at, slot.heading_at, f"{slot.heading}\n")
         content = "".join(lines).encode(errors="surrogateescape")
-        if len(_outline(_lines(content))[1]) != len(self.markers) + 2 * (slot.replaces is None):
+        if len(_outline(_lines(content)).markers) != len(self.markers) + 2 * (
+            slot.replaces is None
+        ):
             raise SpecError(f"{self.path} has a code fence or a comment that is never closed")
         self._replace(content)
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from types import FunctionType
 
 from pydantic import BaseModel
@@ -11,10 +12,11 @@ from pydantic import BaseModel
 from rewardspec.claims.claim import Claim, Result, Verdict
 from rewardspec.language.errors import SpecError
 from rewardspec.project.collect import Collection
-from rewardspec.project.settings import Settings
+from rewardspec.project.settings import FINGERPRINT_WAIVER, Settings
 from rewardspec.release import targets
 from rewardspec.release.markdown import code, text
-from rewardspec.source.fingerprint import reward_fingerprint, statement_fingerprint
+from rewardspec.source.coverage import Gap
+from rewardspec.source.fingerprint import gaps, reward_fingerprint, statement_fingerprint
 
 FORMAT = 1
 
@@ -39,6 +41,7 @@ def survey(collection: Collection, settings: Settings) -> Citation:
     rewards = [spec.score for spec in specs.values()]
     whole, of_specs, statements = [], {}, {}
     seen: dict[str, Claim] = {}
+    missed: list[Gap] = []
     for claim in (claim for claim in collection.claims if not claim.not_applicable):
         if (first := seen.setdefault(claim.name, claim)) is not claim:
             raise SpecError(
@@ -48,15 +51,21 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         collection.enter(claim)
         if isinstance(claim.function, FunctionType):
             whole.append(reward_fingerprint(claim.function))
+            missed += gaps(claim.function)
             said = [claim.sentence, statement_fingerprint(claim.function, rewards)]
         else:
             assert claim.spec
             if claim.spec.name not in of_specs:
                 of_specs[claim.spec.name] = reward_fingerprint(claim.spec)
+                missed += gaps(claim.spec)
             said = list(claim.notes)
         statements[claim.name] = _digest(said)[:8]
+    extractions = targets.extractions(settings, rewards)
+    roots = [root for each in extractions for root in each.roots]
+    listed = {root.resolve() for root in roots if isinstance(root, Path)}
+    _check_waived([gap for gap in (*missed, *gaps(*roots)) if gap.path not in listed], settings)
     extraction: dict[str, str] = {}
-    for each in targets.extractions(settings, rewards):
+    for each in extractions:
         extraction[each.name] = f"{extraction.get(each.name, '')} {each.fingerprint}".strip()
     return Citation(
         fingerprint=_digest(sorted([*whole, *of_specs.values()]))[:16],
@@ -65,6 +74,29 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         claims=statements,
         waived=dict(settings.waivers),
     )
+
+
+def _check_waived(missed: Sequence[Gap], settings: Settings) -> None:
+    """A block that left these out in silence would stay current after scores had changed."""
+    needed = {FINGERPRINT_WAIVER + gap.name: gap for gap in missed}
+    lines = [
+        f"No fingerprint covers `{gap.name}`, {gap.what}. "
+        + (
+            "List that path under `extraction` in [tool.rewardspec], or"
+            if gap.path
+            else "Build it inside a function from plain values, or"
+        )
+        + f' add to [tool.rewardspec.waive]: "{name}" = "why it changes no score"'
+        for name, gap in needed.items()
+        if name not in settings.waivers
+    ]
+    lines += [
+        f"The waiver `{name}` names nothing that the fingerprints miss; remove it"
+        for name in settings.waivers
+        if name.startswith(FINGERPRINT_WAIVER) and name not in needed
+    ]
+    if lines:
+        raise SpecError("\n".join(lines))
 
 
 def _digest(parts: Sequence[str]) -> str:
@@ -144,6 +176,11 @@ def render(
             *(f"Extraction {code(name)}: {code(x)}" for name, x in citation.extraction.items()),
             *["Extraction: none is named, so a change to it is not seen"]
             * (not citation.extraction),
+            *(
+                f"Not covered: {code(name.removeprefix(FINGERPRINT_WAIVER))} **Waived**: {text(why)}"
+                for name, why in citation.waived.items()
+                if name.startswith(FINGERPRINT_WAIVER)
+            ),
         ],
     }
     if previous:

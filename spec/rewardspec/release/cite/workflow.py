@@ -10,8 +10,9 @@ from rewardspec.project.collect import Collection
 from rewardspec.project.session import Progress
 from rewardspec.project.settings import Settings
 from rewardspec.release.cite import citation
-from rewardspec.release.cite.changelog import UNRELEASED, Block, Changelog, block_text, is_release
+from rewardspec.release.cite.changelog import Block, Changelog, block_text, is_release
 from rewardspec.release.cite.citation import Citation
+from rewardspec.release.cite.headings import UNRELEASED
 
 
 class NotCited(Exception):
@@ -41,6 +42,13 @@ def cite(settings: Settings, release: str | None, to_stdout: bool, progress: Pro
         )
     log = None if to_stdout and not settings.changelog.exists() else Changelog(settings.changelog)
     slot = log and log.slot(release)
+    if log and slot and not (release or slot.replaces) and (doubt := log.doubt()):
+        if not to_stdout:
+            raise SpecError(
+                f"{doubt}. To start the next release, run `rewardspec cite {UNRELEASED}` or give "
+                f"its version; if this code is {slot.release}, run `rewardspec cite {slot.release}`"
+            )
+        slot = log.slot(UNRELEASED)
     earlier = log and slot and log.newest(after=slot.end)
     collection, fresh = _survey(settings)
     if slot and slot.replaces and not (release or to_stdout or slot.release.title() == UNRELEASED):
