@@ -21,11 +21,15 @@ _SUMMARY_BYTES = 1_000_000
 """GitHub drops a summary of more than 1 MiB."""
 
 
+def _on_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
 def report(
     results: Sequence[Result], errors: Sequence[str], settings: Settings, out: TextIO
 ) -> None:
     """Does nothing outside GitHub Actions."""
-    if os.environ.get("GITHUB_ACTIONS") != "true":
+    if not _on_actions():
         return
     details = []
     for result in results:
@@ -33,7 +37,7 @@ def report(
             details.append(detail := _detail(result, settings))
             level = "warning" if standing is Standing.WAIVED else "error"
             title = f"{verdicts.word(result, settings)}: {result.name}"
-            _annotate(out, level, title, detail, result.at, result.place)
+            annotate(out, level, title, detail, result.at, result.place)
     annotate_errors(errors, out)
     if file := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
@@ -45,9 +49,9 @@ def report(
 
 def annotate_errors(errors: Sequence[str], out: TextIO) -> None:
     """Each at the `file:line` that it starts with, if it does."""
-    for error in errors if os.environ.get("GITHUB_ACTIONS") == "true" else ():
+    for error in errors:
         found = re.match(r"(.+?):(\d+): ", error)
-        _annotate(out, "error", "rewardspec", error, found and Place(found[1], int(found[2])))
+        annotate(out, "error", "rewardspec", error, found and Place(found[1], int(found[2])))
 
 
 def _detail(result: Result, settings: Settings) -> str:
@@ -57,8 +61,10 @@ def _detail(result: Result, settings: Settings) -> str:
     return detail if len(detail) <= _DETAIL_CHARS else f"{detail[:_DETAIL_CHARS]} ... (see the log)"
 
 
-def _annotate(out: TextIO, level: str, title: str, message: str, *places: Place | None) -> None:
-    """At the first of the places that lies in the repository."""
+def annotate(out: TextIO, level: str, title: str, message: str, *places: Place | None) -> None:
+    """At the first of the places that lies in the repository. Does nothing outside GitHub Actions."""
+    if not _on_actions():
+        return
     workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
     properties = {"title": title}
     for place in filter(None, places):

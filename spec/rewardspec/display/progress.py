@@ -4,12 +4,15 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator
+from typing import TextIO
 
 
 @contextlib.contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(
+    label: str, total: int, stream: TextIO | None = None
+) -> Iterator[Callable[[int], None]]:
     """Gives a function that advances the bar by a count."""
-    if not sys.stderr.isatty():
+    if not (stream := stream or sys.stderr).isatty():
         yield lambda count: None
         return
     from rich.console import Console
@@ -17,7 +20,7 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
     # No refresh thread, since a process may be forked meanwhile; and the streams stay as they are.
     with Progress(
-        console=Console(stderr=True),
+        console=Console(file=stream),
         transient=True,
         auto_refresh=False,
         redirect_stdout=False,

@@ -16,6 +16,9 @@ from rewardspec.language.errors import SpecError
 FINGERPRINT_WAIVER = "fingerprint:"
 """Begins the id of a waiver that is for no claim, but for a value that `cite` cannot cover."""
 
+CHECK_WAIVER = "check."
+"""Begins the id of a hole, which `check` answers for and no claim has."""
+
 
 class Standing(StrEnum):
     """What a result means for a build, once waivers are applied."""
@@ -52,7 +55,9 @@ class Settings:
             f"{self.root / 'pyproject.toml'}: the waiver `{name}` names no claim"
             + (_suggestion(name, known) or "; remove it")
             for name in self.waivers
-            if name not in known and not name.startswith(FINGERPRINT_WAIVER)
+            if name not in known
+            and not name.startswith(CHECK_WAIVER)
+            and not name.startswith(FINGERPRINT_WAIVER)
         ]
 
 
