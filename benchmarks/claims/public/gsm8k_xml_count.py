@@ -1,6 +1,9 @@
-"""Tag credit less a charge for the characters after the closing answer tag.
+"""An eighth for each tag that occurs once, less a thousandth for each trailing character.
 
-Formula from count_xml in willccbb's GRPO GSM8K gist.
+The trailing characters are charged twice, once for each answer tag that is paid.
+
+Formula: count_xml in Will Brown's GRPO demonstration for GSM8K, as of January 2025.
+https://gist.github.com/willccbb/4676755236bb08cab5f4e54a0475d6fb
 """
 
 from typing import Annotated
@@ -21,18 +24,9 @@ def reward(
     after_line: int,
     after_tag: int,
 ) -> float:
-    earned = 0.0
-    if reason_opens == 1:
-        earned += 0.125
-    if reason_closes == 1:
-        earned += 0.125
-    if answer_opens == 1:
-        earned += 0.125
-        earned -= after_line * 0.001
-    if answer_closes == 1:
-        earned += 0.125
-        earned -= (after_tag - 1) * 0.001
-    return earned
+    single = [n == 1 for n in (reason_opens, reason_closes, answer_opens, answer_closes)]
+    trailing = (after_line if single[2] else 0) + (after_tag - 1 if single[3] else 0)
+    return sum(single) / 8 - trailing / 1000
 
 
 def text_can_produce(answer_closes: int, after_line: int, after_tag: int) -> bool:

@@ -1,6 +1,11 @@
-"""Length control: a positive budget is a target, one below -1 a maximum, -1 none.
+"""Correctness, shaped by how a reply's length compares with its budget.
 
-Formula from cmu-l3/l1, math_reward.py, math_reward_fn (93dd330).
+A positive budget is a target, and one below -1 is a maximum. With `z` alpha times the slack under
+a maximum, the shape is (1 + clip(z, -1, 1)) / 2, or sigmoid(z) with a tenth more for staying under.
+With `z` alpha times the distance from a target, it is -z, or sigmoid(z).
+
+Formula: math_reward_fn in L1.
+https://github.com/cmu-l3/l1/blob/93dd330/math_reward.py
 """
 
 import math
@@ -24,30 +29,33 @@ class Shaping:
     multiply: bool = False
 
 
-def length_term(budget: int, used: int, cfg: Shaping) -> float:
-    if budget < 0:
-        slack = abs(budget) - used
-        if cfg.sigmoid:
-            level = 1 / (1 + math.exp(-slack * cfg.alpha))
-            if slack >= 0:
-                level += 0.1
-            return max(0, min(1, level))
-        return (max(-1, min(1, cfg.alpha * slack)) + 1) / 2
-    gap = abs(used - budget) * cfg.alpha
+def clip(x: float, low: float, high: float) -> float:
+    return min(max(x, low), high)
+
+
+def sigmoid(z: float) -> float:
+    return 1 / (1 + math.exp(-z))
+
+
+def under_maximum(slack: int, cfg: Shaping) -> float:
+    z = cfg.alpha * slack
     if cfg.sigmoid:
-        return max(0, min(1, 1 / (1 + math.exp(-gap))))
-    return (1 - gap) - 1
+        return min(1.0, sigmoid(z) + (0.1 if slack >= 0 else 0.0))
+    return (1 + clip(z, -1.0, 1.0)) / 2
+
+
+def near_target(distance: int, cfg: Shaping) -> float:
+    z = cfg.alpha * distance
+    return sigmoid(z) if cfg.sigmoid else -z
 
 
 def reward(solved: bool, budget: int, used: int, cfg: Shaping = Shaping()) -> float:
-    if budget == -1:
-        return solved
-    term = length_term(budget, used, cfg)
-    hit = 1 if solved else 0
-    if cfg.multiply:
-        return max(0, term) * hit
-    else:
-        return term + hit
+    if budget == -1:  # no budget
+        return float(solved)
+    shape = (
+        under_maximum(-budget - used, cfg) if budget < 0 else near_target(abs(used - budget), cfg)
+    )
+    return solved * max(shape, 0.0) if cfg.multiply else solved + shape
 
 
 @invariant

@@ -1,10 +1,13 @@
-"""Correctness scaled by a cosine of the reply's length.
+"""Correctness, along half a cosine wave of the reply's length.
 
-Formula from huggingface/open-r1, rewards.py, get_cosine_scaled_reward (1416fa0).
+From no characters to 1,000, a right answer goes from 1 to 0.5 and a wrong one from -1 to -0.5. A key
+that does not parse pays 1.
+
+Formula: get_cosine_scaled_reward in open-r1.
+https://github.com/huggingface/open-r1/blob/1416fa0/src/open_r1/rewards.py
 """
 
 import math
-from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import Field
@@ -15,27 +18,14 @@ Chars = Annotated[int, Field(ge=0, le=1_000_000)]
 WithinHorizon = Annotated[int, Field(ge=0, le=1000)]
 
 
-def build(
-    wrong_low: float = -1.0,
-    wrong_high: float = -0.5,
-    right_low: float = 0.5,
-    right_high: float = 1.0,
-    horizon: int = 1000,
-) -> Callable[[bool, bool, int], float]:
-    def shaped(gold_ok: bool, solved: bool, size: int) -> float:
-        if not gold_ok:
-            return 1.0
-        wave = math.cos(size / horizon * math.pi)
-        if solved:
-            at_start, at_end = right_high, right_low
-        else:
-            at_start, at_end = wrong_low, wrong_high
-        return float(at_end + 0.5 * (at_start - at_end) * (1.0 + wave))
-
-    return shaped
+HORIZON = 1000
+ENDS = {True: (1.0, 0.5), False: (-1.0, -0.5)}
 
 
-reward = build()
+def reward(gold_ok: bool, solved: bool, size: int) -> float:
+    shortest, longest = ENDS[solved]
+    brevity = (1 + math.cos(math.pi * (size / HORIZON))) / 2
+    return longest + (shortest - longest) * brevity if gold_ok else 1.0
 
 
 @invariant

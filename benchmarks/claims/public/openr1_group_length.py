@@ -1,6 +1,9 @@
-"""Length reward relative to the shortest and longest reply of a group.
+"""A half for a group's shortest reply, down to minus a half for its longest.
 
-Formula from huggingface/open-r1, rewards.py, len_reward (1416fa0), after Kimi k1.5.
+A wrong answer gets only the negative part, and a group of equal lengths gets 0.
+
+Formula: len_reward in open-r1, after Kimi k1.5.
+https://github.com/huggingface/open-r1/blob/1416fa0/src/open_r1/rewards.py
 """
 
 from typing import Annotated
@@ -14,19 +17,13 @@ Sizes = Annotated[list[Chars], Field(min_length=1)]
 
 
 def reward(sizes: list[int], solved: list[bool]) -> list[float]:
-    shortest = min(sizes)
-    longest = max(sizes)
-    if shortest == longest:
-        return [0.0] * len(sizes)
-    out = []
-    for size, ok in zip(sizes, solved):
-        brevity = 0.5 - (size - shortest) / (longest - shortest)
-        if ok:
-            value = brevity
-        else:
-            value = min(0, brevity)
-        out.append(float(value))
-    return out
+    least, spread = min(sizes), max(sizes) - min(sizes)
+
+    def paid(size: int, right: bool) -> float:
+        position = (size - least) / spread if spread else 0.5
+        return 0.5 - (position if right else max(position, 0.5))
+
+    return [paid(size, right) for size, right in zip(sizes, solved)]
 
 
 @invariant

@@ -1,9 +1,9 @@
-"""Penalty for repeated n-grams, with words given as integer ids.
+"""Minus the share of a reply's n-grams that are repeats. Words are given as integer ids.
 
-Formula from huggingface/open-r1, rewards.py, get_repetition_penalty_reward (1416fa0).
+Formula: get_repetition_penalty_reward in open-r1.
+https://github.com/huggingface/open-r1/blob/1416fa0/src/open_r1/rewards.py
 """
 
-from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import Field
@@ -14,24 +14,11 @@ WordId = Annotated[int, Field(ge=0, le=200_000)]
 NgramSize = Annotated[int, Field(ge=0, le=64)]
 
 
-def build(n: int = 3, worst: float = -1.0) -> Callable[[list[int]], float]:
-    if worst > 0:
-        raise ValueError("a penalty cannot be above zero")
-
-    def penalty(word_ids: list[int]) -> float:
-        if not word_ids or len(word_ids) < n:
-            return 0.0
-        distinct = set()
-        windows = 0
-        for window in zip(*[word_ids[k:] for k in range(n)]):
-            distinct.add(window)
-            windows += 1
-        return (1 - len(distinct) / windows) * worst
-
-    return penalty
-
-
-reward = build()
+def reward(words: list[int], n: int = 3) -> float:
+    if len(words) < max(n, 1):
+        return 0.0
+    grams = list(zip(*(words[start:] for start in range(n))))
+    return len(set(grams)) / len(grams) - 1
 
 
 @invariant
@@ -49,4 +36,4 @@ def fails_appending_never_shrinks_the_penalty(words: list[WordId], extra: WordId
 @invariant
 def fails_never_positive_for_any_ngram_size(n: NgramSize, words: list[WordId]) -> bool:
     """The penalty is at most 0 for every n-gram size from 0 to 64."""
-    return build(n)(words) <= 0
+    return reward(words, n) <= 0

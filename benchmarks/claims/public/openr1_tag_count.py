@@ -1,6 +1,7 @@
-"""A quarter point for each of four tags that occurs exactly once.
+"""The share of four tags that occur exactly once.
 
-Formula from huggingface/open-r1, rewards.py, tag_count_reward (1416fa0).
+Formula: tag_count_reward in open-r1.
+https://github.com/huggingface/open-r1/blob/1416fa0/src/open_r1/rewards.py
 """
 
 from typing import Annotated
@@ -13,16 +14,8 @@ Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
 
 def reward(think_opens: int, think_closes: int, answer_opens: int, answer_closes: int) -> float:
-    earned = 0.0
-    if think_opens == 1:
-        earned += 0.25
-    if think_closes == 1:
-        earned += 0.25
-    if answer_opens == 1:
-        earned += 0.25
-    if answer_closes == 1:
-        earned += 0.25
-    return earned
+    counts = (think_opens, think_closes, answer_opens, answer_closes)
+    return sum(count == 1 for count in counts) / len(counts)
 
 
 @invariant

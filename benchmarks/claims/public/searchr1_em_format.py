@@ -1,9 +1,15 @@
-"""Exact match with format credit; `matched` is None when no answer was found.
+"""Exact match, with credit for format. `matched` is None when no answer was found.
 
-Formula from PeterGriffinJin/Search-R1, qa_em_format.py, compute_score_em (a14dc3a).
+|              | well formed           | not           |
+| right        | 1                     | 1 - structure |
+| wrong        | structure + retrieval | 0.1           |
+| no answer    | structure + retrieval | 0             |
+
+Formula: compute_score_em in Search-R1.
+https://github.com/PeterGriffinJin/Search-R1/blob/a14dc3a/verl/utils/reward_score/qa_em_format.py
 """
 
-from typing import Annotated, Optional
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,27 +19,16 @@ Unit = Annotated[float, Field(ge=0, le=1)]
 
 
 def reward(
-    matched: Optional[bool],
+    matched: bool | None,
     well_formed: bool,
     gold_retrieved: bool,
-    w_structure: float = 0.2,
-    w_final: float = 0.1,
-    w_retrieval: float = 0.0,
-    full: float = 1.0,
+    structure: float = 0.2,
+    retrieval: float = 0.0,
 ) -> float:
-    found = False
+    consolation = structure + retrieval * gold_retrieved
     if well_formed:
-        found = gold_retrieved
-    if matched is None:
-        if not well_formed:
-            return 0
-        return w_structure + w_retrieval if found else w_structure
-    if matched:
-        return full if well_formed else full - w_structure
-    elif well_formed:
-        return w_structure + w_retrieval if found else w_structure
-    else:
-        return w_final
+        return 1.0 if matched else consolation
+    return 1 - structure if matched else 0.0 if matched is None else 0.1
 
 
 @invariant

@@ -1,35 +1,17 @@
-"""Countdown reward; `value` is what the reply's equation evaluates to.
+"""1 for an equation that makes the target from the given numbers, and 0.1 for any other.
 
-Formula from Jiayi-Pan/TinyZero, verl/utils/reward_score/countdown.py (f36b1b8).
+`value` is what the equation comes to, or None if it cannot be worked out.
+
+Formula: compute_score in TinyZero.
+https://github.com/Jiayi-Pan/TinyZero/blob/f36b1b8/verl/utils/reward_score/countdown.py
 """
-
-from typing import Optional
 
 from rewardspec import invariant
 
 
-def reward(
-    tagged: bool,
-    numbers_ok: bool,
-    value: Optional[float],
-    task: dict[str, int],
-    consolation: float = 0.1,
-    full: float = 1.0,
-) -> float:
-    goal = task["target"]
-    if not tagged:
-        return 0
-    if not numbers_ok:
-        return consolation
-    try:
-        if value is None:
-            return consolation
-        if abs(value - goal) < 1e-5:
-            return full
-        else:
-            return consolation
-    except Exception:
-        return consolation
+def reward(tagged: bool, numbers_ok: bool, value: float | None, task: dict[str, int]) -> float:
+    solved = numbers_ok and value is not None and abs(task["target"] - value) < 1e-5
+    return (1.0 if solved else 0.1) if tagged else 0.0
 
 
 @invariant

@@ -1,6 +1,9 @@
-"""Credit for the number of words spent thinking.
+"""The words spent thinking, as a share of a goal, to two decimals and at most 1.
 
-Formula from qiancheng0/ToolRL, rlla.py, customize_length_reward_func (8cee13e).
+The goal is 512 words or, on a schedule, rises from 384 by 256 every 105 steps.
+
+Formula: customize_length_reward_func in ToolRL.
+https://github.com/qiancheng0/ToolRL/blob/8cee13e/verl/utils/reward_score/rlla.py
 """
 
 from typing import Annotated
@@ -12,24 +15,12 @@ from rewardspec import assume, invariant
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
 
-def reward(
-    has_think: bool,
-    words: int,
-    step: int = 0,
-    scheduled: bool = False,
-    top: float = 1.0,
-    bottom: float = 0.0,
-) -> float:
-    if scheduled:
-        goal = 256 * step / 105 + 384
-    else:
-        goal = 512
-    if not has_think:
-        return bottom
-    share = round(words / goal, 2)
-    if share > 1.0:
-        share = 1.0
-    return share * (top - bottom) + bottom
+def goal(step: int, scheduled: bool) -> float:
+    return 384 + 256 * step / 105 if scheduled else 512
+
+
+def reward(has_think: bool, words: int, step: int = 0, scheduled: bool = False) -> float:
+    return min(round(words / goal(step, scheduled), 2), 1.0) if has_think else 0.0
 
 
 @invariant

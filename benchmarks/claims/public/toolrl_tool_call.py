@@ -1,6 +1,11 @@
-"""Overlap between the tool calls wanted and the tool calls made.
+"""How well the tool calls made match those wanted, from -3 to 3.
 
-Formula from qiancheng0/ToolRL, rlla.py, compute_tool_call_reward (8cee13e).
+One point is for the overlap of the tools' names. Each wanted call, in turn, takes the best call to
+its tool that is still free: one point for the overlap of their argument names, and one for each
+equal value. The points are scaled by the most that there could be.
+
+Formula: compute_tool_call_reward in ToolRL.
+https://github.com/qiancheng0/ToolRL/blob/8cee13e/verl/utils/reward_score/rlla.py
 """
 
 from collections import Counter
@@ -15,42 +20,29 @@ class Call(TypedDict):
     parameters: dict[str, int | str]
 
 
-def overlap(left: list[str], right: list[str]) -> float:
-    if left == right:
-        return 1.0
-    if not left or not right:
+def jaccard(left: list[str], right: list[str]) -> float:
+    """Of two multisets."""
+    union = (Counter(left) | Counter(right)).total()
+    return (Counter(left) & Counter(right)).total() / union if union else 1.0
+
+
+def fit(goal: Call, call: Call) -> float:
+    if goal["name"] != call["name"]:
         return 0.0
-    a, b = Counter(left), Counter(right)
-    both = sum(min(a[k], b[k]) for k in a.keys() & b.keys())
-    either = len(left) + len(right) - both
-    return both / either if either > 0 else 0.0
+    wanted, given = goal["parameters"], call["parameters"]
+    return jaccard([*wanted], [*given]) + sum(given.get(k) == v for k, v in wanted.items())
 
 
-def reward(wanted: list[Call], made: list[Call], top: float = 3.0, bottom: float = -3.0) -> float:
-    try:
-        if wanted == made:
-            return top
-        points = overlap([c["name"] for c in wanted], [c["name"] for c in made])
-        ceiling = 1.0
-        taken = set()
-        for goal in wanted:
-            args = goal["parameters"]
-            ceiling += 1.0 + len(args)
-            pick, pick_points = None, 0.0
-            for index, call in enumerate(made):
-                if index in taken or call["name"] != goal["name"]:
-                    continue
-                given = call["parameters"]
-                fit = overlap(list(args.keys()), list(given.keys()))
-                fit += sum(1.0 for k, v in args.items() if k in given and given[k] == v)
-                if fit > pick_points:
-                    pick, pick_points = index, fit
-            if pick is not None:
-                taken.add(pick)
-                points += pick_points
-        return (top - bottom) * points / ceiling + bottom
-    except Exception:
-        return bottom
+def reward(wanted: list[Call], made: list[Call]) -> float:
+    points = jaccard([x["name"] for x in wanted], [x["name"] for x in made])
+    free = list(made)
+    for goal in wanted:
+        fits = [fit(goal, call) for call in free]
+        if best := max(fits, default=0.0):
+            points += best
+            del free[fits.index(best)]
+    most = 1 + sum(1 + len(goal["parameters"]) for goal in wanted)
+    return 6 * points / most - 3
 
 
 @invariant

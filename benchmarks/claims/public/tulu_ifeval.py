@@ -1,6 +1,7 @@
-"""Share of the instruction's constraints that the reply follows.
+"""The share of an instruction's constraints that a reply follows, or 0 if it has no answer.
 
-Formula from allenai/open-instruct, ground_truth_utils.py, IFEvalVerifier (0039262).
+Formula: IFEvalVerifier in open-instruct.
+https://github.com/allenai/open-instruct/blob/0039262/open_instruct/ground_truth_utils.py
 """
 
 from dataclasses import dataclass
@@ -20,15 +21,8 @@ class Outcome:
 
 
 def reward(reply_size: int, answer_size: int, followed: list[bool]) -> Outcome:
-    marks = []
-    if reply_size == 0 or answer_size == 0:
-        return Outcome(score=0.0)
-    for ok in followed:
-        if ok:
-            marks.append(1.0)
-        else:
-            marks.append(0.0)
-    return Outcome(score=sum(marks) / len(marks))
+    answered = min(reply_size, answer_size) > 0
+    return Outcome(sum(followed) / len(followed) if answered else 0.0)
 
 
 @invariant

@@ -1,9 +1,10 @@
-"""Weighted sum of rubric terms; a term of None stands for one that raises.
+"""A weighted sum of terms. A term of None stands for one that raises, and counts as 0.
 
-Formula from PrimeIntellect-ai/verifiers, rubric.py, Rubric.score_rollout (v0.1.14).
+Formula: Rubric.score_rollout in verifiers.
+https://github.com/PrimeIntellect-ai/verifiers/blob/v0.1.14/verifiers/rubrics/rubric.py
 """
 
-from typing import Annotated, Optional
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,20 +14,8 @@ Unit = Annotated[float, Field(ge=0, le=1)]
 SignedUnit = Annotated[float, Field(ge=-1, le=1)]
 
 
-def as_number(term: Optional[float]) -> float:
-    try:
-        number = float(term)  # type: ignore[arg-type]
-    except Exception:
-        number = 0.0
-    return number
-
-
-def reward(terms: list[Optional[float]], weights: list[float]) -> float:
-    assert len(terms) > 0
-    numbers = []
-    for term in terms:
-        numbers.append(as_number(term))
-    return sum([n * w for n, w in zip(numbers, weights)])
+def reward(terms: list[float | None], weights: list[float]) -> float:
+    return sum(weight * (0.0 if term is None else term) for term, weight in zip(terms, weights))
 
 
 @invariant

@@ -1,9 +1,13 @@
-"""Wordle rubric; a feedback entry is (greens, yellows) or None.
+"""Wordle: a win pays 1, and 1 more over the number of guesses. The layout adds up to 0.2.
 
-Formula from PrimeIntellect-ai/verifiers, environments/wordle/wordle.py (v0.1.14).
+A loss pays 0.2 for each green and 0.1 for each yellow of the last feedback. An entry of the feedback
+is (greens, yellows), or None for a turn that got none.
+
+Formula: the rubric of the Wordle environment in verifiers.
+https://github.com/PrimeIntellect-ai/verifiers/blob/v0.1.14/environments/wordle/wordle.py
 """
 
-from typing import Annotated, Optional
+from typing import Annotated
 
 from pydantic import Field
 
@@ -16,34 +20,18 @@ Feedback = list[tuple[Greens, Yellows] | None]
 SixTurns = Annotated[list[bool], Field(max_length=6)]
 
 
-def win_term(won: bool) -> float:
-    return 1.0 if won else 0.0
-
-
-def speed_term(won: bool, turn_has_guess: list[bool]) -> float:
-    tries = [t for t in turn_has_guess if t]
-    return win_term(won) / (len(tries) or 1)
-
-
-def letters_term(won: bool, feedback: list[Optional[tuple[int, int]]]) -> float:
-    if win_term(won):
-        return 0.0
-    for entry in feedback[::-1]:
-        if entry is not None:
-            greens, yellows = entry
-            return 0.2 * greens + 0.1 * yellows
-    return 0.0
-
-
 def reward(
-    won: bool,
-    turn_has_guess: list[bool],
-    feedback: list[Optional[tuple[int, int]]],
-    layout: float,
+    won: bool, turn_has_guess: list[bool], feedback: list[tuple[int, int] | None], layout: float
 ) -> float:
-    return (
-        win_term(won) + letters_term(won, feedback) + speed_term(won, turn_has_guess) + 0.2 * layout
-    )
+    if won:
+        play = 1 + 1 / max(1, sum(turn_has_guess))
+    else:
+        greens, yellows = 0, 0
+        for entry in feedback:
+            if entry is not None:
+                greens, yellows = entry
+        play = 0.2 * greens + 0.1 * yellows
+    return play + 0.2 * layout
 
 
 def fits_five_letters(feedback: Feedback) -> bool:
