@@ -15,6 +15,7 @@ from random import Random
 
 from rewardspec.processes import cores, each_in_child
 from rewardspec.prover.logic import smt, solver
+from rewardspec.prover.logic.lemmas import regular
 from support import programs, proving
 
 GUARDED = """
@@ -99,6 +100,31 @@ def claims_for(program, random):
             yield f"return not g({call}) > {max(*ordered, 0)!r}", True
     if numbers:
         yield from _about_two_inputs(module, program, random, numbers)
+    if numbers and "str" in types:
+        yield from _about_a_longer_text(module, program, random, numbers)
+
+
+def _about_a_longer_text(module, program, random, numbers):
+    """What adding to a text does, assuming only a little of what is true of the witness."""
+    names, k = list(program.parameters), list(program.parameters.values()).index("str")
+    word = repr(random.choice(programs.WORDS))
+    form = random.choice(
+        ["P + q", "q + P", f"P + {word} + q", f"{word} + P", "'<a>' + P + '</a>' + q"]
+    )
+    longer = form.replace("P", names[k])
+    for arguments, first in random.sample(numbers, min(2, len(numbers))):
+        values = {names[k]: eval(arguments[k]), "q": eval(programs.value(random, "str"))}
+        second = outcome(module, [*arguments[:k], repr(eval(longer, values)), *arguments[k + 1 :]])
+        if isinstance(second, int | float) and first == first and second == second:
+            tests = [
+                f"({random.choice(programs.WORDS)!r} in {name})" for name in (names[k], "q") * 2
+            ]
+            known = " and ".join(f"{test} is {eval(test, values)}" for test in tests)
+            before, after = (
+                ", ".join([*names[:k], x, *names[k + 1 :]]) for x in (names[k], longer)
+            )
+            happens = f"g({before}) == {first!r} and g({after}) == {second!r}"
+            yield f"#str\nassume({known})\nreturn not ({happens})", False
 
 
 def _about_two_inputs(module, program, random, numbers):
@@ -163,7 +189,11 @@ def try_program(seed, text):
             if proved
             else "true claims, not proved"
         ] += 1
-        counts["read with no gap"] += not reading.gaps
+        # A loop's guessed bound is always a gap, which it is for the solver to close.
+        guessed = ("may not end", "grows without")
+        counts["read with no gap"] += all(
+            any(x in gap.cause for x in guessed) for gap in reading.gaps
+        )
         crashes = [gap.cause for gap in reading.gaps if gap.cause.startswith("the prover failed")]
         if (proved and not truth) or crashes:
             counts["crashes" if crashes else "false proofs"] += 1
@@ -172,10 +202,8 @@ def try_program(seed, text):
 
 
 def try_programs(seeds, text):
-    solver.MAX_LEMMAS, solver.EFFORT = (
-        300,
-        100_000,
-    )  # many small searches find more than a few long ones
+    # Many small searches find more than a few long ones.
+    solver.MAX_LEMMAS, solver.EFFORT, solver.ORDER_ROUNDS, regular.STEPS = 300, 100_000, 1, 10_000
     counts, wrong = Counter(), []
     for seed in seeds:
         more, found = try_program(seed, text)

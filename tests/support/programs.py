@@ -145,6 +145,8 @@ class Program:
         self.parameters = {f"p{k}": annotation for k, annotation in enumerate(chosen)}
         self.scope = {name: TYPES[annotation] for name, annotation in self.parameters.items()}
         body = [*self.block(random.randint(0, 3), 2, False), f"return {self.num(3)}"]
+        if self.named("num") and self.named("num")[-1][0] == "v" and random.random() < 0.5:
+            body[-1] = f"return {self.named('num')[-1]}"  # so that what a loop computed matters
         self.source = f"def f({', '.join(self.parameters)}):\n" + "".join(
             f"    {line}\n" for line in body
         )
@@ -240,6 +242,7 @@ class Program:
                 "float(json.loads({text})['a'])", "sum(len(s) for s in {texts})", "len({texts}[0])",
                 "re.search({pattern}, {text}).end()", "len({text}.split({word}, 1))",
                 "len(«s: 1 for s in {texts}»)", "len(set({texts}) & «'a', ''»)", "{text}.find({word}, {int})",
+                "len(re.findall(re.escape({text}) + '(a|b)', {text}))", "re.search({pattern}, {text}).start(1)",
             ] * 6  # fmt: skip
         return self.fill(forms, depth)
 
@@ -278,7 +281,9 @@ class Program:
                 "{text} == {word}", "{text} == {text}", "re.match({pattern}, {text}) is None", "{text}.isdigit()",
                 "bool(re.search({pattern}, {text}))", "bool(re.fullmatch({pattern}, {text}))", "bool({text})",
                 "'a' in json.loads({text})", "isinstance(json.loads({text}), dict)", "{word} in {texts}",
-                "{word} in {table}",
+                "{word} in {table}", "{text}.isalpha()", "{text}.islower()", "{text}.isspace()",
+                "{text}.find({word}) {cmp} {text}.rfind({word})", "{text}.startswith({text})",
+                "{text}.endswith({text})", "bool(re.search(r'\\b' + re.escape({text}), {text}))",
             ]  # fmt: skip
         return self.fill(forms, depth)
 
@@ -292,7 +297,10 @@ class Program:
             "re.search({pattern}, {text}).group(1)", "re.findall({pattern}, {text})[-1]", "{text}.rstrip({word})",
             "re.sub({pattern}, {word}, {text})", "{text}.partition({word})[2]", "{text}.rpartition({word})[0]",
             "' '.join({text}.split())", "{text}.rsplit({word}, 1)[0]", "str({int})", "({text} * 2)",
-            "re.split(' +', {text})[-1]", "{text}.removeprefix({word})",
+            "re.split(' +', {text})[-1]", "{text}.removeprefix({word})", "({text} + {text})",
+            "{text}.splitlines()[-1]", "{text}.split()[-1]", "{text}[{text}.find({word}) + 1:]", "{text}.casefold()",
+            "{text}[:{text}.find({word}, {int})]", "{text}.center(4)", "{text}.split({word}, 1)[-1]",
+            "re.sub({pattern}, lambda x: x[0] * 2, {text})", "({word} + {text} + {word})",
         ]  # fmt: skip
         return self.fill(forms, depth)
 
@@ -354,8 +362,58 @@ class Program:
             *[f"{out} = list({out}.values())"] * (start[0] == "{"),
         ]
 
+    def while_loop(self, depth):
+        """It walks along a text or a list, and moves on first, so that `continue` cannot stall it."""
+        total, at, item = self.fresh(), "i" + self.fresh(), self.fresh()
+        source = self.random.choice(self.named("text") or [f"list({self._nums(0)})"])
+        kind = "text" if self.named("text") else "num"
+        test = self.random.choice(
+            [f"{at} < len({source})"] * 3 + [f"{at} < len({source}) and {total} < 3"]
+        )
+        lines = [f"{total}, {at} = {self._c(0)}, {self.random.choice('001')}", f"while {test}:"]
+        lines += [f"    {item} = {source}[{at}]", f"    {at} += {self.random.choice('112')}"]
+        self.scope |= {total: "num", at: "int"}
+        lines += self.nested(depth, True, **{item: kind})
+        return lines + (["else:", f"    {total} += 1"] if self.random.random() < 0.3 else [])
+
+    def building_loop(self):
+        """A loop that reads the text, list, set or dict that it is building."""
+        out, item, result = "b" + self.fresh(), self.fresh(), self.fresh()
+        forms = [
+            ("[]", "if X not in O: O.append(X)", "len(O)"),
+            ("[1]", "O.append(O[-1] + len(O))", "O[-1]"),
+            ("[0.5]", "O.append(O[-1] * 2 - 1 / len(O))", "O[-1]"),
+            ("[0, 1]", "O.pop() if O and X else O.append(-2)", "sum(O) + len(O)"),
+            ("{}", "O[X] = O.get(X, 0) + 1", "max(O.values(), default=0)"),
+            ("{}", "O[len(O) % 3] = O.get(0, 1) * 2 - 3", "sum(O.values())"),
+            ("set()", "O.add(len(O) % 2 + bool(X))", "len(O)"),
+            ("''", "O += 'ab' if X else O[:1]", "O.count('a')"),
+            ("None", "O = (str(bool(O)), len(O or ()))", "(O[1] + len(O[0]) if O else 0)"),
+        ]
+        sources = [self._nums(0)]
+        if self.named("text"):
+            sources = [self._text(1), self._text(1) + ".split()"]
+            forms += [
+                ("''", "O = X + O", "O.find('a')"),
+                ("'a'", "if X != O[-1]: O += X", "len(O)"),
+            ]
+        start, update, read = (
+            part.replace("O", out).replace("X", item) for part in self.random.choice(forms)
+        )
+        lines = [
+            f"{out} = {start}",
+            f"for {item} in {self.random.choice(sources)}:",
+            f"    {update}",
+        ]
+        if self.random.random() < 0.3:
+            lines += [f"    if {read} > 2:", f"        {self.random.choice(['break', 'return 7'])}"]
+        self.scope[result] = "num"
+        return [*lines, f"{result} = {read}"]
+
     def statement(self, depth, in_loop):
         random = self.random
+        if depth and self.named("nums", "rows", "text") and random.random() < 0.2:
+            return self.while_loop(depth) if random.random() < 0.5 else self.building_loop()
         roll, mine = random.random(), [name for name in self.named("num") if name[0] == "v"]
         lists = [name for name in self.named("nums") if name[0] == "v"]
         if depth and roll < 0.2:

@@ -211,11 +211,10 @@ def _reach(
                 found = growth(term.args[0]) + doubles.rounding_error(term.args[0].size)
             elif term.op == "linear":
                 parts = [(abs(f), arg) for f, arg in zip(term.data[1], term.args, strict=True)]
-                if sum(f for f, arg in parts if arg.free & states) <= 1:
-                    rest = (
-                        f * (growth(arg) if arg.free & states else arg.size) for f, arg in parts
-                    )
-                    found = abs(term.data[0]) + sum(rest)
+                # A part is bounded by its own size, or by the largest state and its growth.
+                carries = [f for f, arg in parts if growth(arg) < arg.size]
+                if sum(carries) <= 1:
+                    found = abs(term.data[0]) + sum(f * growth(arg) for f, arg in parts)
             elif term.op == "fold" and not term.args[-1].free & states and term.size < INFINITY:
                 each = term.args[-1].size + doubles.rounding_error(2 * term.size)
                 found = growth(term.args[1]) + term.args[0].hi * each

@@ -14,6 +14,7 @@ from rewardspec.prover.logic.lemmas.integers import Integers
 from rewardspec.prover.logic.lemmas.libm import Libm
 from rewardspec.prover.logic.lemmas.lists import Lists
 from rewardspec.prover.logic.lemmas.products import Products
+from rewardspec.prover.logic.lemmas.regular import Regular
 from rewardspec.prover.logic.lemmas.rounding import Rounding
 from rewardspec.prover.logic.lemmas.texts import Texts
 from rewardspec.prover.logic.lemmas.theory import Depth, Theory
@@ -27,7 +28,7 @@ MAX_LEMMAS = 6000
 MAX_TERMS = 200_000
 _PER_ROUND = 40
 """Lemmas from one theory in one round. The next model makes most of any others needless."""
-_ORDER_ROUNDS = 6
+ORDER_ROUNDS = 6
 """After this many rounds, lemmas about long lists no longer keep the point lemmas waiting."""
 EFFORT = 6_000_000
 """Z3's own measure of work, for each call."""
@@ -73,11 +74,13 @@ def _solve(
         model = query.session.model()
         if accept(model):
             return Answer.CONFIRMED
-        if not (query.introduce() or query.refine(model)):
+        learned = query.introduce() or query.refine(model)
+        for theory in query.theories:
+            suggestion, theory.suggestion = theory.suggestion, None
+            if suggestion and accept(suggestion):
+                return Answer.CONFIRMED
+        if not learned:
             return Answer.UNCONFIRMED
-        whole, query.integers.whole = query.integers.whole, None
-        if whole and accept(whole):
-            return Answer.CONFIRMED
     return Answer.EXHAUSTED
 
 
@@ -86,9 +89,9 @@ class _Query:
         self.session = Session()
         self.age: dict[Term, int] = {}
         """How many lemmas deep each term first appeared. The goal's terms are 0."""
-        self.integers = Integers()
         self.theories: list[Theory] = [
-            Rounding(), Products(), Libm(), self.integers, Lists(self.age), Induction(self.age, goal), Texts(),
+            Rounding(), Products(), Libm(), Integers(), Lists(self.age), Induction(self.age, goal),
+            Texts(), Regular(self.age),
         ]  # fmt: skip
         self.theories = [theory for theory in self.theories if unfolds or not theory.unfolds]
         self.theory = {op: theory for theory in self.theories for op in theory.ops}
@@ -116,7 +119,7 @@ class _Query:
         support = model.support(self.meaning)
         added = self._refine(model, support, Depth.ORDER)
         self.rounds += 1
-        if added and self.rounds > _ORDER_ROUNDS:
+        if added and self.rounds > ORDER_ROUNDS:
             self._refine(model, support, Depth.POINTS)
         elif not added:
             self.point_rounds += 1

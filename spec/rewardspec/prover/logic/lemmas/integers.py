@@ -36,8 +36,6 @@ class Integers(Theory):
 
     def __init__(self) -> None:
         self.turns = 0
-        self.whole: Model | None = None
-        """The last model, with its ints made whole, where that could be done."""
 
     def twins(self, a: Term, b: Term) -> Iterator[Term]:
         yield t.implies(t.le(a.args[0], b.args[0]), t.le(a, b))
@@ -68,4 +66,4 @@ class Integers(Theory):
             yield t.not_(t.and_(*session.core(held)))
         elif outcome == "sat":
             ints = {k: v for k, v in session.model().chosen.items() if k.sort is Sort.INT}
-            self.whole = Model(model.chosen | ints)
+            self.suggestion = Model(model.chosen | ints)

@@ -6,15 +6,12 @@ from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.lemmas.theory import Depth, Theory
 from rewardspec.prover.logic.smt import Model
-from rewardspec.prover.logic.string_terms import Operation
+from rewardspec.prover.logic.string_terms import Operation, contains, cut, ends, length, starts
+from rewardspec.prover.logic.string_terms import operation_of as operation_of
 from rewardspec.prover.logic.terms import ZERO, Sort, Term
 
-_ORDERS = (string_terms.contains, string_terms.starts, string_terms.ends)
+_ORDERS = (contains, starts, ends)
 """Each is transitive."""
-
-
-def operation_of(term: Term) -> Operation | None:
-    return term.data.name if term.op == "apply" and isinstance(term.data.name, Operation) else None
 
 
 class Texts(Theory):
@@ -23,7 +20,7 @@ class Texts(Theory):
 
     def basics(self, term: Term) -> Iterator[Term]:
         if term.sort is Sort.TEXT:
-            yield t.eq(string_terms.is_empty(term), t.eq(string_terms.length(term), ZERO))
+            yield t.eq(string_terms.is_empty(term), t.eq(length(term), ZERO))
         if operation := operation_of(term):
             yield from operation.facts(term, *term.args)
 
@@ -34,6 +31,15 @@ class Texts(Theory):
                 yield from _chains(
                     model, order, [term for term, operation in applied if operation is order]
                 )
+            parts = [x for x, operation in applied if operation in _ORDERS and model[x]]
+            for term, operation in applied:
+                if operation is cut:
+                    lemmas = [*_cut_again(model, term), *_cut_at_an_edge(model, term, parts)]
+                elif operation.grows:
+                    lemmas = list(_in_a_part(model, term, applied, parts))
+                else:
+                    continue
+                yield from (lemma for lemma in lemmas if not model.satisfies(lemma))
         for term, operation in applied:
             values = [model[arg] for arg in term.args]
             known = all(
@@ -54,19 +60,85 @@ class Texts(Theory):
 
 def _chains(model: Model, order: Operation, atoms: list[Term]) -> Iterator[Term]:
     true = [atom for atom in atoms if model[atom]]
+    parts: dict[object, list[object]] = {}
+    for atom in true:
+        parts.setdefault(model[atom.args[0]], []).append(model[atom.args[1]])
+
+    def leads_to(text: Term, part: Term) -> bool:
+        reached = [model[text]]
+        for each in reached:
+            reached += [x for x in dict.fromkeys(parts.get(each, ())) if x not in reached]
+        return model[part] in reached
+
     for atom in atoms:
         whole, part = atom.args
         for step in true:
-            if step is atom or model[step.args[0]] != model[whole] or part.op != "const":
+            if step is atom or model[step.args[0]] != model[whole]:
                 continue
             middle, same = step.args[1], t.and_(step, t.eq(step.args[0], whole))
-            if not model[atom]:
+            if not model[atom] and (part.op == "const" or leads_to(middle, part)):
                 lemma = t.implies(t.and_(same, order(middle, part)), atom)
-            elif order is not string_terms.contains and middle.op == "const":
-                lemma = t.implies(
-                    t.and_(same, atom), t.or_(order(middle, part), order(part, middle))
-                )
+            elif model[atom] and order is not contains and _are_plain(middle, part):
+                # Of two prefixes of one text, one is a prefix of the other.
+                nested = t.or_(order(middle, part), order(part, middle))
+                lemma = t.implies(t.and_(same, atom), nested)
             else:
                 continue
             if not model.satisfies(lemma):
                 yield lemma
+
+
+def _are_plain(*texts: Term) -> bool:
+    """Whether they are constants or inputs, of which there are few enough to pair."""
+    return all(text.op == "const" or not text.args for text in texts)
+
+
+def taken(model: Model, term: Term, conditions: list[Term]) -> Term:
+    """The branch of a tree of `ite` that the model takes. The conditions for that are added."""
+    while term.op == "ite":
+        condition, then, otherwise = term.args
+        conditions.append(condition if model[condition] else t.not_(condition))
+        term = then if model[condition] else otherwise
+    return term
+
+
+def _within(start: Term, stop: Term, whole: Term) -> Term:
+    return t.and_(t.le(ZERO, start), t.le(start, stop), t.le(stop, length(whole)))
+
+
+def _cut_again(model: Model, term: Term) -> Iterator[Term]:
+    """A slice of a slice is a slice."""
+    middle, start, stop = term.args
+    conditions = [_within(start, stop, middle)]
+    inner = taken(model, middle, conditions)
+    if operation_of(inner) is cut and model.satisfies(conditions[0]):
+        whole, offset, end = inner.args
+        direct = cut(whole, t.add(offset, start), t.add(offset, stop))
+        yield t.implies(t.and_(*conditions, _within(offset, end, whole)), t.eq(term, direct))
+
+
+def _cut_at_an_edge(model: Model, term: Term, parts: list[Term]) -> Iterator[Term]:
+    """A slice that lies within a prefix, or a suffix, is a slice of that."""
+    whole, start, stop = term.args
+    for atom in parts:
+        text, edge = atom.args
+        if operation_of(atom) is contains or text is not whole or operation_of(edge) is cut:
+            continue
+        offset = t.sub(length(whole), length(edge)) if operation_of(atom) is ends else ZERO
+        begin, end = t.sub(start, offset), t.sub(stop, offset)
+        if model.satisfies(inside := _within(begin, end, edge)):
+            yield t.implies(t.and_(atom, inside), t.eq(term, cut(edge, begin, end)))
+            all_of_it = t.and_(atom, t.eq(begin, ZERO), t.eq(end, length(edge)))
+            yield t.implies(all_of_it, t.eq(term, edge))
+
+
+def _in_a_part(
+    model: Model, count: Term, applied: list[tuple[Term, Operation]], parts: list[Term]
+) -> Iterator[Term]:
+    """A part of a text holds no more of something than the text does."""
+    whole, *rest = count.args
+    for other, operation in applied:
+        if operation is operation_of(count) and model[other] > model[count]:
+            part, *others = other.args
+            if others == rest and any(atom.args[0] is whole for atom in parts):
+                yield t.implies(contains(whole, part), t.le(other, count))

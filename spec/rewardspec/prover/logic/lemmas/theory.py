@@ -25,6 +25,8 @@ class Theory:
     ops: frozenset[Op] = frozenset()
     unfolds = False
     """Whether its lemmas say what a term means, so that the terms in them need lemmas in turn."""
+    suggestion: Model | None = None
+    """The last model, mended in what this theory knows of, to be tried as a counterexample."""
 
     def basics(self, term: Term) -> Iterable[Term]:
         """What is always worth knowing about a term."""

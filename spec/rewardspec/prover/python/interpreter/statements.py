@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.python.interpreter import attributes, calls, expressions
+from rewardspec.prover.python.interpreter import attributes, calls, expressions, while_loops
 from rewardspec.prover.python.state import scopes
 from rewardspec.prover.python.state.constants import NotConstant, lift, lower
 from rewardspec.prover.python.state.machine import Exit, Machine, Raised
@@ -28,7 +28,6 @@ from rewardspec.prover.python.types import containers, loops, operators
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import run_ahead
 
-MAX_WHILE = 64
 _CLOSED = Poison("a file is used after it is closed")
 
 
@@ -144,19 +143,7 @@ def _for(m: Machine, node: ast.For) -> None:
 
 
 def _while(m: Machine, node: ast.While) -> None:
-    def passes(done: int) -> None:
-        def again() -> None:
-            if done == MAX_WHILE:
-                scopes.locate(m, node)
-                raise Unsupported(
-                    f"this `while` may run more than {MAX_WHILE} times", "use `for` over a range"
-                )
-            loops.one_pass(m, lambda: run(m, node.body))
-            passes(done + 1)
-
-        m.branch(expressions.condition(m, node.test), again, lambda: None)
-
-    _loop(m, lambda: passes(0), node.orelse)
+    _loop(m, lambda: while_loops.passes(m, node), node.orelse)
 
 
 def _assert(m: Machine, node: ast.Assert) -> None:
@@ -252,7 +239,7 @@ def _finally(
 ) -> None:
     """Run `last` on every path out of `work`. `raises` asks to see even the errors that nothing catches."""
     mark = len(m.exits)
-    with m.setting(catching=m.catching + raises):
+    with m.setting(catching=m.catching + 1 if raises else m.catching):
         ends = m.attempt(m.state, work)
     leaving, m.exits[mark:] = m.exits[mark:], []
 

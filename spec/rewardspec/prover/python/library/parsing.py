@@ -10,6 +10,8 @@ from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import INFINITY
+from rewardspec.prover.logic.regular import operations as regular
+from rewardspec.prover.logic.regular.machines import Test
 from rewardspec.prover.logic.string_terms import Operation
 from rewardspec.prover.logic.terms import TRUE, ZERO, Sort, Term
 from rewardspec.prover.python.state.machine import Machine
@@ -44,11 +46,50 @@ def _succeeds(parse: Callable[[str], Any]) -> Callable[[str], bool]:
     return test
 
 
-is_float = Operation("float() succeeds", Sort.BOOL, _succeeds(float))
-is_nan = Operation("float() is NaN", Sort.BOOL, lambda text: math.isnan(float(text)))
-float_of = Operation("float()", Sort.REAL, float, lo=-INFINITY, hi=INFINITY)
-is_int = Operation("int() succeeds", Sort.BOOL, _succeeds(int))
-int_of = Operation("int()", Sort.INT, int, lo=-_LARGEST_INT, hi=_LARGEST_INT)
+def _numeral(body: str) -> str:
+    """`float` and `int` skip whitespace, except the four ASCII separators."""
+    return rf"[^\S\x1c-\x1f]*[+-]?(?:{body})[^\S\x1c-\x1f]*"
+
+
+def _either_case(word: str) -> str:
+    return "".join(f"[{letter}{letter.upper()}]" for letter in word)
+
+
+def _test(source: str) -> Callable[[Term], Test]:
+    return lambda _: regular.test(regular.compiled(source), "fullmatch")
+
+
+_DIGITS = r"\d(?:_?\d)*"
+_FINITE = rf"(?:{_DIGITS}\.?|(?:{_DIGITS})?\.{_DIGITS})(?:[eE][+-]?{_DIGITS})?"
+_INFINITE = f"{_either_case('inf')}(?:{_either_case('inity')})?"
+_NAN = _either_case("nan")
+
+
+def _int_facts(succeeds: Term, text: Term) -> Iterable[Term]:
+    digits = string_terms.fits(_numeral(_DIGITS))(text)
+    yield t.implies(succeeds, digits)
+    yield t.implies(t.and_(digits, t.le(string_terms.length(text), t.const(MAX_DIGITS))), succeeds)
+
+
+def _sign_facts(number: Term, text: Term) -> Iterable[Term]:
+    yield t.or_(t.le(ZERO, number), string_terms.contains(text, t.text("-")))
+
+
+is_float = Operation(
+    "float() succeeds",
+    Sort.BOOL,
+    _succeeds(float),
+    machine=_test(_numeral(f"{_FINITE}|{_INFINITE}|{_NAN}")),
+)
+is_nan = Operation(
+    "float() is NaN",
+    Sort.BOOL,
+    lambda text: _succeeds(float)(text) and math.isnan(float(text)),
+    machine=_test(_numeral(_NAN)),
+)
+float_of = Operation("float()", Sort.REAL, float, _sign_facts, lo=-INFINITY, hi=INFINITY)
+is_int = Operation("int() succeeds", Sort.BOOL, _succeeds(int), _int_facts)
+int_of = Operation("int()", Sort.INT, int, _sign_facts, lo=-_LARGEST_INT, hi=_LARGEST_INT)
 
 
 def parse_float(m: Machine, text: Term) -> Num:

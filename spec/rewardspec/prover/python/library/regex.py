@@ -1,16 +1,18 @@
-"""Models of `re`, for patterns that are constants."""
+"""Models of `re`, for patterns made of constants and of what `re.escape` returns."""
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.string_terms import Operation, contains, length
-from rewardspec.prover.logic.terms import TRUE, ZERO, Sort, Term
-from rewardspec.prover.python.library import parsing
+from rewardspec.prover.logic.regular.operations import Mode
+from rewardspec.prover.logic.string_terms import Operation, length, operation_of
+from rewardspec.prover.logic.terms import ZERO, Sort, Term
+from rewardspec.prover.python.interpreter import calls
+from rewardspec.prover.python.library import regex_terms
+from rewardspec.prover.python.library.regex_terms import Template
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import function, method
 from rewardspec.prover.python.state.values import (
@@ -23,213 +25,167 @@ from rewardspec.prover.python.state.values import (
     Value,
     integer,
     merge,
+    pair,
     run_of,
     sequence,
+    string,
 )
+from rewardspec.prover.python.types import loops
+from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import lazy
-from rewardspec.prover.python.types.strings import (
-    MAX_DIGITS,
-    constant,
-    need_text,
-    nth_or_empty,
-    pieces,
-)
-from rewardspec.prover.regex_facts import shape_of
+from rewardspec.prover.python.types.strings import constant, need_text, pieces
 
-Pattern = re.Pattern[str]
 _ZERO_INT = integer(0)
+_escaped = Operation("re.escape", Sort.TEXT, re.escape)
+_VARIES = ("a pattern that varies is not modelled", "build it from constants and `re.escape`")
 
 
-def _compiled(m: Machine, pattern: Value, flags: Value = _ZERO_INT) -> Pattern:
-    try:
-        compiled: Pattern = re.compile(
-            constant(m, pattern, "a pattern"), constant(m, flags, "a flag")
+@dataclass(frozen=True)
+class _Regex:
+    template: Template
+    holes: tuple[Term, ...] = ()
+
+    def count(self, text: Term) -> Term:
+        return regex_terms.match_count(self.template)(text, *self.holes)
+
+    def found(self, mode: Mode, text: Term) -> Term:
+        return regex_terms.found(self.template, mode)(text, *self.holes)
+
+
+def _with_regex(m: Machine, pattern: Value, flags: Value, work: Callable[[_Regex], Value]) -> Value:
+    if isinstance(pattern, Rec) and pattern.cls is re.Pattern:
+        m.raise_if(t.truth(bool(constant(m, flags, "a flag"))), ValueError)
+        return _with_regex(m, pattern.fields[" source"], pattern.fields[" flags"], work)
+    if not isinstance(pattern, Str) or pattern.term.op == "const":
+        return work(_constant(m, pattern, flags))
+    if pattern.term.op == "ite":
+        condition, then, otherwise = pattern.term.args
+        return m.branch(
+            condition,
+            lambda: _with_regex(m, Str(then), flags, work),
+            lambda: _with_regex(m, Str(otherwise), flags, work),
         )
+    return work(_with_holes(m, pattern.term, flags))
+
+
+def _constant(m: Machine, pattern: Value, flags: Value) -> _Regex:
+    try:
+        compiled = re.compile(constant(m, pattern, "a pattern"), constant(m, flags, "a flag"))
     except (re.error, ValueError, TypeError) as error:
         m.throw(type(error))
     if not isinstance(compiled.pattern, str):
         raise Unsupported("a pattern of bytes is not modelled")
     m.literals[compiled] = None
-    return compiled
+    return _Regex(Template((compiled.pattern,), compiled.flags))
 
 
-def _matches(pattern: Pattern, mode: str, text: str) -> list[re.Match[str]]:
-    if mode == "finditer":
-        return list(pattern.finditer(text))
-    return [match] if (match := getattr(pattern, mode)(text)) else []
-
-
-@cache
-def _found(pattern: Pattern, mode: str) -> Operation:
-    shape = shape_of(pattern)
-
-    def facts(found: Term, text: Term) -> Iterable[Term]:
-        needed = [contains(text, t.text(literal)) for literal in shape.literals]
-        needed.append(t.le(t.const(shape.groups[0].shortest), length(text)))
-        if mode != "search" or shape.anchored:
-            needed.append(string_terms.starts(text, t.text(shape.prefix)))
-        if mode != "search":
-            needed.append(_found(pattern, "match" if mode == "fullmatch" else "search")(text))
-        elif shape.literal is not None:
-            yield t.implies(contains(text, t.text(shape.literal)), found)
-        yield t.implies(found, t.and_(*needed))
-
-    return Operation(
-        (mode, pattern), Sort.BOOL, lambda text: bool(_matches(pattern, mode, text)), facts
-    )
-
-
-@cache
-def _match_count(pattern: Pattern) -> Operation:
-    def facts(count: Term, text: Term) -> Iterable[Term]:
-        yield t.eq(t.lt(ZERO, count), _found(pattern, "search")(text))
-        if shortest := shape_of(pattern).groups[0].shortest:
-            yield t.le(t.scale(shortest, count), length(text))
-
-    return Operation(
-        ("matches", pattern),
-        Sort.INT,
-        lambda s: len(pattern.findall(s)),
-        facts,
-        hi=2 * string_terms.LONGEST + 1,
-    )
-
-
-def _exists(pattern: Pattern, mode: str, text: Term, i: Term) -> Term:
-    if mode == "finditer":
-        return t.in_range(i, _match_count(pattern)(text))
-    return t.and_(t.eq(i, ZERO), _found(pattern, mode)(text))
-
-
-def _of_match(
-    pattern: Pattern, mode: str, read: Callable[[re.Match[str]], Any]
-) -> Callable[[str, int], Any]:
-    return lambda text, i: (
-        read(match) if (match := nth_or_empty(_matches(pattern, mode, text), i)) else None
-    )
-
-
-@cache
-def _takes_part(pattern: Pattern, mode: str, number: int) -> Callable[[Term, Term], Term]:
-    if shape_of(pattern).groups[number].always:
-        return lambda text, i: TRUE
-    return Operation(
-        (mode, pattern, number, "set"),
-        Sort.BOOL,
-        _of_match(pattern, mode, lambda x: x[number] is not None),
-    )
-
-
-@cache
-def _group(pattern: Pattern, mode: str, number: int) -> Operation:
-    """A group's text in the i-th match, or the empty string if it took no part."""
-    group = shape_of(pattern).groups[number]
-
-    def facts(part: Term, text: Term, i: Term) -> Iterable[Term]:
-        yield contains(text, part)
-        known = [t.le(t.const(group.shortest), length(part))]
-        if group.longest is not None:
-            known.append(t.le(length(part), t.const(group.longest)))
-        if group.forms and all(
-            parsing.is_float(t.text(form)) is TRUE for form in sorted(group.forms)
-        ):
-            known += [parsing.is_float(part), t.not_(parsing.is_nan(part))]
-            if not any("." in form for form in group.forms):
-                known.append(t.or_(parsing.is_int(part), t.lt(t.const(MAX_DIGITS), length(part))))
-            if not any("-" in form for form in group.forms):
-                known.append(t.le(ZERO, parsing.float_of(part)))
-                known.append(t.implies(parsing.is_int(part), t.le(ZERO, parsing.int_of(part))))
-        present = t.and_(
-            _exists(pattern, mode, text, i), _takes_part(pattern, mode, number)(text, i)
-        )
-        yield t.implies(present, t.and_(*known))
-
-    return Operation(
-        (mode, pattern, number),
-        Sort.TEXT,
-        _of_match(pattern, mode, lambda x: x[number] or ""),
-        facts,
-    )
-
-
-@cache
-def _start(pattern: Pattern, mode: str) -> Operation:
-    def facts(start: Term, text: Term, i: Term) -> Iterable[Term]:
-        end = t.add(start, length(_group(pattern, mode, 0)(text, i)))
-        yield t.implies(_exists(pattern, mode, text, i), t.le(end, length(text)))
-
-    return Operation(
-        (mode, pattern, "start"), Sort.INT, _of_match(pattern, mode, lambda x: x.start()), facts
-    )
-
-
-def _match(pattern: Pattern, mode: str, text: Term, i: Term) -> Rec:
-    """A match. No attribute can be named like these fields, so they stay private."""
-    fields: dict[str, Value] = {" start": Num(_start(pattern, mode)(text, i))}
-    for number in range(pattern.groups + 1):
-        present = _takes_part(pattern, mode, number)(text, i)
-        fields[f" {number}"] = merge(present, Str(_group(pattern, mode, number)(text, i)), NONE)
-    return Rec(
-        re.Match, fields | {f" {name!r}": fields[f" {n}"] for name, n in pattern.groupindex.items()}
-    )
-
-
-def _searcher(name: str, work: Callable[[Machine, Pattern, Term], Value]) -> None:
-    @function(getattr(re, name))
-    def search(m: Machine, pattern: Value, string: Value, flags: Value = _ZERO_INT) -> Value:
-        return work(m, _compiled(m, pattern, flags), need_text(m, string))
-
-    method(re.Pattern, name)(lambda m, pattern, /, string: search(m, pattern, string))
-
-
-def _first(mode: str) -> None:
-    _searcher(
-        mode, lambda m, p, text: merge(_found(p, mode)(text), _match(p, mode, text, ZERO), NONE)
-    )
-
-
-def _findall(m: Machine, pattern: Pattern, text: Term) -> Value:
-    def item(i: Term) -> Value:
-        numbers = range(1, pattern.groups + 1) or [0]
-        groups: list[Value] = [Str(_group(pattern, "finditer", n)(text, i)) for n in numbers]
-        return groups[0] if len(groups) == 1 else sequence(tuple, groups)
-
-    return m.allocate(Seq(list, run_of(_match_count(pattern)(text), item)))
-
-
-def _finditer(m: Machine, pattern: Pattern, text: Term) -> Value:
-    matches = run_of(_match_count(pattern)(text), lambda i: _match(pattern, "finditer", text, i))
-    return lazy(m, lambda: Seq(list, matches))
-
-
-for _mode in ("search", "match", "fullmatch"):
-    _first(_mode)
-_searcher("findall", _findall)
-_searcher("finditer", _finditer)
-
-
-@function(re.compile)
-def _compile(m: Machine, pattern: Value, flags: Value = _ZERO_INT) -> Value:
-    return Const(_compiled(m, pattern, flags))
+def _with_holes(m: Machine, source: Term, flags: Value) -> _Regex:
+    texts, holes, todo = [""], [], [source]
+    while todo:
+        part = todo.pop()
+        if part.op == "const":
+            texts[-1] += t.value_of(part)
+        elif sides := string_terms.halves(part):
+            todo += reversed(sides)
+        elif operation_of(part) is _escaped:
+            holes.append(part.args[0])
+            texts.append("")
+        else:
+            raise Unsupported(*_VARIES)
+    bits = constant(m, flags, "a flag")
+    if (
+        not isinstance(bits, int)
+        or not (template := Template(tuple(texts), bits)).holes_are_plain()
+    ):
+        raise Unsupported(*_VARIES)
+    m.literals[template.outline] = None
+    return _Regex(template, tuple(holes))
 
 
 @function(re.escape)
 def _escape(m: Machine, pattern: Value) -> Value:
-    return Str(Operation("re.escape", Sort.TEXT, re.escape)(need_text(m, pattern)))
+    text = need_text(m, pattern)
+    if text.op == "const":
+        return Str(_escaped(text))
+    # Not spread over a choice of constants, so that a pattern can still see it as one hole.
+    return Str(t.apply(t.Symbol(_escaped, Sort.TEXT, _escaped.lo, _escaped.hi), text))
+
+
+@function(re.compile)
+def _compile(m: Machine, pattern: Value, flags: Value = _ZERO_INT) -> Value:
+    def compiled(regex: _Regex) -> Value:
+        if not regex.holes:
+            return Const(regex.template.constant)
+        if isinstance(pattern, Rec):
+            return pattern
+        return Rec(re.Pattern, {" source": pattern, " flags": integer(int(regex.template.flags))})
+
+    return _with_regex(m, pattern, flags, compiled)
+
+
+def _match(regex: _Regex, mode: regex_terms.Mode, text: Term, i: Term) -> Rec:
+    """For each group, its text and its start. No attribute can be named like these fields."""
+    template, args = regex.template, (text, i, *regex.holes)
+    fields: dict[str, Value] = {}
+    for number in range(template.outline.groups + 1):
+        present = regex_terms.takes_part(template, mode, number)(*args)
+        part = Str(regex_terms.group(template, mode, number)(*args))
+        at = regex_terms.start(template, mode, number)(*args)
+        fields[f" {number}"] = merge(present, part, NONE)
+        span = (at, t.add(at, length(part.term)))
+        fields[f" span {number}"] = pair(*(Num(t.ite(present, x, t.const(-1))) for x in span))
+    for name, number in template.outline.groupindex.items():
+        fields |= {f" {name!r}": fields[f" {number}"], f" span {name!r}": fields[f" span {number}"]}
+    return Rec(re.Match, fields)
+
+
+def _searcher(name: str, work: Callable[[Machine, _Regex, Term], Value]) -> None:
+    @function(getattr(re, name))
+    def search(m: Machine, pattern: Value, string: Value, flags: Value = _ZERO_INT) -> Value:
+        return _with_regex(m, pattern, flags, lambda regex: work(m, regex, need_text(m, string)))
+
+    method(re.Pattern, name)(lambda m, pattern, /, string: search(m, pattern, string))
+
+
+def _first(mode: Mode) -> None:
+    def work(m: Machine, regex: _Regex, text: Term) -> Value:
+        return merge(regex.found(mode, text), _match(regex, mode, text, ZERO), NONE)
+
+    _searcher(mode, work)
+
+
+def _findall(m: Machine, regex: _Regex, text: Term) -> Value:
+    def item(i: Term) -> Value:
+        groups: list[Value] = [
+            Str(regex_terms.group(regex.template, "finditer", number)(text, i, *regex.holes))
+            for number in range(1, regex.template.outline.groups + 1) or [0]
+        ]
+        return groups[0] if len(groups) == 1 else sequence(tuple, groups)
+
+    return m.allocate(Seq(list, run_of(regex.count(text), item)))
+
+
+def _every_match(regex: _Regex, text: Term) -> Seq:
+    return Seq(list, run_of(regex.count(text), lambda i: _match(regex, "finditer", text, i)))
+
+
+_first("search")
+_first("match")
+_first("fullmatch")
+_searcher("findall", _findall)
+_searcher("finditer", lambda m, regex, text: lazy(m, lambda: _every_match(regex, text)))
 
 
 @function(re.split)
 def _split(m: Machine, pattern: Value, string: Value, *, flags: Value = _ZERO_INT) -> Value:
-    compiled, text = _compiled(m, pattern, flags), need_text(m, string)
-    if compiled.groups:
-        raise Unsupported("`re.split` with groups is not modelled", "use (?:...)")
-    piece = Operation(
-        ("split", compiled),
-        Sort.TEXT,
-        lambda s, i: nth_or_empty(compiled.split(s), i),
-        string_terms.is_part,
-    )
-    return m.allocate(pieces(t.shift(_match_count(compiled)(text), 1), lambda i: piece(text, i)))
+    def work(regex: _Regex) -> Value:
+        text, piece = need_text(m, string), regex_terms.piece(regex.template)
+        if regex.template.outline.groups:
+            raise Unsupported("`re.split` with groups is not modelled", "use (?:...)")
+        count = t.shift(regex.count(text), 1)
+        return m.allocate(pieces(count, lambda i: piece(text, i, *regex.holes)))
+
+    return _with_regex(m, pattern, flags, work)
 
 
 method(re.Pattern, "split")(lambda m, pattern, /, string: _split(m, pattern, string))
@@ -244,27 +200,37 @@ def _sub(
     count: Value = _ZERO_INT,
     flags: Value = _ZERO_INT,
 ) -> Value:
-    compiled = _compiled(m, pattern, flags)
-    template, limit = constant(m, repl, "a replacement"), constant(m, count, "a count")
-    if not isinstance(template, str) or type(limit) is not int:
-        raise Unsupported("`re.sub` with a function is not modelled")
-    try:
-        re.compile(f"(?:){'()' * compiled.groups}").sub(template, "", limit)
-    except (re.error, IndexError, OverflowError):
-        raise Unsupported("this replacement is not modelled", "refer to groups by number") from None
+    def work(regex: _Regex) -> Value:
+        limit = constant(m, count, "a count")
+        if not isinstance(repl, Str):
+            return _sub_by_function(m, regex, repl, need_text(m, string), limit)
+        new = constant(m, repl, "a replacement")
+        try:
+            re.compile(f"(?:){'()' * regex.template.outline.groups}").sub(new, "", limit)
+        except (re.error, IndexError, OverflowError, TypeError):
+            raise Unsupported(
+                "this replacement is not modelled", "refer to groups by number"
+            ) from None
+        change = regex_terms.replaced(regex.template, new, limit)
+        return Str(change(need_text(m, string), *regex.holes))
 
-    def facts(result: Term, text: Term) -> Iterable[Term]:
-        yield t.or_(_found(compiled, "search")(text), t.eq(result, text))
-        if "\\" not in template and len(template) <= shape_of(compiled).groups[0].shortest:
-            yield t.le(length(result), length(text))
+    return _with_regex(m, pattern, flags, work)
 
-    change = Operation(
-        ("sub", compiled, template, limit),
-        Sort.TEXT,
-        lambda s: compiled.sub(template, s, limit),
-        facts,
+
+def _sub_by_function(m: Machine, regex: _Regex, repl: Value, text: Term, limit: object) -> Value:
+    """The function is run on each match, for its errors and effects. The result is any text."""
+    is_function = isinstance(repl, calls.Function) or (
+        isinstance(repl, Const) and callable(repl.obj)
     )
-    return Str(change(need_text(m, string)))
+    if not is_function or type(limit) is not int or limit:
+        raise Unsupported("`re.sub` with this replacement is not modelled")
+
+    def replace(match: Value) -> None:
+        if not isinstance(m.usable(calls.call(m, repl, [match], {})), Str):
+            raise Unsupported("a replacement function that may return no str is not modelled")
+
+    loops.for_each(m, _every_match(regex, text).parts, replace)
+    return Str(t.ite(regex.found("search", text), m.unknown(Sort.TEXT), text))
 
 
 method(re.Pattern, "sub")(
@@ -272,32 +238,49 @@ method(re.Pattern, "sub")(
 )
 
 
-@method(re.Match, "group", "__getitem__")
-def group(m: Machine, match: Value, name: Value = _ZERO_INT, /) -> Value:
-    key = constant(m, name, "a group")
-    if not isinstance(match, Rec) or type(key) not in (int, str):
+def _fields(match: Value) -> dict[str, Value]:
+    if not isinstance(match, Rec):
+        raise Unsupported("a match that outlives the call is not modelled")
+    return match.fields
+
+
+def _field(m: Machine, match: Value, name: Value, prefix: str = "") -> Value:
+    if type(key := constant(m, name, "a group")) not in (int, str):
         raise Unsupported("this use of a match is not modelled")
-    return match.fields.get(f" {key!r}") or m.throw(IndexError)
+    return _fields(match).get(f"{prefix} {key!r}") or m.throw(IndexError)
+
+
+@method(re.Match, "group")
+def _group(m: Machine, match: Value, name: Value = _ZERO_INT, /, *more: Value) -> Value:
+    groups = [_field(m, match, each) for each in (name, *more)]
+    return sequence(tuple, groups) if more else groups[0]
+
+
+method(re.Match, "__getitem__")(lambda m, match, name, /: _field(m, match, name))
 
 
 @method(re.Match, "groups")
 def _groups(m: Machine, match: Value, /) -> Value:
-    group(m, match)
-    assert isinstance(match, Rec)
-    return sequence(
-        tuple, [value for name, value in match.fields.items() if name[1:].isdigit()][1:]
-    )
+    _, *groups = (value for name, value in _fields(match).items() if name[1:].isdigit())
+    return sequence(tuple, groups)
 
 
-@method(re.Match, "start")
-def _match_start(m: Machine, match: Value, /) -> Num:
-    group(m, match)
-    assert isinstance(match, Rec)
-    start = match.fields[" start"]
-    assert isinstance(start, Num)
-    return start
+@method(re.Match, "groupdict")
+def _groupdict(m: Machine, match: Value, /) -> Value:
+    named = {name[2:-1]: value for name, value in _fields(match).items() if name.startswith(" '")}
+    return m.allocate(sequence(dict, [pair(string(name), value) for name, value in named.items()]))
 
 
-@method(re.Match, "end")
-def _match_end(m: Machine, match: Value, /) -> Value:
-    return Num(t.add(_match_start(m, match).term, length(need_text(m, group(m, match)))))
+@method(re.Match, "span")
+def _span(m: Machine, match: Value, name: Value = _ZERO_INT, /) -> Seq:
+    span = _field(m, match, name, " span")
+    assert isinstance(span, Seq)
+    return span
+
+
+method(re.Match, "start")(
+    lambda m, match, name=_ZERO_INT, /: sq.at(_span(m, match, name).parts, ZERO)
+)
+method(re.Match, "end")(
+    lambda m, match, name=_ZERO_INT, /: sq.at(_span(m, match, name).parts, t.ONE)
+)

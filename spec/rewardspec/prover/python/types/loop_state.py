@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from rewardspec.prover.logic import binders
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import INFINITY
 from rewardspec.prover.logic.recurrences import Step
@@ -24,17 +26,44 @@ from rewardspec.prover.python.state.values import (
     pair,
     run_of,
     sequence,
+    substituted,
 )
 from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types import summaries
 from rewardspec.prover.python.types.iteration import entry_part
 
 SHORTEN = "carry only numbers and bools from pass to pass, or bound the list's length to 8 or fewer"
+_MAX_WIDENINGS = 8
 Terms = Callable[[Term], Term]
 
 
-def _lost(name: str) -> Poison:
-    what = f"`{name}`" if name else "a collection or an object"
-    return Poison(f"{what} changes in a loop of any length, in a way that is not modelled", SHORTEN)
+@dataclass(frozen=True)
+class Pass:
+    """The one pass of a loop that is being read."""
+
+    index: Term
+    outer: tuple[Term, ...]
+    """The indices of the loops around it."""
+    limit: int | None
+    """The size that numbers are hoped to stay within, which rules out overflow."""
+
+
+class Slot(NamedTuple):
+    """Where a carried value is kept."""
+
+    name: str
+    """As a message calls it."""
+    is_object: bool
+    """It is the content of a list, dict or other object, and not what a variable refers to."""
+    frozen: Callable[[Value], Value]
+    """Replaces each reference to an object that the last pass made by that object's content."""
+
+    def inside(self) -> "Slot":
+        return self._replace(name="an item", is_object=False) if self.is_object else self
+
+    def lost(self) -> Poison:
+        cause = f"{self.name} changes in a loop of any length, in a way that is not modelled"
+        return Poison(cause, SHORTEN)
 
 
 @dataclass
@@ -42,18 +71,23 @@ class Carried:
     """A value whose earlier state cannot be read in the loop. The subclasses know more."""
 
     start: Value
-    name: str
+    slot: Slot
 
-    def stand_in(self, limit: int | None) -> Value:
-        """Its value at the start of an unknown pass, with numbers no larger than `limit`."""
-        return _lost(self.name)
+    def stand_in(self, now: Pass) -> Value:
+        """Its value at the start of an unknown pass."""
+        return self.slot.lost()
 
     def widened(self, end: Value) -> "Carried":
         """Itself if the stand-in covers this value from the end of a pass; else one that may."""
         return self
 
     def steps(self, end: Value) -> Iterator[Step]:
+        """How one pass changes each of the stand-in's variables."""
         yield from ()
+
+    def escapes(self, end: Value, now: Pass) -> Term:
+        """Whether the pass broke a bound that the stand-in only guessed."""
+        return FALSE
 
     def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value | None:
         """Its value after so many passes, or None if only the last pass's own value is known."""
@@ -63,40 +97,49 @@ class Carried:
         """Its value where a pass is left early, given its value when that pass began."""
         return partway
 
+    def _rougher(self, end: Value) -> "Carried":
+        return summarised(self.start, self.slot).widened(end)
 
-def carried(start: Value, end: Value, name: str) -> Carried:
-    """The way to carry a value that one pass changed from `start` to `end`."""
+
+def carried(start: Value, end: Value, slot: Slot) -> Carried:
+    """The most exact way to carry a value that one pass changed from `start` to `end`."""
     if _flags(start):
-        return _Number(start, name).widened(end)
-    if (
-        (before := _fields(start)) is not None
-        and _fields(end) is not None
-        and _shape(start) == _shape(end)
-    ):
-        return _Fields(start, name, [_Same(part, name) for part in before]).widened(end)
-    if not name and isinstance(start, Seq) and start.kind in (list, set):
+        return _Number(start, slot).widened(end)
+    if (before := _fields(start)) is not None and _shape(start) == _shape(end):
+        return _Fields(start, slot, [_Same(part, slot.inside()) for part in before]).widened(end)
+    if slot.is_object and isinstance(start, Seq) and start.kind in (list, set):
         same_length = isinstance(end, Seq) and sq.length(end.parts) is sq.length(start.parts)
-        return _Written(start, name) if same_length and not start.partial else _Growing(start, name)
-    if not name and isinstance(start, Rec) and start.cls is Writes:
-        return _Fields(
-            start,
-            name,
-            [_Same(start.fields["before"], name), _Growing(start.fields["writes"], name)],
-        )
-    return Carried(start, name)
+        return (_Written if same_length and not start.partial else _Growing)(start, slot)
+    if slot.is_object and isinstance(start, Rec) and start.cls is Writes:
+        before_writes, writes = start.fields.values()
+        return _Fields(start, slot, [_Same(before_writes, slot), _Growing(writes, slot)])
+    return summarised(start, slot).widened(end)
+
+
+def summarised(start: Value, slot: Slot) -> Carried:
+    try:
+        return _Summarised(start, slot, summaries.summary(start))
+    except summaries.NoSummary:
+        return Carried(start, slot)
+
+
+def last_value(start: Value, passes: Term, index: Term, end: Value) -> Value:
+    """What the last pass left, if there was one."""
+    last = binders.Substitution({index: t.most(ZERO, t.shift(passes, -1))})
+    return merge(t.lt(ZERO, passes), substituted(end, last), start)
 
 
 class _Same(Carried):
     """A part of a structure that no pass has been seen to change."""
 
-    def stand_in(self, limit: int | None) -> Value:
+    def stand_in(self, now: Pass) -> Value:
         return self.start
 
     def widened(self, end: Value) -> Carried:
         same = end is self.start or (
             isinstance(end, Str) and isinstance(self.start, Str) and end.term is self.start.term
         )
-        return self if same else carried(self.start, end, self.name or "an item")
+        return self if same else carried(self.start, end, self.slot)
 
     def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value:
         return self.start
@@ -135,6 +178,8 @@ def _from_flags(flags: dict[str, Term]) -> Value:
 
 @dataclass
 class _Number(Carried):
+    """A number, a bool or None. Each of its `_flags` that changes is a state of a recurrence."""
+
     varying: frozenset[str] = frozenset()
     variables: dict[str, Term] = field(default_factory=dict)
 
@@ -142,36 +187,31 @@ class _Number(Carried):
     def before(self) -> dict[str, Term]:
         return _flags(self.start) or {}
 
-    def stand_in(self, limit: int | None) -> Value:
-        kind = FALSE if "float" in self.varying else self.before.get("float", FALSE)
-        size = limit or (INFINITY if kind is ONE else 2**1000)
-        number = (
-            Sort.INT if kind is ZERO else Sort.REAL,
-            -size,
-            size,
-            kind is ONE or size <= 2**53,
-        )
-        self.variables = {
-            flag: t.local(
-                Symbol(t.fresh_name(), *number)
-                if flag == "number"
-                else Symbol(t.fresh_name(), Sort.INT)
-            )
-            for flag in sorted(self.varying)
-        }
+    def stand_in(self, now: Pass) -> Value:
+        is_float = None if "float" in self.varying else self.before.get("float")
+        sort = Sort.INT if is_float is ZERO else Sort.REAL
+        size = now.limit or (INFINITY if is_float is ONE else 2**1000)
+        double = is_float is ONE or size <= 2**53
+
+        def variable(flag: str) -> Symbol:
+            if flag == "number":
+                return Symbol(t.fresh_name(), sort, -size, size, double)
+            return Symbol(t.fresh_name(), Sort.INT, 0, 1)
+
+        self.variables = {flag: t.local(variable(flag)) for flag in sorted(self.varying)}
         return _from_flags(self.before | self.variables)
 
     def widened(self, end: Value) -> Carried:
         before, after = self.before, _flags(end)
         if after is None or {"bool", "number"} <= before.keys() | after.keys() | self.varying:
-            return Carried(self.start, self.name)
+            return self._rougher(end)
         changed = {
             f for f in before | after if f not in before or after.get(f, ZERO) is not before[f]
         }
         return (
             self
             if changed <= self.varying
-            else _Number(self.start, self.name, self.varying | changed)
+            else _Number(self.start, self.slot, self.varying | changed)
         )
 
     def steps(self, end: Value) -> Iterator[Step]:
@@ -219,12 +259,12 @@ class _Fields(Carried):
         assert isinstance(self.start, Seq)
         return sequence(self.start.kind, values)
 
-    def stand_in(self, limit: int | None) -> Value:
-        return self._rebuilt([part.stand_in(limit) for part in self.parts])
+    def stand_in(self, now: Pass) -> Value:
+        return self._rebuilt([part.stand_in(now) for part in self.parts])
 
     def widened(self, end: Value) -> Carried:
         if _shape(end) != _shape(self.start):
-            return Carried(self.start, self.name)
+            return self._rougher(end)
         parts = [
             part.widened(value) for part, value in zip(self.parts, _parts_of(end), strict=True)
         ]
@@ -238,16 +278,20 @@ class _Fields(Carried):
         for part, value in zip(self.parts, _parts_of(end), strict=True):
             yield from part.steps(value)
 
+    def escapes(self, end: Value, now: Pass) -> Term:
+        pairs = zip(self.parts, _parts_of(end), strict=True)
+        return t.or_(*(part.escapes(value, now) for part, value in pairs))
+
     def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value:
         pairs = zip(self.parts, _parts_of(end), strict=True)
         return self._rebuilt(
-            [part.after(passes, index, value, now) or _lost(self.name) for part, value in pairs]
+            [part.after(passes, index, value, now) or self.slot.lost() for part, value in pairs]
         )
 
     def resumed(self, so_far: Value, partway: Value) -> Value:
         if not _shape(so_far) == _shape(partway) == _shape(self.start):
             return (
-                _lost(self.name)
+                self.slot.lost()
                 if any(isinstance(part, _Growing) for part in self.parts)
                 else partway
             )
@@ -258,12 +302,12 @@ class _Fields(Carried):
 class _Growing(Carried):
     """A list or a set that is only added to."""
 
-    def stand_in(self, limit: int | None) -> Value:
+    def stand_in(self, now: Pass) -> Value:
         assert isinstance(self.start, Seq)
         return replace(self.start, parts=(), partial=True)
 
     def widened(self, end: Value) -> Carried:
-        return self if isinstance(end, Seq) and end.partial else Carried(self.start, self.name)
+        return self if isinstance(end, Seq) and end.partial else self._rougher(end)
 
     def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value:
         assert isinstance(self.start, Seq) and isinstance(end, Seq)
@@ -272,13 +316,13 @@ class _Growing(Carried):
     def resumed(self, so_far: Value, partway: Value) -> Value:
         if isinstance(so_far, Seq) and isinstance(partway, Seq) and partway.partial:
             return replace(so_far, parts=(*so_far.parts, *partway.parts))
-        return _lost(self.name)
+        return self.slot.lost()
 
 
 class _Written(Carried):
     """A list whose items are only assigned. The loop gathers each (position, value)."""
 
-    def stand_in(self, limit: int | None) -> Value:
+    def stand_in(self, now: Pass) -> Value:
         return Rec(Writes, {"before": self.start, "writes": Seq(list, (), partial=True)})
 
     def _writes(self, value: Value) -> sq.Parts | None:
@@ -286,14 +330,77 @@ class _Written(Carried):
         return writes.parts if isinstance(writes, Seq) else None
 
     def widened(self, end: Value) -> Carried:
-        return self if self._writes(end) is not None else Carried(self.start, self.name)
+        return self if self._writes(end) is not None else self._rougher(end)
 
     def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value:
         return _with_writes(self.start, (Run(passes, index, self._writes(end) or ()),))
 
     def resumed(self, so_far: Value, partway: Value) -> Value:
         writes = self._writes(partway)
-        return _lost(self.name) if writes is None else _with_writes(so_far, writes)
+        return self.slot.lost() if writes is None else _with_writes(so_far, writes)
+
+
+@dataclass
+class _Summarised(Carried):
+    """Any value of the kinds that have been seen: a new unknown for each pass."""
+
+    kinds: summaries.Summary
+    growth: tuple[int, int] = (0, 0)
+    """For an object that is a collection: the fewest and the most items that one pass adds."""
+    widenings: int = 0
+    name: int = field(default_factory=t.fresh_name)
+    current: Value = NONE
+    """The latest stand-in, or the start."""
+
+    def stand_in(self, now: Pass) -> Value:
+        source = summaries.Source((self.name,), now.outer, now.index)
+        self.current = summaries.any_value(self.kinds, source)
+        if isinstance(self.start, Seq) and isinstance(self.current, Seq) and self._is_sized():
+            (kind,) = self.kinds.values()
+            assert isinstance(kind, summaries.Collections)
+            start = sq.length(self.start.parts)
+            fewest, most = (t.linear(0, [(1, start), (each, now.index)]) for each in self.growth)
+            size = t.most(fewest, t.least(sq.length(self.current.parts), most))
+            self.current = kind.of_size(fewest if fewest is most else size, source)
+        return self.current
+
+    def _is_sized(self) -> bool:
+        return self.slot.is_object and len(self.kinds) == 1 and isinstance(self.start, Seq)
+
+    def widened(self, end: Value) -> Carried:
+        try:
+            seen = summaries.summary(self.slot.frozen(end))
+        except summaries.NoSummary:
+            return Carried(self.start, self.slot)
+        kinds = summaries.joined(self.kinds, seen, widens=self.widenings > 0)
+        kinds, growth = summaries.joined(kinds, summaries.summary(self.start)), self.growth
+        before = self.start if self.current is NONE else self.current
+        if isinstance(end, Seq) and isinstance(before, Seq) and self._is_sized():
+            # A guess, made at one size, which `escapes` has the solver confirm for all.
+            size, sample = sq.length(before.parts), t.const(1000)
+            added = t.sub(sq.length(end.parts), size)
+            added = added if size.op == "const" else binders.substitute(added, {size: sample})
+            growth = int(added.lo), int(added.hi)
+            if self.widenings or self.current is not NONE:
+                growth = min(growth[0], self.growth[0]), max(growth[1], self.growth[1])
+        if self.current is not NONE and (kinds, growth) == (self.kinds, self.growth):
+            return self
+        if self.widenings == _MAX_WIDENINGS:
+            return Carried(self.start, self.slot)
+        return _Summarised(self.start, self.slot, kinds, growth, self.widenings + 1)
+
+    def escapes(self, end: Value, now: Pass) -> Term:
+        escapes = summaries.escapes(self.kinds, self.slot.frozen(end), t.shift(now.index, 1))
+        if not (isinstance(self.current, Seq) and self._is_sized()):
+            return escapes
+        if not isinstance(end, Seq):
+            return t.TRUE
+        added = t.sub(sq.length(end.parts), sq.length(self.current.parts))
+        fewest, most = map(t.const, self.growth)
+        return t.or_(escapes, t.not_(t.between(fewest, added, most)))
+
+    def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value:
+        return last_value(self.start, passes, index, end)
 
 
 def _with_writes(items: Value, writes: sq.Parts) -> Value:

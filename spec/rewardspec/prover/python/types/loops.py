@@ -24,14 +24,21 @@ from rewardspec.prover.python.state.values import (
     Run,
     Seq,
     Value,
-    merge,
-    substituted,
 )
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import run_ahead
-from rewardspec.prover.python.types.loop_state import SHORTEN, Carried, carried
+from rewardspec.prover.python.types.loop_state import (
+    SHORTEN,
+    Carried,
+    Pass,
+    Slot,
+    carried,
+    last_value,
+    summarised,
+)
 
 Body = Callable[[Value], None]
+_UNBOUNDED = "an int or a collection grows without a known bound in a loop of any length"
 
 
 def over(m: Machine, iterable: Value, body: Body, pure_since: int | None = None) -> bool:
@@ -115,31 +122,19 @@ class _Loop:
         """Frames and objects with a later serial number belong to a single pass."""
         self.carried: dict[Cell, Carried] = {}
         self.stand_ins: dict[Cell, Value] = {}
+        self.summarised: set[Cell] = set()
+        self.end = self.start
+        """The state at the end of the latest pass."""
         m.nesting = max(m.nesting, len(m.indices) + 1)
         self.limit: int | None = 2 ** min(50 + len(m.indices), 53)
         """The size that numbers are first hoped to stay within, which rules out overflow."""
         self.base = len(m.state.path) + 1
+        """Where the conditions that a pass adds to the path begin."""
 
     def run(self) -> None:
         m, place = self.m, self.m.place
         troubles, exits = len(m.troubles), len(m.exits)
-        while True:
-            ends = self._pass()
-            end = ends[0][0] if ends else None
-            m.place = place
-            if not self._widen(end):
-                try:
-                    self.after = self._closed_forms(end)
-                    break
-                except recurrences.Unbounded:
-                    if self.limit is None:
-                        del m.troubles[troubles:], m.exits[exits:]
-                        m.state = self.start
-                        raise Unsupported(
-                            "an int grows without a known bound in a loop of any length", SHORTEN
-                        ) from None
-                    self.limit = None
-            del m.troubles[troubles:], m.exits[exits:]
+        end = self._settled_pass()
         inside, early = m.troubles[troubles:], m.exits[exits:]
         del m.troubles[troubles:], m.exits[exits:]
         m.state, m.place = self.start, place
@@ -163,12 +158,57 @@ class _Loop:
         m.state = State(self.start.path, self._store(end, solved, self.count))
         m.require(t.not_(stops_early))
 
-    def _pass(self) -> list[tuple[State, Value]]:
+    def _settled_pass(self) -> State | None:
+        """Read the pass again until its stand-ins cover all that it makes of them. Gives its end."""
+        m, place = self.m, self.m.place
+        troubles, exits = len(m.troubles), len(m.exits)
+        while True:
+            now = Pass(self.index, m.indices, self.limit)
+            end = self._pass(now)
+            m.place = place
+            if not self._summarise_unfinished() and not self._widen(end):
+                try:
+                    self.after = self._closed_forms(end)
+                    break
+                except recurrences.Unbounded:
+                    if self.limit is None:
+                        del m.troubles[troubles:], m.exits[exits:]
+                        m.state = self.start
+                        raise Unsupported(_UNBOUNDED, SHORTEN) from None
+                    self.limit = None
+            del m.troubles[troubles:], m.exits[exits:]
+        if end:
+            escapes = [
+                each.escapes(end.store.get(cell, UNBOUND), now)
+                for cell, each in self.carried.items()
+            ]
+            m.attempt(end.fork(), lambda: m.refuse_if(t.or_(*escapes), _UNBOUNDED, SHORTEN))
+        return end
+
+    def _pass(self, now: Pass) -> State | None:
         state = self.start.fork(t.in_range(self.index, self.count))
-        self.stand_ins = {cell: each.stand_in(self.limit) for cell, each in self.carried.items()}
+        self.stand_ins = {cell: each.stand_in(now) for cell, each in self.carried.items()}
         state.store |= self.stand_ins
         with self.m.setting(indices=(*self.m.indices, self.index)):
-            return self.m.attempt(state, lambda: for_each(self.m, self.items, self.body))
+            ends = self.m.attempt(state, lambda: for_each(self.m, self.items, self.body))
+        self.end = ends[0][0] if ends else self.start
+        return self.end if ends else None
+
+    def _summarise_unfinished(self) -> bool:
+        """A collection that the pass reads cannot be kept as the list of what each pass adds."""
+        cells = sorted(self.m.read_unfinished & self.carried.keys() - self.summarised)
+        for cell in cells:
+            self.carried[cell] = summarised(self.carried[cell].start, self._slot(cell))
+        self.summarised.update(cells)
+        return bool(cells)
+
+    def _slot(self, cell: Cell) -> Slot:
+        def frozen(value: Value) -> Value:
+            return self._kept(value, self.end, lambda term: term)
+
+        _, variable = cell
+        name = f"`{variable}`" if variable else "a collection or an object"
+        return Slot(name, not variable, frozen)
 
     def _changed(self, state: State) -> dict[Cell, Value]:
         return {
@@ -180,10 +220,14 @@ class _Loop:
 
     def _widen(self, end: State | None) -> bool:
         """Take in what a pass changed. True if its stand-ins were too narrow for that."""
+        if end is None:
+            return False
         grew = False
-        for cell, value in self._changed(end).items() if end else ():
+        for cell, value in (self.stand_ins | self._changed(end)).items():
             old, start = self.carried.get(cell), self.start.store.get(cell, UNBOUND)
-            self.carried[cell] = old.widened(value) if old else carried(start, value, cell[1])
+            self.carried[cell] = (
+                old.widened(value) if old else carried(start, value, self._slot(cell))
+            )
             grew |= self.carried[cell] is not old and start is not UNBOUND
         return grew
 
@@ -216,13 +260,12 @@ class _Loop:
         if end is None:
             return store
         now = self.after(passes)
-        last = binders.Substitution({self.index: t.most(ZERO, t.shift(passes, -1))})
         for cell, each in self.carried.items():
             value = self._kept(end.store.get(cell, UNBOUND), end, solved)
             if (known := each.after(passes, self.index, value, now)) is not None:
                 store[cell] = known
-            elif cell[1]:
-                store[cell] = merge(t.lt(ZERO, passes), substituted(value, last), each.start)
+            elif not each.slot.is_object:
+                store[cell] = last_value(each.start, passes, self.index, value)
             else:
                 store[cell] = self.stand_ins[cell]
         return store

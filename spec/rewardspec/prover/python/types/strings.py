@@ -7,7 +7,19 @@ from typing import Any
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.string_terms import EMPTY, Operation, contains, length
+from rewardspec.prover.logic.regular import operations as regular
+from rewardspec.prover.logic.regular.machines import Machine as Automaton
+from rewardspec.prover.logic.regular.machines import Pipe
+from rewardspec.prover.logic.regular.patterns import NotRegular
+from rewardspec.prover.logic.string_terms import (
+    EMPTY,
+    Operation,
+    contains,
+    fits,
+    fixed,
+    length,
+    literal,
+)
 from rewardspec.prover.logic.terms import FALSE, ONE, ZERO, Sort, Term
 from rewardspec.prover.python.state.constants import NotConstant, lower
 from rewardspec.prover.python.state.machine import Machine
@@ -26,6 +38,7 @@ from rewardspec.prover.python.state.values import (
     is_none,
     run_of,
     sequence,
+    string,
 )
 from rewardspec.prover.python.types import comparisons as cmp
 from rewardspec.prover.python.types import loops, numbers
@@ -34,7 +47,9 @@ from rewardspec.prover.python.types.iteration import elements
 
 MAX_DIGITS = 4300
 """CPython converts no longer int to or from text."""
-_UNLIMITED = integer(-1)
+_UNLIMITED, _SPACE = integer(-1), string(" ")
+_WORD = regular.compiled(r"\S+")
+_LINE_BREAK = "\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"
 
 
 def need_text(m: Machine, value: Value) -> Term:
@@ -70,51 +85,110 @@ repeated = Operation(
 )
 
 
-def _predicate(name: str) -> None:
-    test = Operation(name, Sort.BOOL, getattr(str, name))
+def _predicate(name: str, enough: str, needed: str) -> None:
+    """It holds of every text that fits one pattern, and only of texts that fit the other."""
+
+    def facts(holds: Term, text: Term) -> Iterable[Term]:
+        yield t.implies(fits(enough)(text), holds)
+        yield t.implies(holds, fits(needed)(text))
+
+    test = Operation(name, Sort.BOOL, getattr(str, name), facts)
     method(str, name)(lambda m, s, /: Bool(test(s.term)))
 
 
-for _name in (
-    "isalnum",
-    "isalpha",
-    "isascii",
-    "isdecimal",
-    "isdigit",
-    "islower",
-    "isnumeric",
-    "isspace",
-    "isupper",
-):
-    _predicate(_name)
+_ASCII = r"[\x00-\x7f]*"
+PREDICATES = {
+    "isalnum": (r"[^\W_]+", r"[^\W_]+"),
+    "isalpha": ("[A-Za-z]+", r"[^\W\d_]+"),
+    "isascii": (_ASCII, _ASCII),
+    "isdecimal": (r"\d+", r"\d+"),
+    "isdigit": (r"\d+", r"[^\W_A-Za-z]+"),
+    "isnumeric": (r"\d+", r"[^\W_A-Za-z]+"),
+    "isspace": (r"\s+", r"\s+"),
+    "islower": ("[a-z]+", "[^A-Z]+"),
+    "isupper": ("[A-Z]+", "[^a-z]+"),
+    "istitle": ("[A-Z][a-z]*", "[^a-z].*"),
+}
+for _name, _patterns in PREDICATES.items():
+    _predicate(_name, *_patterns)
 
 
 def _recased(name: str) -> None:
     def facts(result: Term, text: Term) -> Iterable[Term]:
         yield t.between(length(text), length(result), t.scale(3, length(text)))
+        if (sides := string_terms.halves(text)) and name in regular.RECASE:
+            a, b = map(change, sides)
+            joins = t.and_(string_terms.can_join(*sides), string_terms.can_join(a, b))
+            yield t.implies(joins, t.eq(length(result), t.add(length(a), length(b))))
+            if name == "lower":  # a sigma's lower case depends on what is next to it
+                sigma = t.text("\N{GREEK CAPITAL LETTER SIGMA}")
+                joins = t.and_(joins, *(t.not_(contains(side, sigma)) for side in sides))
+            yield t.implies(joins, t.eq(result, string_terms.concatenate(a, b)))
 
-    change = Operation(name, Sort.TEXT, getattr(str, name), facts)
+    machine = (lambda _: regular.RECASE[name]) if name in regular.RECASE else None
+    change = Operation(name, Sort.TEXT, getattr(str, name), facts, machine=machine)
     method(str, name)(lambda m, s, /: Str(change(s.term)))
 
 
-for _name in ("lower", "upper", "casefold", "title", "capitalize"):
+for _name in ("lower", "upper", "casefold", "title", "capitalize", "swapcase"):
     _recased(_name)
 
 
-def _trimmed(name: str) -> None:
-    spaces, given = (
-        Operation((name, n), Sort.TEXT, getattr(str, name), string_terms.is_part) for n in (0, 1)
+def _kept(source: str) -> Automaton:
+    return regular.group(regular.compiled(source), "match", 1)
+
+
+def _trimmed(name: str, form: str) -> None:
+    """`form` is a pattern whose group is the result, with `{0}` for what is taken off."""
+    strips = name.endswith("strip")
+
+    def machine(_: Term, given: Term | None = None) -> Automaton:
+        if given is None:
+            return _kept(form.format(r"\s"))
+        if not fixed(given):
+            raise NotRegular
+        return _kept(form.format(literal(given, "[{}]" if strips else "(?:{})").pattern))
+
+    spaces, others = (
+        Operation((name, n), Sort.TEXT, getattr(str, name), string_terms.is_part, machine=machine)
+        for n in (0, 1)
     )
 
     @method(str, name)
     def trim(m: Machine, s: Str, chars: Value = NONE, /) -> Value:
         if is_none(chars):
-            return Str(spaces(s.term)) if name.endswith("strip") else m.throw(TypeError)
-        return Str(given(s.term, need_text(m, chars)))
+            return Str(spaces(s.term)) if strips else m.throw(TypeError)
+        return Str(others(s.term, need_text(m, chars)))
 
 
-for _name in ("strip", "lstrip", "rstrip", "removeprefix", "removesuffix"):
-    _trimmed(_name)
+_trimmed("strip", r"{0}*(.*?){0}*\Z")
+_trimmed("lstrip", "{0}*(.*)")
+_trimmed("rstrip", r"(.*?){0}*\Z")
+_trimmed("removeprefix", "{0}?(.*)")
+_trimmed("removesuffix", r"(.*?){0}?\Z")
+
+
+def _padded(name: str) -> None:
+    def facts(result: Term, text: Term, width: Term, *_: Term) -> Iterable[Term]:
+        yield t.eq(length(result), t.most(length(text), width))
+
+    def compute(text: str, *rest: Any) -> str | None:
+        return None if any(len(x) != 1 for x in rest[1:]) else getattr(text, name)(*rest)
+
+    pad = Operation(name, Sort.TEXT, compute, facts)
+    if name == "zfill":
+        method(str, name)(lambda m, s, width, /: Str(pad(s.term, _small(m, width, 10**6))))
+        return
+
+    @method(str, name)
+    def padded(m: Machine, s: Str, width: Value, fill: Value = _SPACE, /) -> Value:
+        size, character = _small(m, width, 10**6), need_text(m, fill)
+        m.raise_if(t.not_(t.eq(length(character), ONE)), TypeError)
+        return Str(pad(s.term, size, character))
+
+
+for _name in ("center", "ljust", "rjust", "zfill"):
+    _padded(_name)
 
 
 def _edge(test: Operation) -> None:
@@ -135,16 +209,6 @@ _edge(string_terms.ends)
 method(str, "count")(lambda m, s, part, /: Num(string_terms.count(s.term, need_text(m, part))))
 
 
-def _find_after_facts(at: Term, whole: Term, part: Term, start: Term) -> Iterable[Term]:
-    inside = t.and_(
-        contains(whole, part), t.le(start, at), t.le(t.add(at, length(part)), length(whole))
-    )
-    yield t.implies(t.le(ZERO, at), inside)
-
-
-_find_after = Operation("find from", Sort.INT, str.find, _find_after_facts, lo=-1)
-
-
 def _finder(name: str, find: Operation, raises: bool) -> None:
     @method(str, name)
     def search(m: Machine, s: Str, part: Value, start: Value = NONE, /) -> Value:
@@ -154,7 +218,7 @@ def _finder(name: str, find: Operation, raises: bool) -> None:
         at = (
             find(s.term, needle)
             if is_none(start)
-            else _find_after(s.term, needle, numbers.need_int(m, start, name))
+            else string_terms.find_from(s.term, needle, numbers.need_int(m, start, name))
         )
         m.raise_if(t.lt(at, ZERO) if raises else FALSE, ValueError)
         return Num(at)
@@ -171,7 +235,13 @@ def _replace_facts(result: Term, text: Term, old: Term, new: Term, _: Term) -> I
     yield t.implies(t.le(length(new), length(old)), t.le(length(result), length(text)))
 
 
-_replaced = Operation("replace", Sort.TEXT, str.replace, _replace_facts)
+def _replacer(_: Term, old: Term, new: Term, count: Term) -> Automaton:
+    if fixed(count) >= 0:
+        raise NotRegular
+    return regular.replacement(literal(old), fixed(new))
+
+
+_replaced = Operation("replace", Sort.TEXT, str.replace, _replace_facts, machine=_replacer)
 
 
 @method(str, "replace")
@@ -179,9 +249,9 @@ def _replace(m: Machine, s: Str, old: Value, new: Value, count: Value = _UNLIMIT
     return Str(_replaced(s.term, need_text(m, old), need_text(m, new), _small(m, count)))
 
 
-def _small(m: Machine, value: Value) -> Term:
+def _small(m: Machine, value: Value, most: int = 2**31) -> Term:
     count = numbers.need_int(m, value, "a count")
-    if count.op != "const" or count.size > 2**31:
+    if count.op != "const" or count.size > most:
         raise Unsupported("a count that varies is not modelled here", "make it a constant")
     return count
 
@@ -205,38 +275,82 @@ def _split_piece(name: str, limit: int) -> Operation:
         if limit < 0:
             yield t.implies(found, t.not_(contains(piece, separator)))
 
+    def machine(text: Term, separator: Term, i: Term) -> Automaton:
+        which = string_terms.which(i, _cuts(text, separator, limit))
+        if name == "split":
+            return regular.piece(literal(separator), which, limit)
+        if limit != 1 or not fixed(separator) or which not in (0, 1, "last"):
+            raise NotRegular
+        forms = {0: r"(.*(?={})|.*)", 1: r"(?:.*{}(.*))?", "last": r"(?:.*{})?(.*)"}
+        return _kept(literal(separator, forms[which]).pattern)
+
     return Operation(
         (name, limit),
         Sort.TEXT,
         lambda s, sep, i: nth_or_empty(getattr(s, name)(sep, limit), i),
         facts,
+        machine=machine,
     )
+
+
+def _cuts(text: Term, separator: Term, limit: int) -> Term:
+    cuts = string_terms.count(text, separator)
+    return cuts if limit < 0 else t.least(cuts, t.const(limit))
 
 
 @cache
 def _words(name: str, *args: Any) -> tuple[Operation, Operation]:
     """The number of pieces that a split at whitespace or at line ends gives, and each piece."""
-    lines = name == "splitlines"
+    lines, all_words = name == "splitlines", args == (None, -1)
 
-    def count_facts(count: Term, text: Term) -> Iterable[Term]:
-        yield (
-            t.le(count, length(text))
-            if lines
-            else t.le(t.scale(2, count), t.shift(length(text), 1))
-        )
+    def count_facts(times: Term, text: Term) -> Iterable[Term]:
+        if lines:
+            yield t.le(times, length(text))
+            yield t.eq(t.eq(times, ZERO), string_terms.is_empty(text))
+        else:
+            yield t.le(t.scale(2, times), t.shift(length(text), 1))
+        if all_words and (sides := string_terms.halves(text)):
+            a, b = sides
+            fused = t.and_(fits(r".*\S")(a), fits(r"\S.*")(b))
+            apart = t.add(count(a), count(b))
+            yield t.implies(
+                string_terms.can_join(a, b), t.eq(times, t.sub(apart, t.indicator(fused)))
+            )
 
     def piece_facts(piece: Term, text: Term, i: Term) -> Iterable[Term]:
         yield contains(text, piece)
         if not lines:
             yield t.implies(t.in_range(i, count(text)), t.not_(string_terms.is_empty(piece)))
 
+    def piece_machine(text: Term, i: Term) -> Automaton:
+        which = string_terms.which(i, t.shift(count(text), -1))
+        if all_words:
+            return regular.group_among(_WORD, 0, which)
+        if not lines:
+            raise NotRegular
+        line = regular.piece(regular.compiled(_LINE_BREAK), which)
+        # A break at the very end starts no further line.
+        return Pipe(_kept(rf"(.*?)(?:{_LINE_BREAK})?\Z"), line)
+
     def split(s: str) -> list[str]:
         return list(getattr(s, name)(*args))
 
-    count = Operation((name, args, "count"), Sort.INT, lambda s: len(split(s)), count_facts)
-    return count, Operation(
-        (name, args), Sort.TEXT, lambda s, i: nth_or_empty(split(s), i), piece_facts
+    count = Operation(
+        (name, args, "count"),
+        Sort.INT,
+        lambda s: len(split(s)),
+        count_facts,
+        machine=(lambda _: regular.tally(_WORD)) if all_words else None,
+        grows=all_words,
     )
+    piece = Operation(
+        (name, args),
+        Sort.TEXT,
+        lambda s, i: nth_or_empty(split(s), i),
+        piece_facts,
+        machine=piece_machine,
+    )
+    return count, piece
 
 
 def _split_words(m: Machine, s: Str, name: str, *args: Any) -> Value:
@@ -252,8 +366,7 @@ def _splitter(name: str) -> None:
             return _split_words(m, s, name, None, limit)
         separator = need_text(m, sep)
         m.raise_if(string_terms.is_empty(separator), ValueError)
-        cuts = string_terms.count(s.term, separator)
-        count = t.shift(cuts if limit < 0 else t.least(cuts, t.const(limit)), 1)
+        count = t.shift(_cuts(s.term, separator, limit), 1)
         return m.allocate(pieces(count, lambda i: _split_piece(name, limit)(s.term, separator, i)))
 
 
@@ -286,9 +399,9 @@ def _join(m: Machine, s: Value, values: Value, /) -> Value:
     if not all(isinstance(each.value, Str) for each in sq.leaves(items.parts)):
         items = loops.transform(m, items, lambda item: Str(need_text(m, item)))
     glue = need_text(m, s)
-    if (fixed := sq.known(items.parts)) is None:
+    if (known := sq.known(items.parts)) is None:
         return Str(t.ite(sq.is_empty(items.parts), EMPTY, _joined(m, glue, items)))
-    terms = [need_text(m, each) for each in fixed] or [EMPTY]
+    terms = [need_text(m, each) for each in known] or [EMPTY]
     return Str(
         reduce(lambda a, b: string_terms.concatenate(string_terms.concatenate(a, glue), b), terms)
     )
