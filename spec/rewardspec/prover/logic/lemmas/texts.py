@@ -35,6 +35,8 @@ class Texts(Theory):
             for term, operation in applied:
                 if operation is cut:
                     lemmas = [*_cut_again(model, term), *_cut_at_an_edge(model, term, parts)]
+                elif operation is starts or operation is ends:
+                    lemmas = list(_edge_of_a_cut(model, term))
                 elif operation.grows:
                     lemmas = list(_in_a_part(model, term, applied, parts))
                 else:
@@ -117,12 +119,22 @@ def _cut_again(model: Model, term: Term) -> Iterator[Term]:
         yield t.implies(t.and_(*conditions, _within(offset, end, whole)), t.eq(term, direct))
 
 
+def _edge_of_a_cut(model: Model, atom: Term) -> Iterator[Term]:
+    """What a slice starts or ends with is a slice of it, and so of the text that it came from."""
+    whole, edge = atom.args
+    if edge.op == "const" and operation_of(taken(model, whole, [])) is cut:
+        size = length(edge)
+        start = ZERO if operation_of(atom) is starts else t.sub(length(whole), size)
+        is_there = t.eq(cut(whole, start, t.add(start, size)), edge)
+        yield t.implies(t.le(size, length(whole)), t.eq(atom, is_there))
+
+
 def _cut_at_an_edge(model: Model, term: Term, parts: list[Term]) -> Iterator[Term]:
     """A slice that lies within a prefix, or a suffix, is a slice of that."""
     whole, start, stop = term.args
     for atom in parts:
         text, edge = atom.args
-        if operation_of(atom) is contains or text is not whole or operation_of(edge) is cut:
+        if operation_of(atom) is contains or text is not whole or not _are_plain(edge):
             continue
         offset = t.sub(length(whole), length(edge)) if operation_of(atom) is ends else ZERO
         begin, end = t.sub(start, offset), t.sub(stop, offset)
