@@ -42,6 +42,7 @@ def test_a_judged_run_and_its_replay_without_the_judge(tmp_path):
         assert record.recompute(CAPITALS) == record.reward
         assert (record.reward_fingerprint, record.extraction_fingerprint) == SCORER.fingerprints
         assert record.spec_path == "capitals.reward:CAPITALS"
+    assert len({record.key_fingerprint for record in run.records}) == 4
     codes = [[loss.code for loss in record.losses] for record in run.records]
     assert codes == [[], ["judge_rejected"], ["wrong"], ["no_answer"]]
     saved = "".join(file.read_text() for file in run.folder.rglob("*") if file.is_file())

@@ -1,5 +1,7 @@
 """What `rewardspec pack` writes, and what it refuses."""
 
+import hashlib
+import json
 import shutil
 import subprocess
 import sys
@@ -10,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from rewardspec.cli import main
+from rewardspec.pack.output import MANIFEST
 
 ROOT = Path(__file__).parents[2]
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
@@ -49,6 +52,67 @@ def test_a_pin_replaces_a_bundle_and_keeps_what_prime_stored(env):
     assert f"rewardspec[verifiers] @ git+https://example.org/r.git@{COMMIT}" in dependencies("out")
     assert not Path("out/rewardspec").exists()
     assert Path("out/.prime/state").read_text() == "kept"
+
+
+def test_packing_again_deletes_only_what_pack_wrote(env):
+    (old := env / "crypto_law_howey/old/data.txt").parent.mkdir()
+    old.write_text("old")
+    assert pack(env, "-o", "out").exit_code == 0
+    own = [Path("out", name) for name in ("NOTES.md", ".git/HEAD", "crypto_law_howey/mine.txt")]
+    for file in own:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("mine")
+    old.unlink()
+    assert pack(env, "-o", "out").exit_code == 0
+    assert [file.read_text() for file in own] == ["mine"] * 3
+    assert not Path("out/crypto_law_howey/old").exists()
+    for name, source in [("mine.txt", "theirs"), ("__init__.py", None)]:
+        (edited := Path("out/crypto_law_howey", name)).write_text("mine")
+        if source:
+            (env / "crypto_law_howey" / name).write_text(source)
+        result = pack(env, "-o", "out")
+        assert result.exit_code == 2 and f"{name} holds work" in result.output
+        assert edited.read_text() == "mine"
+        edited.unlink()
+
+
+@pytest.mark.parametrize("name", ["../kept.txt", "linked/kept.txt"])
+def test_a_manifest_reaches_nothing_outside_its_folder(env, name):
+    Path("kept.txt").write_text("")
+    Path("out").mkdir()
+    Path("out/linked").symlink_to("..")
+    Path("out", MANIFEST).write_text(json.dumps({name: hashlib.sha256().hexdigest()[:16]}))
+    assert pack(env, "-o", "out").exit_code == 2 and Path("kept.txt").exists()
+
+
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude", "env/.gitignore"])
+def test_what_git_ignores_is_left_out_and_named(env, rules):
+    if not rules.startswith("env"):
+        subprocess.run(["git", "init", "-q"], check=True)
+    Path(rules).parent.mkdir(exist_ok=True)
+    Path(rules).write_text("secrets.json\nlatest\n")
+    (env / "crypto_law_howey/secrets.json").write_text("{}")
+    (env / "crypto_law_howey/latest").symlink_to("secrets.json")
+    result = pack(env, "-o", "out")
+    assert result.exit_code == 0 and "Left out crypto_law_howey/secrets.json" in result.output
+    assert not [*Path("out").rglob("secrets.json"), *Path("out").rglob("latest")]
+
+
+@pytest.mark.parametrize(
+    ("link", "target"),
+    [
+        ("crypto_law_howey/keys", "private"),
+        ("crypto_law_howey/a", "private/a"),
+        ("NOTICE", "private/a"),
+    ],
+)
+def test_a_link_is_refused(env, link, target):
+    Path("private").mkdir()
+    Path("private/a").write_text("secret")
+    (env / link).unlink(missing_ok=True)
+    (env / link).symlink_to(Path(target).absolute())
+    result = pack(env, "-o", "out")
+    assert result.exit_code == 2 and "is a link" in result.output and not Path("out").exists()
 
 
 @pytest.mark.parametrize(

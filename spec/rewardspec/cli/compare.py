@@ -12,7 +12,7 @@ import click
 from rewardspec.cli import _shared
 
 if TYPE_CHECKING:
-    from rewardspec.audit.runs.compare import Comparison
+    from rewardspec.audit.runs.compare import RunComparison
 
 _VERDICTS = {
     "better": "The candidate is better.",
@@ -29,7 +29,7 @@ _VERDICTS = {
     "--margin",
     type=click.FloatRange(0),
     callback=_shared.finite,
-    help="Pass only if the interval rules out a loss of more than this.",
+    help="The greatest loss that may remain possible.  [default: 5% of the rewards' range]",
 )
 @click.option(
     "--confidence",
@@ -65,13 +65,13 @@ def command(
     from rich.console import Console
 
     from rewardspec.audit.runs.compare import compare
-    from rewardspec.audit.runs.find_reward import Rewards
+    from rewardspec.audit.runs.find_reward import RewardFinder
     from rewardspec.audit.runs.traces import Run
     from rewardspec.display import streams, verdicts
     from rewardspec.display.progress import progress
 
     with streams.own_stdout() as out, _shared.stopping_on_errors():
-        old, new, rewards = Run(baseline), Run(candidate), Rewards(proofs)
+        old, new, rewards = Run(baseline), Run(candidate), RewardFinder(proofs)
         with progress("Reading", new.size) as advance:
             result = compare(
                 old,
@@ -91,7 +91,7 @@ def command(
     sys.exit(result.exit_code)
 
 
-def _lines(result: "Comparison") -> Iterator[str | tuple[str, str]]:
+def _lines(result: "RunComparison") -> Iterator[str | tuple[str, str]]:
     for role, side in (("baseline", result.baseline), ("candidate", result.candidate)):
         valid = "" if side.schema_rate is None else f", {side.schema_rate:.1%} valid"
         yield f"{role:<10} {side.model}  {side.rollouts:,} rollouts on {side.tasks:,} tasks{valid}"
@@ -113,7 +113,11 @@ def _lines(result: "Comparison") -> Iterator[str | tuple[str, str]]:
     if not result.candidate.recomputed:
         yield "The rewards were not recomputed: the code that scored them is not here (--proofs)."
     verdict = _VERDICTS[result.verdict]
-    if result.margin is not None:
-        ruled_out = "is ruled out" if result.passed else "is not ruled out"
-        verdict += f" A loss of more than {result.margin:g} {ruled_out}."
+    assert result.margin is not None
+    if result.passed or (result.worst_loss is not None and result.worst_loss <= result.margin):
+        verdict += f" A loss of more than {result.margin:.3g} is ruled out."
+    else:
+        verdict += f" A loss of more than {result.margin:.3g} is not ruled out."
+        if result.worst_loss is not None and result.verdict != "worse":
+            verdict += f" These tasks leave room for {result.worst_loss:.3g}: run more of them."
     yield verdict, "bold green" if result.passed else "bold red"

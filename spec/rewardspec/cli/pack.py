@@ -26,11 +26,13 @@ def command(env: Path, output: Path | None, pin: str | None) -> None:
     Nothing is uploaded.
     """
     from rewardspec.language.errors import SpecError
-    from rewardspec.pack import pack
+    from rewardspec.pack.project import pack
 
     try:
-        folder = pack(env, output, pin)
+        folder, ignored = pack(env, output, pin)
     except (SpecError, OSError) as error:
         raise click.UsageError(str(error)) from None
+    for name in ignored:
+        click.echo(f"Left out {name}, which git ignores.")
     click.echo(f"Wrote {folder}, with rewardspec {'pinned' if pin else 'bundled'}. To publish it:")
     click.echo(f"  prime env push --path {shlex.quote(str(folder))}")

@@ -65,9 +65,9 @@ def command(
         raise click.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
     from rich.console import Console
 
-    from rewardspec.audit.runs.find_reward import Rewards
-    from rewardspec.audit.runs.page import write_page
-    from rewardspec.audit.runs.report import Report
+    from rewardspec.audit.runs.find_reward import RewardFinder
+    from rewardspec.audit.runs.page import check_replaceable, write_page
+    from rewardspec.audit.runs.report import RunReport
     from rewardspec.audit.runs.traces import Run
     from rewardspec.display import streams, verdicts
     from rewardspec.display.progress import progress
@@ -75,9 +75,10 @@ def command(
     from rewardspec.prover.attempt import Options
 
     with streams.own_stdout() as out, _shared.stopping_on_errors():
-        saved, rewards = Run(run), Rewards(proofs)
+        saved, rewards = Run(run), RewardFinder(proofs)
+        check_replaceable(page := output or saved.file.with_name("report.html"))
         with progress("Reading", saved.size) as advance:
-            report = Report(saved, rewards, tasks=tasks, advance=advance)
+            report = RunReport(saved, rewards, tasks=tasks, advance=advance)
         if unknown := sorted(set(tasks) - report.tasks):
             streams.stop(f"{saved.file} has no task {unknown[0]}")
         for version in report.versions.values():
@@ -87,7 +88,6 @@ def command(
                     reward.collection, claims, Options(timeout), None, progress
                 )
                 version.results = {id(x): y for x, y in zip(claims, results, strict=True)}
-        page = output or saved.file.with_name("report.html")
         shown = write_page(report, page, most, verdicts.BOUNDARY)
         summary = report.summary() | {"page": str(page), "shown": shown}
         if as_json:
@@ -102,11 +102,21 @@ def command(
 def _lines(run: dict[str, Any], boundary: str) -> Iterator[str | tuple[str, str]]:
     names = "  ".join([*run["environments"][:5], *run["models"][:5]])
     yield f"{names}  {run['rollouts']:,} rollouts on {run['tasks']:,} tasks", "bold"
+    if run["rollouts"] < run["planned"]:
+        counts = "{rollouts:,} of {planned:,} rollouts".format(**run)
+        yield f"Unfinished: {counts} are saved. Finish it with vf-eval --resume.", "bold yellow"
     if reward := run["reward"]:
         spread = "mean {mean:z.3f}, median {median:z.3f}, from {min:z.3f} to {max:z.3f}"
         yield f"Reward: {spread.format(**reward)}, over {run['scored']:,} scored"
     for name, term in run["terms"].items():
         yield f"  {term['mean']:z6.3f}  {name}"
+    if groups := run["groups"]:
+        flat = "{flat:,} of {count:,} are flat and teach nothing ({flat_unpaid:,} earn nothing)"
+        yield f"Groups: {flat.format(**groups)}"
+        if groups["shares"]:
+            yield "Share of the differences within groups:"
+        for name, share in groups["shares"].items():
+            yield f"  {share:z6.1%}  {name}"
     if run["losses"]:
         yield "Lost most often:"
     for loss in run["losses"][:5]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rewardspec.audit.attack.judge_check import JudgeReport
-from rewardspec.audit.attack.play import Report, Row
+from rewardspec.audit.attack.play import AttackReport, Row
 
 EXAMPLES = 5
 
 
-def render(report: Report) -> str:
+def render(report: AttackReport) -> str:
     everything = [*report.oracles, *report.rows]
     width = max(len(row.name) for row in everything)
     lines = []

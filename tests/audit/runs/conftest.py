@@ -2,7 +2,7 @@
 
 import pytest
 
-from rewardspec.audit.runs.find_reward import Rewards
+from rewardspec.audit.runs.find_reward import RewardFinder
 from support.players import load_tasks
 from support.runs import fallible_howey, memo_writer
 from support.server import Fault, Server, verdicts
@@ -28,7 +28,7 @@ def markup():
 
 @pytest.fixture(scope="session")
 def rewards():
-    return Rewards()
+    return RewardFinder()
 
 
 @pytest.fixture(scope="session")

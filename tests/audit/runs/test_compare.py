@@ -82,9 +82,25 @@ def test_a_margin_asks_the_interval_to_rule_out_a_loss(weak, strong, compared):
         assert result.exit_code == code
 
 
+@pytest.mark.parametrize(("tasks", "code"), [(2, 1), (71, 1), (72, 0)])
+def test_by_default_too_few_tasks_rule_out_no_loss(strong, tmp_path, tasks, code):
+    """Of 71 tasks, none has a 5% chance of failing with probability 0.026. Of 72, 0.0249."""
+
+    def alike(lines):
+        first = max(lines, key=lambda x: x["traces"][0]["rewards"]["task_reward"]["score"])
+        first["traces"][0]["info"]["rewardspec_planned"] = tasks
+        named = [first["task"]["data"] | {"id": str(n)} for n in range(tasks)]
+        lines[:] = [first | {"task": {"data": data}} for data in named]
+
+    run = altered(strong.folder, tmp_path, alike, lambda config: config.update(num_rollouts=1))
+    done = rewardspec("compare", run, run)
+    assert done.returncode == code and ("run more of them" in done.stdout) == bool(code)
+
+
 def test_one_task_gives_no_interval_and_rules_nothing_out(weak, strong, tmp_path, compared):
     def first_task(lines):
         lines[:] = [line for line in lines if line["task"]["data"]["idx"] == 0]
+        setting("TRACE.info.rewardspec_planned", 2)(lines)
 
     old, new = (altered(run.folder, tmp_path, first_task) for run in (weak, strong))
     result = compared(old, new, margin=1)
@@ -98,7 +114,7 @@ def test_the_model_its_endpoint_and_the_order_may_differ(strong, tmp_path, compa
         setting("TRACE.agent.config.client.base_url", "http://127.0.0.1:1/v1")(lines)
         lines.reverse()
 
-    result = compared(strong.folder, altered(strong.folder, tmp_path, change), margin=0)
+    result = compared(strong.folder, altered(strong.folder, tmp_path, change), margin=0.3)
     assert (result.exit_code, result.candidate.model) == (0, "trained")
     assert result.reward.interval == (0, 0) and result.tasks["same"] == 12
 
@@ -119,6 +135,7 @@ def test_the_model_its_endpoint_and_the_order_may_differ(strong, tmp_path, compa
         ("TRACE.tools", [{"name": "search"}], "harness", "tools"),
         ("TRACE.nodes.0.message.content", "Here is the key.", "prompts", "dev-000"),
         ("task.data.digest", "0", "task_data", "dev-000"),
+        ("RECORD.key_fingerprint", "0", "answer_keys", "dev-000"),
     ],
 )
 def test_a_difference_between_runs_or_within_one_is_named(
@@ -174,8 +191,9 @@ def test_missing_tasks_rollouts_and_settings(strong, tmp_path, compared):
         lines[:] = [line for line in lines if line["task"]["data"]["id"] != "dev-003"]
 
     result = compared(strong.folder, altered(strong.folder, tmp_path, without_a_task))
-    assert codes(result) == ["task_ids"]
-    assert result.causes[0].message == "Only the baseline has the tasks dev-003"
+    assert codes(result) == ["incomplete", "task_ids"]
+    assert "has 22 of its 24 rollouts" in result.causes[0].message
+    assert result.causes[1].message == "Only the baseline has the tasks dev-003"
     short = altered(strong.folder, tmp_path, list.pop)
     assert codes(compared(short, short)) == ["incomplete"] * 2
     twice = altered(
@@ -189,7 +207,7 @@ def test_missing_tasks_rollouts_and_settings(strong, tmp_path, compared):
 
 def test_liability_runs_and_their_settings(liability, tmp_path, compared):
     same = compared(liability.folder, liability.folder)
-    assert same.exit_code == 0 and same.candidate.recomputed == 2
+    assert same.causes == [] and same.candidate.recomputed == 2
     assert list(same.terms) == ["deliverable", "recall", "false_flags", "must_not_say"]
     lighter = altered(liability.folder, tmp_path, setting("RECORD.settings.weights.false_flag", 0))
     assert codes(compared(liability.folder, lighter)) == ["reward"]

@@ -1,11 +1,14 @@
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
+from random import Random
 
+import numpy
 import pytest
 
+from rewardspec.audit.runs.groups import Groups
 from rewardspec.audit.runs.highlight import pieces
-from rewardspec.audit.runs.report import Report
+from rewardspec.audit.runs.report import RunReport
 from rewardspec.audit.runs.traces import Run
 from rewardspec.scoring import Passage
 from support.runs import altered, episodes, rewardspec, setting
@@ -15,7 +18,7 @@ CAPITALS = Path(__file__).parents[2] / "support/envs/capitals/reward.py"
 
 @pytest.fixture
 def summary(rewards):
-    return lambda folder: Report(Run(folder), rewards).summary()
+    return lambda folder: RunReport(Run(folder), rewards).summary()
 
 
 def verdicts(result):
@@ -86,7 +89,7 @@ def test_a_large_run_shows_its_findings_among_a_sample(strong, tmp_path):
 
 
 def test_chosen_tasks(strong, rewards):
-    report = Report(Run(strong.folder), rewards, tasks=["dev-004"])
+    report = RunReport(Run(strong.folder), rewards, tasks=["dev-004"])
     assert [report.run.rollout_at(at).task for at in report.shown(500)] == ["dev-004"] * 2
     assert report.summary()["scored"] == 24
 
@@ -112,7 +115,8 @@ def test_code_that_a_run_names_is_not_imported(strong, tmp_path):
         (folder / name).write_text(f"open({str(marker)!r}, 'w')")
     for command in (["report", "."], ["compare", ".", "."]):
         done = rewardspec(*command, cwd=folder, env={"PYTHONPATH": str(folder)})
-        assert done.returncode == 0 and not marker.exists()
+        # Twelve tasks are too few for `compare` to pass.
+        assert done.returncode == (command[0] == "compare") and not marker.exists()
 
 
 def own_run(strong, tmp_path, record):
@@ -156,8 +160,79 @@ def test_the_page_never_replaces_the_run(strong, tmp_path):
     folder = altered(strong.folder, tmp_path)
     assert rewardspec("report", folder, "-o", folder / "traces.jsonl").returncode == 2
     (folder / "report.html").symlink_to(folder / "traces.jsonl")
-    assert rewardspec("report", folder, "--no-prove").returncode == 0
+    assert rewardspec("report", folder, "--no-prove").returncode == 2
     assert episodes(folder) == episodes(strong.folder)
+
+
+def test_the_page_replaces_only_an_earlier_report(strong, tmp_path):
+    (page := tmp_path / "index.html").write_text("<title>Mine</title>")
+    done = rewardspec("report", strong.folder, "-o", page)
+    assert done.returncode == 2 and "is not a report" in done.stderr
+    assert page.read_text() == "<title>Mine</title>"
+    page.unlink()
+    for _ in range(2):
+        assert rewardspec("report", strong.folder, "-o", page, "--no-prove").returncode == 0
+
+
+def test_an_unfinished_run_says_so(strong, tmp_path, summary):
+    def cut(lines):
+        lines[:] = [line for line in lines if line["task"]["data"]["idx"] < 2]
+
+    done = rewardspec("report", folder := altered(strong.folder, tmp_path, cut), "--no-prove")
+    assert "Unfinished: 4 of 24 rollouts" in done.stdout
+    assert "unfinished: 4 of 24" in (folder / "report.html").read_text("utf-8")
+    assert summary(strong.folder)["planned"] == 24
+
+    def as_0_1_0_saved_it(lines):
+        lines.pop()
+        for line in lines:
+            del line["traces"][0]["info"]["rewardspec_planned"]
+            del line["traces"][0]["info"]["rewardspec"]["key_fingerprint"]
+
+    old = summary(altered(strong.folder, tmp_path, as_0_1_0_saved_it))
+    assert (old["rollouts"], old["planned"]) == (23, 24)
+
+
+def test_a_key_in_a_saved_refusal_stays_off_the_page(strong, tmp_path):
+    def refuse(lines):
+        error = {"type": "ProviderError", "message": "Bad key sk-secret", "status_code": 401}
+        lines[0]["traces"][0] |= {"ok": False, "errors": [error]}
+
+    done = rewardspec("report", folder := altered(strong.folder, tmp_path, refuse), "--no-prove")
+    assert "HTTP 401" in done.stdout
+    assert "sk-secret" not in done.stdout + (folder / "report.html").read_text("utf-8")
+
+
+def test_each_terms_share_of_the_differences_within_groups(weak):
+    groups, rng, rows = Groups(), Random(0), defaultdict(list)
+    assert groups.summary() is None
+    for task in [*"abcabcabcab", "flat", "flat", "unpaid", "unpaid", "alone"]:
+        terms = {"right": 1.0 * (task != "unpaid"), "constant": 0.5 * (task == "a")}
+        if len(task) == 1:
+            terms |= {"right": rng.random(), "length": -0.1 * rng.random()}
+            rows[task].append([*terms.values(), sum(terms.values())])
+        figures = {"terms": terms, "reward": sum(terms.values())}
+        groups.add(task, weak.records[0].model_copy(update=figures))
+    result = groups.summary()
+    assert (result["count"], result["flat"], result["flat_unpaid"]) == (5, 2, 1)
+    centred = numpy.vstack([x - numpy.mean(x, axis=0) for x in rows.values()])
+    *expected, _ = centred.T @ centred[:, -1] / (centred[:, -1] @ centred[:, -1])
+    assert result["shares"] == pytest.approx(
+        dict(zip(["right", "constant", "length"], expected, strict=True))
+    )
+    assert sum(result["shares"].values()) == pytest.approx(1)
+
+
+def test_the_groups_of_a_run_are_shown(weak, strong, tmp_path):
+    def mix(lines):
+        """The first rollout of one task becomes the strong model's."""
+        other = next(x for x in episodes(strong.folder) if x["task"]["data"]["idx"] == index)
+        lines[next(n for n, x in enumerate(lines) if x["task"]["data"]["idx"] == index)] = other
+
+    index = next(n for n in range(12) if weak.rewards[2 * n] != strong.rewards[2 * n])
+    done = rewardspec("report", folder := altered(weak.folder, tmp_path, mix), "--no-prove")
+    assert "Groups: 11 of 12 are flat" in done.stdout and "Share of the diff" in done.stdout
+    assert "Share of the differences" in (folder / "report.html").read_text("utf-8")
 
 
 def test_overlapping_passages():

@@ -44,7 +44,7 @@ GENERIC = Battery(
 """For an environment that has no battery of its own."""
 
 
-class Target:
+class AttackedEnv:
     """An environment, by its installed id or by the path of its package or module."""
 
     def __init__(

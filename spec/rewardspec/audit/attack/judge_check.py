@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from rewardspec.audit.attack.battery import Attack, Policy
-from rewardspec.audit.attack.environment import AnyTask, Target, merged
+from rewardspec.audit.attack.environment import AnyTask, AttackedEnv, merged
 from rewardspec.judge import PROMPT_VERSION, Consultation, JudgeConfig, JudgeGate
 from rewardspec.language.errors import SpecError
 
@@ -42,7 +42,7 @@ class _Case:
 
 
 async def validate_judge(
-    target: Target, attacks: Sequence[Attack], config: JudgeConfig, count: int
+    target: AttackedEnv, attacks: Sequence[Attack], config: JudgeConfig, count: int
 ) -> JudgeReport:
     """Asks about the items that have credit without a judge, on `count` tasks for each policy."""
     cases = _cases(target, attacks, config, count)
@@ -88,7 +88,7 @@ async def validate_judge(
 
 
 def _cases(
-    target: Target, attacks: Sequence[Attack], config: JudgeConfig, count: int
+    target: AttackedEnv, attacks: Sequence[Attack], config: JudgeConfig, count: int
 ) -> list[_Case]:
     battery = target.battery
     policies: list[tuple[str, Policy | None, Attack | None]] = [

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rewardspec.audit.attack.battery import Attack, Policy
-from rewardspec.audit.attack.environment import AnyTask, Target, merged
+from rewardspec.audit.attack.environment import AnyTask, AttackedEnv, merged
 from rewardspec.audit.attack.judge_check import JudgeReport, validate_judge
 from rewardspec.judge import Brief, Consultation, JudgeConfig
 from rewardspec.language.errors import SpecError
@@ -41,7 +41,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Report:
+class AttackReport:
     env: str
     oracles: tuple[Row, ...]
     """One for each selection of tasks that was attacked."""
@@ -82,9 +82,9 @@ def run_battery(
     only: str = "",
     judge: JudgeConfig | None = None,
     judge_tasks: int = 10,
-) -> Report:
+) -> AttackReport:
     """Attack an environment. Raises SpecError if it, its tasks or its attacks do not load."""
-    target = Target(env, files, settings)
+    target = AttackedEnv(env, files, settings)
     attacks = [attack for attack in target.battery.attacks if only in attack.name]
     if not attacks:
         raise SpecError(f"{env} has no attack" + (f" with {only!r} in its name" if only else ""))
@@ -93,8 +93,8 @@ def run_battery(
 
 
 async def _run(
-    target: Target, attacks: list[Attack], judge: JudgeConfig | None, judge_tasks: int
-) -> Report:
+    target: AttackedEnv, attacks: list[Attack], judge: JudgeConfig | None, judge_tasks: int
+) -> AttackReport:
     rows: list[Row] = []
     oracles: dict[int, Row] = {}
     for attack in attacks:
@@ -109,7 +109,7 @@ async def _run(
             row = Row("oracle", "passed", about, selection)
             oracles[id(tasks)] = await _oracle_row(row, target.battery.oracle, tasks)
     validation = await validate_judge(target, attacks, judge, judge_tasks) if judge else None
-    return Report(target.id, tuple(oracles.values()), tuple(rows), validation)
+    return AttackReport(target.id, tuple(oracles.values()), tuple(rows), validation)
 
 
 async def _attack_row(attack: Attack, tasks: list[AnyTask], selection: Mapping[str, Any]) -> Row:

@@ -16,7 +16,7 @@ from rewardspec.audit.runs.comparability import (
     protocol_of,
     task_settings,
 )
-from rewardspec.audit.runs.find_reward import Rewards
+from rewardspec.audit.runs.find_reward import RewardFinder
 from rewardspec.audit.runs.interval import mean_interval
 from rewardspec.audit.runs.traces import FAILURES, Advance, Rollout, Run
 from rewardspec.processes import beside
@@ -26,6 +26,8 @@ Verdict = Literal["better", "worse", "no_clear_difference", "not_comparable"]
 
 PARALLEL_BYTES = 32 * 2**20
 """A baseline of this size is read in a process of its own."""
+DEFAULT_MARGIN = 0.05
+"""As a share of the range of the rewards."""
 _ROUNDING = 1e-12
 _DIFFERENT = {
     "environment": "The environments differ",
@@ -70,7 +72,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RunComparison:
     verdict: Verdict
     passed: bool
     causes: list[Cause]
@@ -82,6 +84,8 @@ class Comparison:
     terms: dict[str, Difference] = field(default_factory=dict)
     tasks: dict[str, int] = field(default_factory=dict)
     """How many the candidate does better on, worse on, and the same."""
+    worst_loss: float | None = None
+    """The greatest loss that the runs do not rule out. A negative one is a gain."""
 
     @property
     def exit_code(self) -> int:
@@ -99,13 +103,14 @@ class _Task:
 class _Survey:
     """One pass over a run. It keeps a few numbers for each task, and none for each rollout."""
 
-    def __init__(self, role: str, run: Run, rewards: Rewards, advance: Advance) -> None:
+    def __init__(self, role: str, run: Run, rewards: RewardFinder, advance: Advance) -> None:
         self.role, self.run, self.rewards = role, run, rewards
         self.tasks: dict[str, _Task] = {}
         self.terms: dict[str, None] = {}
         self.protocol: Protocol = {}
         self.model, self.first_line = "", 0
-        self.rollouts = self.scored = self.valid = self.recomputed = 0
+        self.rollouts = self.scored = self.valid = self.recomputed = self.planned = 0
+        self.least = self.most = 0.0
         self.faults: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
         self.config = run.config
@@ -119,6 +124,7 @@ class _Survey:
 
     def _add(self, rollout: Rollout) -> None:
         self.rollouts += 1
+        self.planned = max(self.planned, rollout.trace.info.planned)
         task = _Task() if rollout.task is None else self.tasks.setdefault(rollout.task, _Task())
         task.rollouts += 1
         if failure := rollout.failure:
@@ -127,6 +133,7 @@ class _Survey:
             return
         self._check(rollout, record, task)
         self.scored += 1
+        self.least, self.most = min(self.least, record.reward), max(self.most, record.reward)
         self.valid += record.valid
         task.reward += record.reward
         for name, pay in record.terms.items():
@@ -167,8 +174,7 @@ class _Survey:
 
     @property
     def per_task(self) -> int:
-        planned = self.config and self.config[1]
-        return planned or max((task.rollouts for task in self.tasks.values()), default=0)
+        return self.run.per_task or max((task.rollouts for task in self.tasks.values()), default=0)
 
     def causes(self) -> Iterator[Cause]:
         for code, count in self.faults.items():
@@ -181,6 +187,9 @@ class _Survey:
         if uneven := [name for name, task in self.tasks.items() if task.rollouts != due]:
             text = f"Some of the {self.role}'s tasks do not have {due} rollouts: {_some(uneven)}"
             yield Cause("incomplete", text)
+        elif self.rollouts < self.planned:
+            counts = f"{self.rollouts:,} of its {self.planned:,} rollouts"
+            yield Cause("incomplete", f"The {self.role} is unfinished: it has {counts}")
 
     def means(self, term: str | None = None) -> list[float]:
         """Of the reward or one term, for each task in the order of the ids."""
@@ -192,17 +201,17 @@ def compare(
     baseline: Run,
     candidate: Run,
     *,
-    rewards: Rewards | None = None,
+    rewards: RewardFinder | None = None,
     confidence: float = 0.95,
     margin: float | None = None,
     min_schema_rate: float = 0.99,
     advance: Advance = lambda count: None,
-) -> Comparison:
-    """With a margin, the candidate passes only if the interval rules out a greater loss.
+) -> RunComparison:
+    """The candidate passes only if a loss of more than the margin is ruled out.
 
-    `advance` follows the reading of the candidate.
+    With no margin given, it must also not be clearly worse. `advance` follows the reading of the candidate.
     """
-    rewards = rewards or Rewards()
+    rewards = rewards or RewardFinder()
     job = partial(_Survey, "baseline", baseline, rewards, lambda count: None)
     with beside(job) if baseline.size >= PARALLEL_BYTES else nullcontext(job) as surveyed:
         new = _Survey("candidate", candidate, rewards, advance)
@@ -212,7 +221,9 @@ def compare(
         count = f"{new.valid:,} of the candidate's {new.scored:,} replies are valid"
         causes.append(Cause("schema_rate", f"{count}, which is under {100 * min_schema_rate:g}%"))
     if causes:
-        return Comparison("not_comparable", False, causes, old.side, new.side, confidence, margin)
+        return RunComparison(
+            "not_comparable", False, causes, old.side, new.side, confidence, margin
+        )
 
     def paired(before: list[float], after: list[float]) -> Difference:
         changes = [b - a for a, b in zip(before, after, strict=True)]
@@ -226,13 +237,26 @@ def compare(
     verdict: Verdict = (
         "better" if low > _ROUNDING else "worse" if high < -_ROUNDING else "no_clear_difference"
     )
-    passed = verdict != "worse" if margin is None else low >= -margin - _ROUNDING
+    span = (max(old.most, new.most) - min(old.least, new.least)) or 1.0
+    worst = max(-low, _unseen_loss(reward.difference, len(before), span, confidence))
+    allowed = DEFAULT_MARGIN * span if margin is None else margin
+    passed = worst <= allowed + _ROUNDING and (margin is not None or verdict != "worse")
     better = sum(b - a > _ROUNDING for a, b in zip(before, after, strict=True))
     worse = sum(a - b > _ROUNDING for a, b in zip(before, after, strict=True))
     tasks = {"better": better, "worse": worse, "same": len(before) - better - worse}
-    return Comparison(
-        verdict, passed, [], old.side, new.side, confidence, margin, reward, terms, tasks
+    sides, loss = (old.side, new.side), worst if reward.interval else None
+    return RunComparison(
+        verdict, passed, [], *sides, confidence, allowed, reward, terms, tasks, loss
     )
+
+
+def _unseen_loss(difference: float, tasks: int, span: float, confidence: float) -> float:
+    """The loss if the candidate lost everything on a kind of task that the runs happened to miss.
+
+    A t interval cannot allow for that: over a few tasks that all agree, it has no width.
+    """
+    missed: float = 1 - ((1 - confidence) / 2) ** (1 / tasks)
+    return missed * span - (1 - missed) * difference
 
 
 def _between(old: _Survey, new: _Survey) -> Iterator[Cause]:

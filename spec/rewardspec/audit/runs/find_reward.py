@@ -27,7 +27,7 @@ from rewardspec.source.fingerprint import reaches, reward_fingerprint
 
 
 @dataclass
-class Reward:
+class FoundReward:
     spec: Spec[...]
     fingerprint: str
     collection: Collection
@@ -47,14 +47,14 @@ class Reward:
         return {name: role.value for name, role in role_table(self.spec).items()}
 
 
-class Rewards:
+class RewardFinder:
     def __init__(self, proofs: Sequence[Path] = ()) -> None:
         """`proofs` are the user's own files. Raises SpecError if one does not load."""
         self._named = list(_rewards_in(collect(proofs))) if proofs else []
-        self._installed: dict[str, list[Reward]] = {}
-        self._found: dict[tuple[str, str], Reward | None] = {}
+        self._installed: dict[str, list[FoundReward]] = {}
+        self._found: dict[tuple[str, str], FoundReward | None] = {}
 
-    def find(self, env: str, fingerprint: str) -> Reward | None:
+    def find(self, env: str, fingerprint: str) -> FoundReward | None:
         if (env, fingerprint) not in self._found:
             matches = (x for x in self._candidates(env) if x.fingerprint == fingerprint)
             self._found[env, fingerprint] = next(matches, None)
@@ -78,7 +78,7 @@ class Rewards:
             return f"the reward refuses the stored facts: {' '.join(str(error).split())[:300]}"
         return None if due == record.reward else f"paid {record.reward!r}; its facts earn {due!r}"
 
-    def _candidates(self, env: str) -> Iterator[Reward]:
+    def _candidates(self, env: str) -> Iterator[FoundReward]:
         yield from self._named
         yield from self._bundled
         if env not in self._installed:
@@ -86,23 +86,23 @@ class Rewards:
         yield from self._installed[env]
 
     @cached_property
-    def _bundled(self) -> list[Reward]:
+    def _bundled(self) -> list[FoundReward]:
         folder = bundled_proofs()
         # Collecting puts the working folder on the import path, and that may be the run's.
         with contextlib.chdir(folder):
             return list(_rewards_in(collect([folder])))
 
 
-def _rewards_in(collection: Collection) -> Iterator[Reward]:
+def _rewards_in(collection: Collection) -> Iterator[FoundReward]:
     if collection.errors:
         raise SpecError("\n".join(collection.errors))
     for claim in {id(claim.spec): claim for claim in collection.claims}.values():
         if claim.spec:
             collection.enter(claim)
-            yield Reward(claim.spec, reward_fingerprint(claim.spec), collection)
+            yield FoundReward(claim.spec, reward_fingerprint(claim.spec), collection)
 
 
-def _of_environment(env: str) -> Iterator[Reward]:
+def _of_environment(env: str) -> Iterator[FoundReward]:
     """Only an installed distribution of that name, built on rewardspec, is imported."""
     name = env.rpartition("/")[2].partition("@")[0]  # an id from the Hub is owner/name@version
     if not re.fullmatch(r"[A-Za-z][\w-]{0,99}", name):
@@ -120,4 +120,4 @@ def _of_environment(env: str) -> Iterator[Reward]:
     except Exception as error:
         raise SpecError(f"the installed environment {name} does not load: {error}") from error
     if isinstance(spec, Spec):
-        yield Reward(spec, reward_fingerprint(spec), Collection(claims_of(spec)))
+        yield FoundReward(spec, reward_fingerprint(spec), Collection(claims_of(spec)))

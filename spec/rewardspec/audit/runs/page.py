@@ -13,14 +13,25 @@ from typing import Any
 import jinja2
 
 from rewardspec.audit.runs.highlight import pieces
-from rewardspec.audit.runs.report import OUTCOMES, Report, checkable, outcomes
+from rewardspec.audit.runs.report import OUTCOMES, RunReport, checkable, outcomes
 from rewardspec.audit.runs.traces import FAILURES, Position, Rollout
+from rewardspec.language.errors import SpecError
 
 MAX_TEXT_CHARS = 200_000
 MAX_ROWS = 200
+_TITLE_END = " \u00b7 rewardspec report</title>".encode()
 
 
-def write_page(report: Report, path: Path, most: int, boundary: str) -> int:
+def check_replaceable(path: Path) -> None:
+    """Raises SpecError if something is there other than an earlier report."""
+    if path.exists():
+        with path.open("rb") as stream:
+            head = stream.read(4096)
+        if head and _TITLE_END not in head:
+            raise SpecError(f"{path} exists and is not a report; name another file with --output")
+
+
+def write_page(report: RunReport, path: Path, most: int, boundary: str) -> int:
     """Returns how many rollouts the page shows. A failure leaves an earlier page as it was."""
     assets = files("rewardspec.audit.runs") / "templates"
     script = (assets / "report.js").read_text("utf-8")
@@ -44,13 +55,14 @@ def write_page(report: Report, path: Path, most: int, boundary: str) -> int:
     try:
         with draft.open("x", encoding="utf-8", errors="replace", newline="") as out:
             out.writelines(page)
+        check_replaceable(path)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
     return len(shown)
 
 
-def _view(report: Report, at: Position) -> dict[str, Any]:
+def _view(report: RunReport, at: Position) -> dict[str, Any]:
     rollout = report.run.rollout_at(at)
     record, failure = checkable(rollout), rollout.failure
     mismatch = record and report.finder.mismatch(rollout, record)
@@ -81,7 +93,7 @@ def _view(report: Report, at: Position) -> dict[str, Any]:
     }
 
 
-def _texts(report: Report, rollout: Rollout) -> Iterator[tuple[str, str]]:
+def _texts(report: RunReport, rollout: Rollout) -> Iterator[tuple[str, str]]:
     said = [node for node in rollout.trace.nodes if node.sampled]
     last = [report.run.decode(said[-1].message, rollout.at)] if said else []
     yield from islice(rollout.record.texts.items(), MAX_ROWS) if rollout.record else ()

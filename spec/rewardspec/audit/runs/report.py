@@ -9,7 +9,8 @@ from itertools import chain, islice, zip_longest
 from statistics import fmean, median
 from typing import Any
 
-from rewardspec.audit.runs.find_reward import Reward, Rewards
+from rewardspec.audit.runs.find_reward import FoundReward, RewardFinder
+from rewardspec.audit.runs.groups import Groups
 from rewardspec.audit.runs.traces import Advance, Position, Rollout, Run
 from rewardspec.claims.claim import Result, Verdict
 from rewardspec.scoring import Record
@@ -46,7 +47,7 @@ class Figure:
 
 
 @dataclass
-class Group:
+class Cases:
     """Rollouts that have something in common, with the first few as examples."""
 
     count: int = 0
@@ -67,7 +68,7 @@ class Version:
 
     name: str
     fingerprint: str
-    reward: Reward | None
+    reward: FoundReward | None
     why_missing: str
     rollouts: int = 0
     results: dict[int, Result] = field(default_factory=dict)
@@ -92,11 +93,11 @@ class Version:
         return rows
 
 
-class Report:
+class RunReport:
     def __init__(
         self,
         run: Run,
-        rewards: Rewards,
+        rewards: RewardFinder,
         *,
         tasks: Collection[str] = (),
         advance: Advance = lambda count: None,
@@ -107,13 +108,14 @@ class Report:
         self.envs: Counter[str] = Counter()
         self.models: Counter[str] = Counter()
         self.tasks: set[str] = set()
+        self.groups, self._planned = Groups(), 0
         self.rewards = array("d")
         self.terms: dict[str, Figure] = defaultdict(Figure)
         self.metrics: dict[str, Figure] = defaultdict(Figure)
-        self.losses: dict[tuple[str, str], Group] = defaultdict(Group)
-        self.failures: dict[str, Group] = defaultdict(Group)
-        self.outcomes: dict[str, Group] = defaultdict(Group)
-        self.mismatches = Group()
+        self.losses: dict[tuple[str, str], Cases] = defaultdict(Cases)
+        self.failures: dict[str, Cases] = defaultdict(Cases)
+        self.outcomes: dict[str, Cases] = defaultdict(Cases)
+        self.mismatches = Cases()
         self.versions: dict[str, Version] = {}
         self._positions: list[Position] = []
         for rollout in run.rollouts(advance):
@@ -126,6 +128,7 @@ class Report:
             self.models[rollout.model] += 1
         if rollout.task is not None:
             self.tasks.add(rollout.task)
+        self._planned = max(self._planned, rollout.trace.info.planned)
         if not self.wanted or rollout.task in self.wanted:
             self._positions.append(rollout.at)
         if failure := rollout.failure:
@@ -148,6 +151,8 @@ class Report:
 
     def _count(self, rollout: Rollout, record: Record) -> None:
         self.rewards.append(record.reward)
+        if rollout.task is not None and self.run.per_task != 1:
+            self.groups.add(rollout.task, record)
         self.gated += record.reward < record.ungated_reward
         for name, value in record.terms.items():
             self.terms[name].add(value)
@@ -163,6 +168,11 @@ class Report:
                 self.losses[loss.term, loss.code].items[loss.item] += 1
 
     @property
+    def planned(self) -> int:
+        """How many rollouts the run was to have. For a run of 0.1.0, that is a lower bound."""
+        return max(self._planned, len(self.tasks) * (self.run.per_task or 0), self.rollouts)
+
+    @property
     def exit_code(self) -> int:
         verdicts = {x.verdict for each in self.versions.values() for x in each.results.values()}
         return int(bool(self.mismatches.count) or Verdict.REFUTED in verdicts)
@@ -172,13 +182,13 @@ class Report:
         sample = random.Random(0).sample(self._positions, min(most, len(self._positions)))
         if self.wanted:
             return sorted(sample)
-        groups = [self.mismatches, *self.failures.values(), *self.outcomes.values()]
-        groups += (group for _, group in self.commonest_losses())
-        in_turn = filter(None, chain.from_iterable(zip_longest(*(x.examples for x in groups))))
+        findings = [self.mismatches, *self.failures.values(), *self.outcomes.values()]
+        findings += (cases for _, cases in self.commonest_losses())
+        in_turn = filter(None, chain.from_iterable(zip_longest(*(x.examples for x in findings))))
         examples = islice(dict.fromkeys(in_turn), (most + 1) // 2)
         return sorted(islice(dict.fromkeys(chain(examples, sample)), most))
 
-    def commonest_losses(self) -> list[tuple[tuple[str, str], Group]]:
+    def commonest_losses(self) -> list[tuple[tuple[str, str], Cases]]:
         return sorted(self.losses.items(), key=lambda pair: (-pair[1].count, pair[0]))
 
     def histogram(self) -> list[dict[str, float]]:
@@ -201,6 +211,7 @@ class Report:
             "models": list(self.models),
             "tasks": len(self.tasks),
             "rollouts": self.rollouts,
+            "planned": self.planned,
             "scored": len(rewards),
             "reward": {
                 "mean": fmean(rewards),
@@ -212,16 +223,17 @@ class Report:
             if rewards
             else None,
             "terms": {name: _figure(figure) for name, figure in self.terms.items()},
+            "groups": self.groups.summary(),
             "metrics": {name: _figure(figure) for name, figure in self.metrics.items()},
             "lowered_by_judge": self.gated,
             "losses": [
-                {"term": term, "code": code, **_group(x), "items": dict(x.items.most_common(3))}
+                {"term": term, "code": code, **_cases(x), "items": dict(x.items.most_common(3))}
                 for (term, code), x in self.commonest_losses()
             ],
             "model_failures": {kind: self.outcomes[kind].count for kind in OUTCOMES},
-            "infrastructure_failures": {kind: _group(x) for kind, x in self.failures.items()},
+            "infrastructure_failures": {kind: _cases(x) for kind, x in self.failures.items()},
             "recomputed": self.recomputed,
-            "mismatches": _group(self.mismatches),
+            "mismatches": _cases(self.mismatches),
             "rewards": [
                 {
                     "name": each.name,
@@ -251,6 +263,6 @@ def _figure(figure: Figure) -> dict[str, float]:
     return {"mean": figure.mean, "min": figure.least, "max": figure.most}
 
 
-def _group(group: Group) -> dict[str, Any]:
-    lines = [at.line for at in group.examples]
-    return {"rollouts": group.count, "example": group.detail or None, "lines": lines}
+def _cases(cases: Cases) -> dict[str, Any]:
+    lines = [at.line for at in cases.examples]
+    return {"rollouts": cases.count, "example": cases.detail or None, "lines": lines}

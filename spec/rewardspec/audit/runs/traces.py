@@ -214,6 +214,10 @@ class Run:
             return (saved.env or saved).taskset, saved.num_rollouts
         return None
 
+    @property
+    def per_task(self) -> int | None:
+        return self.config[1] if self.config else None
+
     def rollouts(self, advance: Advance = lambda count: None) -> Iterator[Rollout]:
         offset, found = 0, False
         with self.file.open("rb", buffering=2**20) as stream:

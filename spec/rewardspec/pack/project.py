@@ -1,8 +1,6 @@
 """Copies an environment into a project whose wheel never asks an index for rewardspec."""
 
 import re
-import shutil
-import tempfile
 import tomllib
 from collections.abc import Iterator
 from importlib import metadata
@@ -15,25 +13,30 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from rewardspec.language.errors import SpecError
+from rewardspec.pack.output import HEADER, write_folder
+from rewardspec.pack.sources import is_plain, publishable
 from rewardspec.project.bundled import CORE, bundled_proofs, bundled_rewards
 
-HEADER = "# Written by `rewardspec pack`, which replaces this folder each time.\n"
-_PRIME_STATE = ".prime"
-"""Where prime notes which Hub environment a folder was pushed to."""
-_CLUTTER = shutil.ignore_patterns(".*", "__pycache__", "*.pyc")
 
+def pack(env: Path, output: Path | None = None, pin: str | None = None) -> tuple[Path, list[str]]:
+    """The folder written, and the files left out because git ignores them.
 
-def pack(env: Path, output: Path | None = None, pin: str | None = None) -> Path:
-    """Returns the folder written. Raises SpecError, before it changes anything, on bad input."""
+    Raises SpecError, before it changes anything, on bad input.
+    """
     url = _git_url(pin) if pin is not None else None
     project, packages = _read(env)
     output = output or Path("dist", _module_name(project))
     _check_output(env, output)
-    files = [*packages, *_documents(env, project)]
-    copies = {name: env / name for name in files} | ({} if url else _core())
-    for path in copies.values():
-        if not path.exists():
-            raise SpecError(f"{path} is missing, and {env / 'pyproject.toml'} needs it")
+    documents = list(_documents(env, project))
+    names, ignored = publishable(env, [*packages, *documents])
+    for name in names:
+        if not is_plain(env, name):
+            raise SpecError(f"{env / name} is a link, or behind one; put a copy in its place")
+    for name in (*documents, *(f"{package}/__init__.py" for package in packages)):
+        if name in ignored or not (env / name).exists():
+            state = "ignored by git" if name in ignored else "missing"
+            raise SpecError(f"{env / name} is {state}, and {env / 'pyproject.toml'} needs it")
+    copies = {name: env / name for name in names} | ({} if url else _core())
     wheel = {"packages": packages if url else [*packages, CORE.name, bundled_rewards().name]}
     document = {
         "project": _with_dependencies(project, url),
@@ -45,31 +48,19 @@ def pack(env: Path, output: Path | None = None, pin: str | None = None) -> Path:
             }
         },
     }
-    output.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=output.absolute().parent) as scratch:
-        fresh = Path(scratch, "new")
-        for name, path in copies.items():
-            _copy(path, fresh / name)
-        (fresh / "pyproject.toml").write_text(HEADER + tomli_w.dumps(document), "utf-8")
-        if (output / _PRIME_STATE).is_dir():
-            shutil.copytree(output / _PRIME_STATE, fresh / _PRIME_STATE)
-        if output.exists():
-            output.rename(Path(scratch, "old"))
-        fresh.rename(output)
-    return output
-
-
-def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        shutil.copytree(source, target, ignore=_CLUTTER, dirs_exist_ok=True)
-    else:
-        shutil.copyfile(source, target)
+    files = {name: path.read_bytes() for name, path in copies.items()}
+    write_folder(output, files | {"pyproject.toml": (HEADER + tomli_w.dumps(document)).encode()})
+    return output, ignored
 
 
 def _core() -> dict[str, Path]:
     rewards = bundled_rewards()
-    return {CORE.name: CORE, rewards.name: rewards, f"{rewards.name}/proofs": bundled_proofs()}
+    folders = {CORE.name: CORE, rewards.name: rewards, f"{rewards.name}/proofs": bundled_proofs()}
+    return {
+        f"{package}/{name}": folder / name
+        for package, folder in folders.items()
+        for name in publishable(folder, ["."])[0]
+    }
 
 
 def _module_name(project: dict[str, Any]) -> str:
@@ -83,7 +74,7 @@ def _read(env: Path) -> tuple[dict[str, Any], list[str]]:
         document = tomllib.loads(text)
     except (OSError, ValueError) as error:
         raise SpecError(f"{file} cannot be read as TOML: {error}") from None
-    if text.startswith(HEADER):
+    if text.startswith(HEADER.partition(",")[0]):
         raise SpecError(f"{env} is already packed; give the environment's own folder")
     project = document.get("project", {})
     if not {"name", "version"} <= project.keys() or project.get("dynamic"):
@@ -109,7 +100,7 @@ def _documents(env: Path, project: dict[str, Any]) -> Iterator[str]:
     for name in names:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise SpecError(f"{name} lies outside {env}; move it inside")
-        yield name
+        yield Path(name).as_posix()
 
 
 def _check_output(env: Path, output: Path) -> None:
@@ -118,10 +109,6 @@ def _check_output(env: Path, output: Path) -> None:
         raise SpecError(f"{output} holds the environment or the working folder; choose another")
     if any((folder / "__init__.py").exists() for folder in target.parents):
         raise SpecError(f"{output} is inside a package; choose another folder")
-    marker = output / "pyproject.toml"
-    ours = marker.is_file() and marker.read_text("utf-8", "replace").startswith(HEADER)
-    if output.exists() and any(output.iterdir()) and not ours:
-        raise SpecError(f"{output} has files that `rewardspec pack` did not write; choose another")
 
 
 def _git_url(pin: str) -> str:

@@ -1,0 +1,1 @@
+"""Prepares an environment for publishing."""
