@@ -41,6 +41,8 @@ TRUE = {
     "while backwards": ("", "s: str", "i = len(s)\nwhile i > 0 and s[i - 1] == ' ':\n    i -= 1\nelse:\n    n = len(s) - i\nreturn 0 <= n <= len(s)"),
     "while on a count": ("", "n: Count", "k = t = 0\nwhile k < n:\n    k += 2\n    t += 1\nreturn t <= n"),
     "while true": ("", "s: str", "n = at = 0\nwhile True:\n    at = s.find('ab', at)\n    if at < 0: break\n    n += 1\n    at += 2\nreturn n >= 0"),
+    "while a text shrinks": ("", "s: str", "while '  ' in s:\n    s = s.replace('  ', ' ')\nreturn '  ' not in s"),
+    "while a list empties": ("", "s: str", "words, n = s.split(), 0\nwhile words:\n    n += words.pop() == 'a'\nreturn n >= 0"),
     "a text built in a loop": ("", "s: str", "out = ''\nfor c in s:\n    if c != ' ' or not out.endswith(' '):\n        out += c\nreturn len(out) >= 0"),
     "a list read while it grows": ("", "s: str", "seen, words = [], s.split()\nfor w in words:\n    if w not in seen: seen.append(w)\nreturn not words or len(seen) / len(words) <= 1"),
     "a stack": ("", "s: str", "stack = []\nfor c in s:\n    if c == '(': stack.append(c)\n    elif stack and stack[-1] == '(': stack.pop()\nreturn len(stack) <= len(s)"),

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from rewardspec.language.errors import Unsupported
+from rewardspec.processes import OPENS
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import attributes, calls, expressions, while_loops
 from rewardspec.prover.python.state import scopes
@@ -271,7 +272,8 @@ def _with(m: Machine, node: ast.With) -> None:
             )
         ]:
             callee = expressions.evaluate(m, function)
-            if isinstance(callee, Const) and callee.obj is open and isinstance(target, ast.Name):
+            opens = isinstance(callee, Const) and any(callee.obj is each for each in OPENS)
+            if opens and isinstance(target, ast.Name):
                 assign(m, target, expressions.evaluate(m, made))
                 return _finally(
                     m, lambda: run(m, node.body), lambda: assign(m, target, _CLOSED), raises=False

@@ -6,17 +6,18 @@ show that the loop ends in time.
 
 import ast
 import itertools
-from functools import reduce
+from functools import partial, reduce
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.terms import FALSE, Term
+from rewardspec.prover.logic.terms import FALSE, TRUE, Term
 from rewardspec.prover.python.interpreter import expressions, statements
 from rewardspec.prover.python.state import scopes
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.values import (
     NONE,
+    Bool,
     Const,
     Num,
     Ref,
@@ -26,7 +27,7 @@ from rewardspec.prover.python.state.values import (
     options,
     run_of,
 )
-from rewardspec.prover.python.types import loops
+from rewardspec.prover.python.types import comparisons, loops
 from rewardspec.prover.python.types import sequences as sq
 
 MAX_UNROLLED = 64
@@ -49,7 +50,7 @@ def passes(m: Machine, node: ast.While) -> None:
             m.join(ends)
             return
         m.state, m.troubles[troubles:], m.exits[exits:] = start, [], []
-    _counted(m, node, t.shift(count, 2))
+    _counted(m, node, t.shift(count, 2), node.test if gaps else node)
 
 
 def _unrolled(m: Machine, node: ast.While, done: int, cut_short: list[bool]) -> None:
@@ -64,18 +65,34 @@ def _unrolled(m: Machine, node: ast.While, done: int, cut_short: list[bool]) -> 
     m.branch(expressions.condition(m, node.test), again, lambda: None)
 
 
-def _counted(m: Machine, node: ast.While, count: Term) -> None:
+def _counted(m: Machine, node: ast.While, count: Term, steering: ast.AST) -> None:
+    """`steering` is the part of the loop that names whatever brings it to an end."""
+    start = _measures(m, steering)
+    stalled = {name: m.allocate(Bool(FALSE)).cell for name in start}
+
     def test() -> None:
         holds = expressions.condition(m, node.test)
         m.branch(holds, lambda: None, lambda: m.leave("break", _TEST_FAILED))
 
     def one_pass(_: Value) -> None:
+        before = _measures(m, steering)
         test()
-        statements.run(m, node.body)
+        loops.one_pass(m, lambda: statements.run(m, node.body))
+        after = _measures(m, steering)
+        for name, cell in stalled.items():
+            advances = FALSE
+            if name in before and name in after:
+                below_limit = t.lt(after[name], t.add(start[name], count))
+                advances = t.and_(t.lt(before[name], after[name]), below_limit)
+            m.branch(advances, lambda: None, partial(m.save, cell, Bool(TRUE)))
 
     def every_pass() -> None:
         loops.for_each(m, run_of(count, Num), one_pass)
         test()
+        # No int can rise `count` times and stay less than `count` above its start. Saying so spares
+        # the solver an induction: it need only find one measure that no pass stalls.
+        for cell in stalled.values():
+            m.require(comparisons.truth(m, m.load(cell)))
         scopes.locate(m, node)
         raise Unsupported("this `while` may not end", _ADVICE)
 
@@ -103,15 +120,33 @@ def _gaps(m: Machine, test: ast.Compare) -> list[Term]:
     return [t.floor(t.absolute(t.sub(a, b))) for a, b in itertools.pairwise(ints)]
 
 
-def _sizes(m: Machine, node: ast.While) -> list[Term]:
-    """The length of each text and collection that the loop names, unless it is a constant."""
-    sizes = []
-    for name in dict.fromkeys(x.id for x in ast.walk(node) if isinstance(x, ast.Name)):
+def _variables(m: Machine, node: ast.AST) -> dict[str, Value | None]:
+    """What each local variable that the loop names holds now."""
+    found = {}
+    for name in (x.id for x in ast.walk(node) if isinstance(x, ast.Name)):
         if isinstance(frame := m.frames[-1].owner(name), scopes.Frame):
-            for _, value in options(m.state.store.get((frame.serial, name), NONE)):
-                content = m.state.store.get(value.cell) if isinstance(value, Ref) else value
-                if isinstance(content, Str):
-                    sizes.append(string_terms.length(content.term))
-                elif isinstance(content, Seq):
-                    sizes.append(sq.length(content.parts))
-    return [size for size in sizes if size.op != "const"]
+            value = m.state.store.get((frame.serial, name))
+            found[name] = m.state.store.get(value.cell) if isinstance(value, Ref) else value
+    return found
+
+
+def _size(value: Value | None) -> Term | None:
+    if isinstance(value, Str):
+        return string_terms.length(value.term)
+    return sq.length(value.parts) if isinstance(value, Seq) and not value.partial else None
+
+
+def _sizes(m: Machine, node: ast.While) -> list[Term]:
+    sizes = (_size(x) for value in _variables(m, node).values() for _, x in options(value or NONE))
+    return [size for size in sizes if size is not None and size.op != "const"]
+
+
+def _measures(m: Machine, node: ast.AST) -> dict[str, Term]:
+    """Ranking functions: whole numbers, one of which may rise with every pass."""
+    measures = {}
+    for name, value in _variables(m, node).items():
+        if isinstance(value, Num) and value.term.sort is t.Sort.INT:
+            measures |= {name: value.term, f"-{name}": t.neg(value.term)}
+        elif (size := _size(value)) is not None:
+            measures[f"-len({name})"] = t.neg(size)
+    return measures

@@ -97,6 +97,10 @@ class Carried:
         """Its value where a pass is left early, given its value when that pass began."""
         return partway
 
+    def untouched(self, so_far: Value, kept: Callable[[Value], Value]) -> Value:
+        """The same, where the pass is left before it changes the value."""
+        return so_far
+
     def _rougher(self, end: Value) -> "Carried":
         return summarised(self.start, self.slot).widened(end)
 
@@ -355,6 +359,8 @@ class _Summarised(Carried):
     def stand_in(self, now: Pass) -> Value:
         source = summaries.Source((self.name,), now.outer, now.index)
         self.current = summaries.any_value(self.kinds, source)
+        if isinstance(self.start, Str):
+            self.current = merge(t.eq(now.index, ZERO), self.start, self.current)
         if isinstance(self.start, Seq) and isinstance(self.current, Seq) and self._is_sized():
             (kind,) = self.kinds.values()
             assert isinstance(kind, summaries.Collections)
@@ -401,6 +407,9 @@ class _Summarised(Carried):
 
     def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value:
         return last_value(self.start, passes, index, end)
+
+    def untouched(self, so_far: Value, kept: Callable[[Value], Value]) -> Value:
+        return kept(self.current)  # the same value, but the one that the pass's tests were on
 
 
 def _with_writes(items: Value, writes: sq.Parts) -> Value:

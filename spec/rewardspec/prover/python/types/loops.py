@@ -284,9 +284,13 @@ class _Loop:
             return self._kept(value, leaving.state, lambda term: here(solved(term)))
 
         store = self._store(end, solved, stop)
-        for cell, value in self._changed(leaving.state).items():
-            each = self.carried.get(cell)
-            store[cell] = (
-                each.resumed(store.get(cell, UNBOUND), kept(value)) if each else kept(value)
-            )
+        changed = self._changed(leaving.state)
+        for cell in self.carried | changed:
+            each, so_far = self.carried.get(cell), store.get(cell, UNBOUND)
+            if each is None:
+                store[cell] = kept(changed[cell])
+            elif cell in changed:
+                store[cell] = each.resumed(so_far, kept(changed[cell]))
+            else:
+                store[cell] = each.untouched(so_far, kept)
         return Exit(leaving.kind, State((*self.start.path, *path), store), kept(leaving.value))

@@ -230,7 +230,9 @@ _finder("rfind", string_terms.rfind, False)
 _finder("rindex", string_terms.rfind, True)
 
 
-def _replace_facts(result: Term, text: Term, old: Term, new: Term, _: Term) -> Iterable[Term]:
+def _replace_facts(result: Term, text: Term, old: Term, new: Term, most: Term) -> Iterable[Term]:
+    shrinks = t.and_(contains(text, old), t.lt(length(new), length(old)), t.not_(t.eq(most, ZERO)))
+    yield t.implies(shrinks, t.lt(length(result), length(text)))
     yield t.or_(contains(text, old), t.eq(result, text))
     yield t.implies(t.le(length(new), length(old)), t.le(length(result), length(text)))
 
