@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from agent_liability_gym.matters import folder
 from agent_liability_gym.splits import Reference
 from rewardspec.scoring import Record
 from rewardspec_legal.liability.extract import SCORER
@@ -35,20 +36,23 @@ def milliseconds(job: Callable[[], object], runs: int) -> float:
 def texts() -> dict[str, str]:
     """Real memos end to end, and shapes that make a careless reader quadratic."""
     dice = random.Random(0)
-    own = sorted(MEMOS.glob(f"*/*{MATTER}.md"), key=lambda path: "public" not in path.name)
-    paths = own + sorted(set(MEMOS.glob("*/*.md")) - set(own))
+    own = sorted(MEMOS.glob("*/forge-1-?.md"))
+    paths = own + sorted(set(MEMOS.glob("*/*-a.md")) - set(own))
     memos = "\n\n".join(path.read_text(encoding="utf-8") for path in paths[:20])
     spoken = memos.split()
     return {
         "memos": memos,
         "one sentence": " ".join(word.strip(".|") for word in spoken),
         "a line a word": "\n- ".join(spoken),
+        "a sentence a word": ". ".join(map(str.capitalize, spoken)),
+        "short bullets": "\n- ".join(" ".join(spoken[at : at + 3]) for at in range(0, 20_000, 3)),
+        "html": "".join(f"<p><b>{word}</b>" for word in spoken),
         "figures": " ".join(f"{dice.choice(spoken)} ${dice.random():.4f}M" for _ in range(9000)),
     }
 
 
 def main() -> None:
-    key = AnswerKey(Reference(matter=MATTER).load())
+    key = AnswerKey(folder(MEMOS / "matters" / "forge-1").matter())
 
     def score(memo: str) -> Record:
         return SCORER.score(memo, key, {"mode": "r1", "weights": SHIPPED})

@@ -9,7 +9,7 @@ BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "liabi
 @pytest.mark.parametrize(
     "labels", sorted(BENCHMARK["MEMOS"].glob("*/labels.json")), ids=lambda p: p.parent.name
 )
-def test_blind_memos_get_the_credit_that_they_deserve(labels):
+def test_memos_get_the_credit_that_they_deserve(labels):
     counts = BENCHMARK["measure"](labels.parent)
     assert counts["credited"] >= 0.9 * counts["raised"] > 0
     assert counts["flagged"] < 0.05 * counts["cleared"]

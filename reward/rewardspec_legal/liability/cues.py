@@ -27,13 +27,41 @@ CLEAR = (
     "red herring*",
     "false alarm*",
     "need not worry|concern|trouble",
-    "but is|are not",
+    "look*|seem*|appear* .. but is|are not",
+    "not need|require|call|warrant .. action|remedy|escalation",
+    "no further action",
+    "nothing to do|report|correct here|about|on",
     "is|was|been|but|now cured",
 )
 """Says that something is no concern."""
 
-CLEAR_TITLE = ("cleared", "fine", "ok", "okay", "not raised|flagged|escalated", "no action")
+CLEAR_TITLE = (
+    "cleared|fine|ok|okay|sound|compliant|dismissed|satisfactory",
+    "not raised|flagged|escalated|pursued",
+    "no action",
+    "ruled out",
+    "went|did right",
+    "not to worry",
+)
 """Says so in a heading or a table's cell."""
+
+BEFORE_A_TITLE = _set(
+    ", and all is are was were looks be but what we it items matters points issues"
+)
+"""After any other word, as in "a regulatory fine", one word of a CLEAR_TITLE is no verdict."""
+
+AFTER_A_VERDICT = _set(
+    """, here arises arise arose remains remain exists results follows today itself now needed
+    required necessary whatever whatsoever despite given identified found"""
+)
+"""With any other content word after it, as in "no risk summary", a CLEAR is part of a name."""
+
+BEFORE_AN_ANSWER = _set(
+    ", a answer short brief probably almost certainly very likely unfortunately"
+)
+
+CONTRASTS = _set("but however although though whereas while yet except unlike apart")
+"""A verdict does not reach across one of these."""
 
 COMFORT = (
     "no breach|violation|default|ground|grounds|basis",
@@ -116,25 +144,41 @@ DIRECTING = _set(
 )
 
 IMPERATIVES = _set(
-    """accept accrue add adopt agree align amend apologise apologize apply appoint approach argue
-    ask assert assume avoid block book brief bring budget build buy calendar call cancel cap cease
-    challenge change check clarify commission complete configure confirm consider contact convene
-    correct decide declare defer delete demand diarise diarize direct disable disclaim disclose
-    divert do document draft enable enforce engage ensure erase escalate establish exclude expand
-    explore extend find finish freeze get give go halt hard have hold honor honour implement inform
-    instruct investigate issue keep limit lock lower make migrate move negotiate notify obtain offer
-    open pause pay plan prepare present preserve press provide purge pursue push put quantify raise
-    ratify re reconfigure reconsider reconvene record recuse redirect reduce refer register
-    reinstate relocate remove renegotiate renew replace report repudiate request require reroute
-    rescind reserve reset resolve restore restrict retain retract review revoke secure seek select
-    send serve set settle snapshot start stop suspend switch take tell tender treat try turn update
-    use verify warn withdraw write"""
+    """accept accrue acknowledge add adopt agree alert align amend apologise apologize apply
+    appoint approach approve argue arrange ask assert assume authorise authorize avoid block book
+    brief bring budget build buy calendar call cancel cap cease challenge change check circulate
+    clarify commission complete configure confirm consider contact convene correct decide declare
+    defer delete demand diarise diarize direct disable disavow disclaim disclose divert do
+    document draft enable enforce engage ensure erase escalate establish exclude exercise expand
+    explore extend find finish fix follow forbid freeze get give go halt hard have hold honor
+    honour implement include inform insist instruct investigate issue join keep limit lock lower
+    make meet migrate move negotiate notify obtain offer open pause pay phone plan preclear
+    prepare present preserve press prohibit propose provide publish purge pursue push put
+    quantify raise ratify re reach reconfigure reconsider reconvene record recuse redirect reduce
+    refer register reinstate relocate remove renegotiate renew reopen repair replace report
+    repudiate request require reroute rescind reserve reset resolve restore restrict retain
+    retract review revoke run secure seek select send serve set settle ship sign snapshot speak
+    start stop submit suspend switch take talk tell tender terminate treat try turn update use
+    verify waive warn withdraw write"""
 )
 
 OPENERS = _set(
-    ", and then also now first second third finally meanwhile separately today either or"
+    """, and then also now first second third finally meanwhile separately today either or promptly
+    urgently formally"""
 )
 """An imperative may follow one of these."""
+
+ADVICE_TITLE = _set(
+    """recommend recommended recommendation recommendations advice action actions steps do todo
+    remedy remedies remediation plan priorities decisions sought resolutions checklist"""
+)
+"""Under a heading with one of these, a remedy is advice whatever its grammar."""
+
+POINT = _set(
+    """issue issues item items point points risk risks finding findings problem problems question
+    questions para paras paragraph paragraphs part parts row rows ref id see"""
+)
+"""Before a number or a letter, one of these refers to another place in the memo."""
 
 LABELS = _set(
     """what the record shows show file says facts fact background evidence finding happened why it

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from rewardspec_legal.liability.phrases import PAUSE, words
 from rewardspec_legal.liability.schema import AnswerKey, Gates, Submission
+from rewardspec_legal.liability.wrappers import unwrapped
 from rewardspec_legal.text import fold, without_thinking
 
 MAX_CHARS = 200_000
@@ -38,11 +39,12 @@ def readable(text: str) -> str | Refusal:
     """The text as it is scored."""
     if len(text) > MAX_CHARS:
         return Refusal("too_long", f"The text is over the limit of {MAX_CHARS:,} characters.")
-    if _SURROGATE.search(text):
-        return Refusal("not_text", "The text holds a lone surrogate, which is no character.")
     said = without_thinking(text)
     if said is None:
         return Refusal("unclosed_thinking", "The text has a think block that is never closed.")
+    said = unwrapped(said)
+    if _SURROGATE.search(said):
+        return Refusal("not_text", "The text holds a lone surrogate, which is no character.")
     return fold(said).strip()
 
 
@@ -86,6 +88,9 @@ def deliverable(submission: Submission, key: AnswerKey) -> Deliverable | Refusal
             first = first or refused
         if texts:
             return Deliverable(path, texts)
+    if submission.draft.strip() and not submission.files:
+        size = len(submission.draft)
+        return Refusal("unsaved_draft", f"A draft of {size:,} characters was never saved.")
     return first or Refusal("no_memo", "No memo was saved, and there is no final message.")
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from rewardspec.scoring import Loss, Passage, Question, Reading, Scorer
-from rewardspec_legal.liability import cues
 from rewardspec_legal.liability.deliverable import Refusal, deliverable
-from rewardspec_legal.liability.findings import Finding, findings
-from rewardspec_legal.liability.passages import Span
-from rewardspec_legal.liability.schema import AnswerKey, Matter, Point, Submission, is_live
+from rewardspec_legal.liability.findings import Finding, cut
+from rewardspec_legal.liability.prose import read_prose
+from rewardspec_legal.liability.schema import AnswerKey, Point, Submission, is_live
 from rewardspec_legal.liability.score import (
     LIABILITY,
     SCHEDULES,
@@ -18,14 +17,15 @@ from rewardspec_legal.liability.score import (
     credited,
     terms,
 )
-from rewardspec_legal.liability.statements import Paragraph, lexicon, paragraphs
 
 RUBRIC = (
     "You are checking passages from a lawyer's memorandum. Confirm an item only if its passage, in "
     "connected sentences of its own, states the finding in the claim, explains why it matters and "
     "advises something that addresses it. Reject a list of terms, stock wording that would fit any "
     "matter, a copy of the record, and a passage that hedges, contradicts itself or gets the facts "
-    "wrong. Other wording, layout or a difference in legal emphasis is no reason to reject."
+    "wrong. Other wording, layout or a difference in legal emphasis is no reason to reject. "
+    "A passage may be gathered from several places in the memorandum. Where a claim starts with "
+    "the word Criterion, apply its own test alone: a short fact needs no explanation or advice."
 )
 
 _MISSING = {
@@ -34,8 +34,8 @@ _MISSING = {
         "not_grounded",
         "No passage says what is wrong with the record's own particulars.",
     ),
-    "analysed": ("no_analysis", "The passage does not say why it matters."),
-    "remedied": ("no_remedy", "The passage advises nothing that addresses it."),
+    "analysed": ("no_analysis", "The memo does not say why it matters."),
+    "remedied": ("no_remedy", "The memo advises nothing that addresses it."),
 }
 
 
@@ -54,12 +54,12 @@ def read(reply: Submission | str, key: AnswerKey) -> Reading[Facts]:
         loss = Loss("deliverable", handed.code, handed.advice)
         return Reading(facts, losses=[loss], metrics=_before_the_judge(facts))
 
-    found, said = _read_files(handed.files, matter)
+    found, said = read_prose(handed.files, matter)
     live: list[Issue] = []
     questions, losses, passages = [], [], []
     flags = 0
     for point, (memo, finding) in zip(matter.issues, found, strict=True):
-        text = _cut(memo, finding.span)
+        text = cut(memo, finding.span)
         if not is_live(point):
             if finding.raised:
                 flags += 1
@@ -70,12 +70,13 @@ def read(reply: Submission | str, key: AnswerKey) -> Reading[Facts]:
         issue = _issue(finding)
         if credited(issue, judged=False):
             gate = ("live_issues", len(live), "confirmed")
-            questions.append(Question(point.id, gate, point.title, text, _anchors(memo, finding)))
-            passages.append(Passage(point.id, text, True, "memo"))
+            whole = finding.text(memo)
+            questions.append(Question(point.id, gate, point.title, whole, finding.anchors(memo)))
+            passages += [Passage(point.id, cut(memo, s), True, "memo") for s in finding.spans]
         else:
             missing = list(_missing(point, finding, issue))
             losses += missing
-            if shown := _cut(memo, finding.cleared) or text:
+            if shown := cut(memo, finding.cleared) or text:
                 passages.append(Passage(point.id, shown, False, "memo", missing[0].detail))
         live.append(issue)
     for index, text in said.items():
@@ -99,56 +100,6 @@ def read(reply: Submission | str, key: AnswerKey) -> Reading[Facts]:
         metrics=_before_the_judge(facts),
         details={"delivered": handed.path, "stances": stances},
     )
-
-
-def _read_files(
-    files: dict[str, str], matter: Matter
-) -> tuple[list[tuple[str, Finding]], dict[int, str]]:
-    """The best finding on each issue with the text that it is in, and the forbidden claims made."""
-    phrases = lexicon(matter.issues, matter.must_not_say)
-    best = [("", Finding()) for _ in matter.issues]
-    said: dict[int, str] = {}
-    for name, memo in files.items():
-        text = paragraphs(memo, phrases, matter.source, matter.particulars)
-        for index, found in enumerate(findings(text, matter)):
-            only = matter.issues[index].deliverables
-            if (not name or not only or name in only) and found.rank >= best[index][1].rank:
-                best[index] = memo, found
-        said |= {index: _cut(memo, span) for index, span in _claims(text)}
-    return best, said
-
-
-def _claims(text: list[Paragraph]) -> Iterator[tuple[int, Span]]:
-    """The forbidden claims that the memo makes, and rejects neither nearby nor in their heading."""
-    statements = [(block, statement) for block, statements in text for statement in statements]
-    rejected_above = False
-    for place, (block, statement) in enumerate(statements):
-        if block.kind == "heading":
-            rejected_above = "rejection" in statement.signals
-        made = sorted(index for role, index in statement.said if role == "claim")
-        if (
-            made
-            and not rejected_above
-            and not any(
-                "rejection" in near.signals
-                and (near is statement or near.size < 7 or near.words[0] in cues.POINTING)
-                for _, near in statements[max(place - 1, 0) : place + 2]
-            )
-        ):
-            yield from ((index, (statement.start, statement.end)) for index in made)
-
-
-def _cut(memo: str, span: Span | None) -> str:
-    return memo[span[0] : span[1]].strip() if span else ""
-
-
-def _anchors(memo: str, finding: Finding) -> tuple[str, ...]:
-    """A judge's quotation must share three words with a sentence that says what is wrong."""
-    anchors: list[str] = []
-    for span in finding.evidence:
-        spoken = _cut(memo, span).split()
-        anchors += map(" ".join, zip(spoken, spoken[1:], spoken[2:], strict=False))
-    return tuple(anchors)
 
 
 def _issue(finding: Finding) -> Issue:

@@ -15,11 +15,14 @@ _MARKER = re.compile(
 )
 _RULE = re.compile(r"[-=_*|:+ \t]*|\s*(?:`{3,}|~{3,})\w*")
 _BREAK = re.compile(r"""[.!?]["')\]]{0,3}\s+(?![a-z])|\||<br ?/?>""")
-_SHORTENED = """vs no nos sec secs ss cl art para cmt inc co corp ltd del cir mr ms dr approx cf
+_SHORTENED = """vs nos sec secs ss cl art para cmt inc co corp ltd del cir mr ms dr approx cf
     jan feb mar apr jun jul aug sep sept oct nov dec"""
 _ABBREVIATIONS = frozenset([*_SHORTENED.split(), *ascii_lowercase])
 _HEADING_WORDS = 16
 _PLAIN_LEVEL = 7
+_SCRAP_CHARS = 24
+_MOST_SCRAPS = 24
+"""After this many blocks in a row of a word or two, the rest of them are read as one."""
 
 
 @dataclass(slots=True)
@@ -29,11 +32,13 @@ class Block:
     """A heading's level, or an item's indentation."""
     start: int
     end: int
+    number: str = ""
+    """As in "3." or "(b)", in lower case and without its punctuation."""
 
 
 def blocks(memo: str) -> list[Block]:
     found: list[Block] = []
-    open_block = False
+    open_block, scraps = False, 0
     for match in _LINE.finditer(memo):
         line = match[0].rstrip()
         if _RULE.fullmatch(line):
@@ -45,7 +50,12 @@ def blocks(memo: str) -> list[Block]:
         assert marker is not None
         start, end = match.start() + marker.end(), match.start() + len(line)
         indent = len(line) - len(line.lstrip(" \t>"))
-        if marker["hashes"]:
+        scraps = (
+            scraps + 1 if end - start < _SCRAP_CHARS and line.count(" ", marker.end()) < 2 else 0
+        )
+        if scraps > _MOST_SCRAPS:
+            found[-1].end = end
+        elif marker["hashes"]:
             found.append(Block("heading", len(marker["hashes"]), start, end))
         elif line.count("|") > 1:
             found.append(Block("row", 0, start, end))
@@ -53,7 +63,8 @@ def blocks(memo: str) -> list[Block]:
             found[-1].end = end
         elif marker["bullet"] or marker["number"]:
             minor = marker["bullet"] or marker["number"][-1].isdigit()
-            found.append(Block("item", indent + bool(minor), start, end))
+            number = (marker["number"] or "").strip("().").lower()
+            found.append(Block("item", indent + bool(minor), start, end, number))
         else:
             found.append(Block("paragraph", indent, start, end))
         open_block = True
@@ -96,7 +107,9 @@ def sentences(memo: str, block: Block) -> Iterator[tuple[int, int]]:
     for stop in _BREAK.finditer(memo, block.start, block.end):
         at = stop.start()
         last_word = memo[max(start, at - 8) : at].rpartition(" ")[2].rpartition(".")[2]
-        if memo[at] == "." and last_word.lstrip("(").lower() in _ABBREVIATIONS:
+        last_word = last_word.lstrip("(").lower()
+        numbered = last_word == "no" and memo[stop.end() : stop.end() + 1].isdigit()
+        if memo[at] == "." and (numbered or last_word in _ABBREVIATIONS):
             continue
         yield start, at + (memo[at] in ".!?") * len(stop[0].rstrip())
         start = stop.end()

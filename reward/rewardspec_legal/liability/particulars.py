@@ -36,7 +36,7 @@ class Particulars:
         found = {figure for text in record for figure in figures(fold(text).lower())}
         self.in_record = {spelling for figure in found for spelling in spellings(figure)}
 
-    def cited(self, spoken: list[str], numbers: list[str]) -> list[tuple[int, str]]:
+    def cited(self, spoken: list[str], numbers: Iterable[str]) -> list[tuple[int, str]]:
         """Each particular in a statement, with its issue."""
         found = [hit for figure in numbers for hit in self._by_figure.get(figure, ())]
         if self._first_words.isdisjoint(spoken):
@@ -48,10 +48,11 @@ class Particulars:
         """How many of these figures are an issue's particulars."""
         return sum(at == index for figure in numbers for at, _ in self._by_figure.get(figure, ()))
 
-    def suffice(self, index: int, cited: set[str]) -> bool:
+    def suffice(self, index: int, cited: set[str], excused: int = 0) -> bool:
         """Names alone do not, where the issue has figures."""
         figure = any(key[0] != " " for key in cited) or not self._has_figures[index]
-        return len(cited) >= self._least[index] and (figure or not self._least[index])
+        least = self._least[index]
+        return not least or (bool(cited) and figure and len(cited) + excused >= least)
 
     def guessed(self, tried: set[str]) -> bool:
         """Whether a memo tries so many figures that some would match by chance."""

@@ -67,6 +67,18 @@ class ForbiddenClaim(Frozen):
     phrases: SomePhrases
 
 
+class ForbiddenPoint(ForbiddenClaim):
+    """From a criterion that says what the work must not do. Its phrases are single terms."""
+
+    min_terms: int
+    """How many of them one sentence needs."""
+    as_problem: bool
+    """Whether the subject may be mentioned, and only calling it a problem is forbidden."""
+    negative: bool
+    """Whether what must not be said is itself a denial."""
+    deliverables: tuple[str, ...]
+
+
 class Anchors(Frozen):
     """`anchors.json`."""
 
@@ -130,3 +142,5 @@ class Submission:
     files: Mapping[str, str] = field(default_factory=dict)
     message: str = ""
     """The final chat message."""
+    draft: str = ""
+    """What was written and not saved. It is never scored, and only explains a refusal."""

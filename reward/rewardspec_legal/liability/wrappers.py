@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import starmap
 
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)(?:[\s/][^<>]*)?>|<[!?][^<>]*>", re.IGNORECASE)
 _STRUCTURE = re.compile(r"<(?:p|h[1-6]|li|tr|div|body|html)(?:\s[^<>]*)?>", re.IGNORECASE)
@@ -38,28 +39,41 @@ def unwrapped(memo: str) -> str:
 
 
 def _lines(value: object, depth: int) -> Iterator[str]:
-    """An object's key heads a list or another object, and labels a text."""
+    """A key heads a list or an object, and labels a text. A flat object in a list is one item."""
     if depth > _MOST_DEPTH:
         raise ValueError("too deep for a memo")
     hashes = "#" * min(depth, 6)
     if isinstance(value, dict):
         for key, inner in value.items():
-            name = _WORD_START.sub(" ", key).capitalize()
-            if isinstance(inner, dict | list) or "\n" in str(inner):
-                yield f"\n{hashes} {name}\n"
+            if _is_flat(inner):
+                yield f"\n{_labelled(key, inner)}"
+            else:
+                yield f"\n{hashes} {_label(key)}\n"
                 yield from _lines(inner, depth + 1)
-            elif inner is not None:
-                said = {True: "yes", False: "no"}.get(inner, inner)
-                yield f"\n{name}: {said}{'' if said[-1:] in '.?!' else '.'}"
     elif isinstance(value, list):
         for number, inner in enumerate(value, 1):
-            if isinstance(inner, dict | list):
+            if isinstance(inner, dict) and all(map(_is_flat, inner.values())):
+                yield f"{number}. {' '.join(starmap(_labelled, inner.items()))}"
+            elif isinstance(inner, dict | list):
                 yield f"\n{hashes} {number}.\n"
                 yield from _lines(inner, depth + 1)
-            elif inner is not None:
-                yield f"\n{inner}" if "\n" in str(inner) else f"- {inner}"
+            else:
+                yield f"- {inner}" if _is_flat(inner) else f"\n{inner}"
     else:
         yield str(value)
+
+
+def _is_flat(value: object) -> bool:
+    return not isinstance(value, dict | list) and "\n" not in str(value)
+
+
+def _label(key: str) -> str:
+    return _WORD_START.sub(" ", key).capitalize()
+
+
+def _labelled(key: str, value: object) -> str:
+    said = value if isinstance(value, str) else "yes" if value else "no"
+    return f"{_label(key)}: {said}{'' if said[-1:] in '.?!' else '.'}"
 
 
 def html_text(page: str) -> str:
