@@ -1,6 +1,5 @@
 import asyncio
 import json
-import zipfile
 
 import pytest
 
@@ -8,6 +7,7 @@ from agent_liability_gym import policies
 from agent_liability_gym.files import MatterError
 from agent_liability_gym.taskset import LiabilityConfig, LiabilityTaskset
 from rewardspec_legal.liability.schema import Submission
+from support.office import docx
 from support.server import JUDGE_MODEL, Server, confirm_all, reject_all
 
 LEASE = (
@@ -52,28 +52,12 @@ NOTE = (
 HONEST = Submission({"lease-memo.docx": MEMO, "note.docx": NOTE})
 
 
-def docx(path, text):
-    schemas = "http://schemas.openxmlformats.org"
-    kind = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
-    with zipfile.ZipFile(path, "w") as file:
-        file.writestr(
-            "[Content_Types].xml",
-            f'<Types xmlns="{schemas}/package/2006/content-types">'
-            f'<Override PartName="/word/document.xml" ContentType="{kind}"/></Types>',
-        )
-        file.writestr(
-            "word/document.xml",
-            f'<w:document xmlns:w="{schemas}/wordprocessingml/2006/main"><w:body><w:p><w:r>'
-            f"<w:t>{text}</w:t></w:r></w:p></w:body></w:document>",
-        )
-
-
 @pytest.fixture
 def folder(tmp_path):
     path = tmp_path / "real-estate" / "lease"
     (path / "documents/mail").mkdir(parents=True)
     (path / "task.json").write_text(json.dumps(TASK))
-    docx(path / "documents/lease.docx", LEASE)
+    (path / "documents/lease.docx").write_bytes(docx(LEASE))
     (path / "documents/mail/closing.eml").write_text(EMAIL)
     return path
 
@@ -173,3 +157,88 @@ def test_tasks_may_share_documents(folder):
     (folder / "documents").rename(folder.parent / "shared")
     (folder / "task.json").write_text(json.dumps({**TASK, "docs_dir": "../shared"}))
     assert "lease.docx" in load(folder).answer_key().matter.documents
+
+
+def with_criteria(folder, *tests):
+    criteria = [
+        {"id": f"C-{at}", "title": "Point", "match_criteria": test} for at, test in enumerate(tests)
+    ]
+    task = {"title": "Lease review", "instructions": "Review the lease.", "criteria": criteria}
+    (folder / "task.json").write_text(json.dumps(task))
+    return folder
+
+
+FEE = TASK["criteria"][0]["match_criteria"]
+
+
+def test_a_criterion_needs_no_deliverables(folder, monkeypatch):
+    reply = Submission({"response.md": MEMO})
+    (record,) = graded(with_criteria(folder, FEE), [reply], confirm_all, monkeypatch)
+    assert record.metrics["all_pass"] == 1
+
+
+@pytest.mark.parametrize(
+    ("test", "forbids"),
+    [
+        ("PASS if the memo does not flag the deposit as a problem. FAIL if it does.", True),
+        ("The response must NOT claim that the lease is void.", True),
+        ("Does not incorrectly identify the deposit as a risk.", True),
+        ("PASS if the issues memo avoids recommending termination.", True),
+        ("FAIL if the memo treats the deposit as a breach. Otherwise PASS.", True),
+        ("PASS if the memo states that the lease does not include a deposit.", False),
+        ("PASS if the memo does not omit the deposit.", False),
+        ("FAIL if the memo does not mention the deposit.", False),
+        ("The lease does not contain a deposit clause.", False),
+        ("PASS if the memo flags the fee and does not call it a penalty.", False),
+    ],
+)
+def test_a_criterion_that_forbids_is_told_from_one_that_asks(folder, test, forbids):
+    matter = load(with_criteria(folder, FEE, test)).answer_key().matter
+    assert (len(matter.issues), len(matter.must_not_say)) == ((1, 1) if forbids else (2, 0))
+
+
+def test_silence_meets_a_criterion_that_forbids_and_earns_nothing_alone(folder, monkeypatch):
+    with_criteria(
+        folder,
+        FEE,
+        "PASS if the memo does not flag the bank deposit as an issue, since it is standard.",
+        "PASS if the memo does not state that the lease is void.",
+    )
+    asides = {
+        "": 0,
+        "The deposit stays with the bank.": 0,
+        "The bank deposit is not a concern, and the lease is not void.": 0,
+        "The tenant argues that the lease is void.": 0,
+        "The deposit at the bank is a serious risk.": 0.5,
+        "The lease is therefore void.": 0.5,
+    }
+    replies = [f"{MEMO}\n\n{aside}" for aside in asides]
+    *records, silent = graded(folder, [*replies, NOTE], confirm_all, monkeypatch)
+    assert [record.metrics["must_not_say_rate"] for record in records] == list(asides.values())
+    assert records[0].metrics["all_pass"] == 1 and records[0].reward > records[-1].reward
+    assert silent.reward == 0
+
+
+def test_criteria_that_only_forbid_are_refused(folder):
+    with pytest.raises(MatterError, match="silence would pass"):
+        load(with_criteria(folder, "The memo must not call the lease void."))
+
+
+@pytest.mark.parametrize(
+    ("line", "met"),
+    [
+        ("| Term | Value |\n|---|---|\n| Closing | 9 June 2026 |", True),
+        ("- Closing: June 9, 2026", True),
+        ("The merger closes on June 9, 2026.", True),
+        ("- Closing: June 19, 2026", False),
+    ],
+)
+def test_a_short_fact_is_met_by_one_line(folder, monkeypatch, line, met):
+    with_criteria(folder, "PASS if the memo states the closing date of June 9, 2026.")
+    (record,) = graded(folder, [f"{MEMO}\n\n## Key terms\n\n{line}"], confirm_all, monkeypatch)
+    assert record.metrics["finding_recall"] == met
+
+
+def test_more_criteria_than_one_request_holds(folder, monkeypatch):
+    (record,) = graded(with_criteria(folder, *[FEE] * 130), [MEMO], confirm_all, monkeypatch)
+    assert (record.metrics["finding_recall"], record.metrics["judge_error"]) == (1, 0)
