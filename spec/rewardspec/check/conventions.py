@@ -110,7 +110,7 @@ def _tree(function: Any) -> ast.AST:
     inner = getattr(inner, "__func__", inner)
     try:
         plain: Any = inner if isinstance(inner, FunctionType) else type(inner).__call__
-        return definitions.definition_of(plain)[1]
+        return definitions.running_source(plain)[1]
     except (Unsupported, AttributeError):
         return ast.Pass()
 

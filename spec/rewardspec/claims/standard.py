@@ -25,6 +25,7 @@ ROUNDING = 1e-12
 
 def claims_of(spec: Spec[...], namespace: dict[str, Any] | None = None) -> list[Claim]:
     """Raises SpecError for a field with no role, or with a type that its role cannot have."""
+    spec.check_unchanged()
     derived = _Derived(spec)
     share = _described(spec.share) if spec.share else "the mean of the Grounding fields"
     pins = ", ".join(f"{name}={value!r}" for name, value in derived.pins.items())
@@ -123,7 +124,7 @@ class _Derived:
                 *values[:count], **dict(zip(keywords, values[count:], strict=True))
             )
         self.bottom, self.top, self.unscaled = map(
-            self._figure, (spec.bottom, spec.top, spec.unscaled)
+            spec.function_of, (spec.bottom, spec.top, spec.unscaled)
         )
 
     def _check_roles(self, facts: Domain) -> None:
@@ -171,18 +172,6 @@ class _Derived:
 
     def fields(self, role: Role) -> list[Field]:
         return list(dict.fromkeys(field for field, _ in self.leaves if field.role is role))
-
-    def _figure(self, figure: Figure) -> Callable[..., Any]:
-        """A figure as a function of all the reward's arguments."""
-        if not callable(figure):
-            return lambda *values: figure
-        wanted = list(inspect.signature(figure).parameters)
-        if figure is self.spec.share and len(wanted) == 1:
-            return lambda *values: figure(values[0])
-        if unknown := [name for name in wanted if name not in self.names]:
-            raise SpecError(f"{Place.of(figure)}: `{unknown[0]}` is not a parameter of the reward")
-        positions = [(name, self.names.index(name)) for name in wanted]
-        return lambda *values: figure(**{name: values[k] for name, k in positions})
 
     def _inputs(self, facts: Domain, at_shipped: bool) -> dict[str, Domain]:
         if not at_shipped:
@@ -289,7 +278,9 @@ class _Derived:
     def grounding_scales(self) -> list[Check]:
         """The reward grows with grounding, and is capped by the grounded share."""
         pay, top, unscaled, grounding = self.pay, self.top, self.unscaled, _having(Role.GROUNDING)
-        share = self._figure(self.spec.share) if self.spec.share else self._mean_grounding()
+        share = (
+            self.spec.function_of(self.spec.share) if self.spec.share else self._mean_grounding()
+        )
 
         def capped(*values: Any) -> Any:
             most, free = top(*values), unscaled(*values)

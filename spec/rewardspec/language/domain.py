@@ -6,6 +6,7 @@ cannot disagree about a bound.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, Literal, TypeAlias
 
 MAX_INT = 2**53
@@ -175,6 +176,15 @@ def walk(domain: Domain) -> Iterator[Domain]:
     yield domain
     for part in parts(domain):
         yield from walk(part)
+
+
+def classes(domain: Domain) -> Iterator[type]:
+    """The record classes and enums whose instances a value may hold."""
+    for part in walk(domain):
+        if isinstance(part, Record) and part.kind != "typeddict":
+            yield part.cls
+        elif isinstance(part, Choice):
+            yield from dict.fromkeys(type(x) for x in part.values if isinstance(x, Enum))
 
 
 def limits(domain: Domain) -> list[str]:

@@ -1,15 +1,21 @@
 """A reward, its declared range, and the door through which facts reach it in production."""
 
+import contextlib
 import inspect
+import math
+import re
+import reprlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic, ParamSpec
 
+from rewardspec.language import domain as d
 from rewardspec.language.conform import conform
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.language.invariant import declare
+from rewardspec.source.watch import Change, Watch
 
 P = ParamSpec("P")
 
@@ -23,8 +29,8 @@ class Spec(Generic[P]):
     The first parameter of `score` is the facts. Any others are settings, which the invariants
     cover in full: a float with a default is a weight, and that default is its shipped value.
 
-    Calling the Spec checks its arguments against their annotations and then calls `score`, so the
-    reward that is paid is always one that the proofs cover.
+    Calling the Spec checks the arguments against their annotations, that the values which `score`
+    reads are as they were, and that the result is in range. So the proofs cover every reward paid.
     """
 
     def __init__(
@@ -56,6 +62,7 @@ class Spec(Generic[P]):
         caller = sys._getframe(1)
         self.place = Place(caller.f_code.co_filename, caller.f_lineno)
         self.signature = inspect.signature(score)
+        self._watch = Watch(self._roots)
         declare(self)
 
     @cached_property
@@ -64,13 +71,79 @@ class Spec(Generic[P]):
 
         return parameters_of(self.score)
 
+    def _roots(self) -> Iterator[Any]:
+        yield from (self.score, self.bottom, self.top)
+        # An annotation may name a class that is defined further down. `prove` reports any other fault.
+        with contextlib.suppress(SpecError):
+            for domain in self.parameters.values():
+                yield from d.classes(domain)
+
+    def function_of(self, figure: Figure) -> Callable[..., Any]:
+        """A figure as a function of all the reward's arguments, in order."""
+        if not callable(figure):
+            return lambda *values: figure
+        names, wanted = list(self.signature.parameters), list(inspect.signature(figure).parameters)
+        if figure is self.share and len(wanted) == 1:
+            return lambda *values: figure(values[0])
+        if unknown := [name for name in wanted if name not in names]:
+            raise SpecError(f"{Place.of(figure)}: `{unknown[0]}` is not a parameter of the reward")
+        positions = [(name, names.index(name)) for name in wanted]
+        return lambda *values: figure(**{name: values[k] for name, k in positions})
+
+    @cached_property
+    def _range(self) -> tuple[Callable[..., Any], Callable[..., Any]]:
+        return self.function_of(self.bottom), self.function_of(self.top)
+
+    def check_unchanged(self) -> None:
+        """Raises SpecError if a value that the reward reads has changed since the Spec was made."""
+        if change := self._watch.change():
+            raise SpecError(_explained(self, change))
+
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> float:
-        """The reward. Raises FactsError for an argument outside its annotation."""
+        """The reward.
+
+        Raises FactsError for an argument outside its annotation. Raises SpecError if a value that
+        the reward reads has changed, or if the result is outside the declared range.
+        """
         bound = self.signature.bind(*args, **kwargs)
         bound.apply_defaults()
         for name, value in bound.arguments.items():
             bound.arguments[name] = conform(self.parameters[name], value, name)
-        return self.score(*bound.args, **bound.kwargs)
+        self.check_unchanged()
+        reward = self.score(*bound.args, **bound.kwargs)
+        bottom, top = (end(*bound.arguments.values()) for end in self._range)
+        with contextlib.suppress(TypeError):
+            if math.isfinite(reward) and bottom <= reward <= top:
+                return reward
+        raise SpecError(
+            f"{self.place}: `{self.name}` would pay {reprlib.repr(reward)}, which is outside its "
+            f"range, {bottom!r} to {top!r}; mend the reward, or give the Spec `bottom=` and `top=`"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.check_unchanged()
+        remade = ("_watch", "_range", "parameters")
+        return {name: value for name, value in vars(self).items() if name not in remade}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._watch = Watch(self._roots)
 
     def __repr__(self) -> str:
         return f"<Spec {self.name} of {Place.of(self.score)}>"
+
+
+def _explained(spec: Spec[...], change: Change) -> str:
+    """Only numbers are shown, since a text may be a secret."""
+    numbers = all(type(x) in (int, float) and math.isfinite(x) for x in (change.old, change.new))
+    old, new = (float(change.old), float(change.new)) if numbers else (0.5, 1.0)
+    setting = re.sub(r"\W+", "_", change.label).strip("_").lower() if numbers else "weight"
+    how = f" from {change.old!r} to {change.new!r}" if numbers else ""
+    bounds = f"Field(ge={min(old, new, 0.0)!r}, le={max(old, new, 1.0)!r})"
+    return (
+        f"{spec.place}: `{change.label}` has changed{how} since the Spec `{spec.name}` was made, so "
+        "its proofs no longer hold. Set it before the Spec is made; or, if it changes on purpose, "
+        "make it a bounded setting, which is proved over its whole range: "
+        f"give the reward the parameter `{setting}: Annotated[float, {bounds}] "
+        f"= {old!r}`, and call the Spec with `{setting}={new!r}`"
+    )

@@ -19,6 +19,7 @@ from rewardspec.prover.logic.terms import Term
 from rewardspec.prover.python import library  # noqa: F401 - fills the registry
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.interpreter.attributes import field_of
+from rewardspec.prover.python.state import writers
 from rewardspec.prover.python.state.machine import Machine, Trouble
 from rewardspec.prover.python.state.values import Const, Num, Value
 from rewardspec.prover.python.types import comparisons, numbers
@@ -85,6 +86,7 @@ def read(
         m.outside[id(checker.function)] = _outside(reading, k, checker, domain)
 
     def run() -> None:
+        writers.cover_loaded(check.predicate)
         values = [
             symbolic_inputs.symbolic(m, reading.unknowns, domain, (name,), ())
             for name, domain in check.parameters.items()

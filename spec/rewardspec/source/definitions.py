@@ -1,15 +1,12 @@
-"""Finds the syntax tree of the code that really runs.
-
-The file is compiled again, and a function is read only if that gives its very code object. So a
-decorator, a stale file or a patched function cannot make the prover read something else.
-"""
+"""Finds the syntax tree of a function, and says what its names are."""
 
 import ast
+import importlib.util
 import linecache
 import sys
 import warnings
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -18,28 +15,15 @@ from rewardspec.language.errors import Unsupported
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
-_MUTATORS = frozenset(
-    [
-        "add",
-        "append",
-        "appendleft",
-        "clear",
-        "discard",
-        "extend",
-        "insert",
-        "move_to_end",
-        "pop",
-        "popitem",
-        "popleft",
-        "remove",
-        "reverse",
-        "setdefault",
-        "sort",
-        "subtract",
-        "update",
-    ]
+MUTATORS = frozenset(
+    {"add", "append", "appendleft", "extend", "extendleft", "insert", "setdefault", "update"}
+    | {"clear", "discard", "pop", "popitem", "popleft", "remove", "subtract"}
+    | {"fill", "move_to_end", "reverse", "rotate", "sort"}
+    | {"difference_update", "intersection_update", "symmetric_difference_update"}
+    | {"__setitem__", "__delitem__", "__setattr__", "__iadd__", "__ior__"}
 )
-_CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+"""The methods by which the standard collections change."""
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "model_post_init")
 
 
 class Module:
@@ -47,56 +31,39 @@ class Module:
         self.file = file
         with warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(text, file)
-            self.codes = set(_nested(compile(self.tree, file, "exec", dont_inherit=True)))
-        self.definitions = [node for node in ast.walk(self.tree) if isinstance(node, Definition)]
-
-    def definition(self, code: CodeType) -> Definition | None:
-        if code not in self.codes:
-            return None
-        found = [
-            node
-            for node in self.definitions
-            if _heading(node) == (code.co_name, code.co_firstlineno)
-        ]
-        if len(found) > 1:  # lambdas on one line: the innermost whose body holds every instruction
-            spans = [p for p in code.co_positions() if None not in p and p[2:] != (0, 0)]
-            found = [node for node in found if spans and all(_holds(node, span) for span in spans)][
-                -1:
-            ]
-        return found[0] if found else None
+        self.definitions: dict[tuple[str, int], list[Definition]] = {}
+        for node in ast.walk(self.tree):
+            if isinstance(node, Definition):
+                self.definitions.setdefault(heading(node), []).append(node)
 
     @cached_property
-    def changed(self) -> dict[str, int]:
-        """The outer variables and `.attributes` that some function here changes, with a line."""
-        found: dict[str, int] = {}
-        for function in self.definitions:
-            building = getattr(function, "name", "") in _CONSTRUCTORS
-            for node in _own_nodes(function):
-                if isinstance(node, ast.Global | ast.Nonlocal):
-                    stored = _stored_names(function)
-                    found |= {name: node.lineno for name in node.names if name in stored}
-                elif (target := _changed_by(node)) is not None:
-                    if isinstance(target, ast.Attribute) and not building:
-                        found[f".{target.attr}"] = target.lineno
-                    elif isinstance(target, ast.Name) and target.id not in bound_names(function):
-                        found[target.id] = target.lineno
-        return found
+    def codes(self) -> set[CodeType]:
+        """Every code object that the file compiles to."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return set(_nested(compile(self.tree, self.file, "exec", dont_inherit=True)))
+        except SyntaxError:
+            return set()
+
+    def definition(self, code: CodeType) -> Definition | None:
+        found = self.definitions.get((code.co_name, code.co_firstlineno), [])
+        if len(found) > 1:  # lambdas on one line: the innermost whose body holds every instruction
+            spans = [p for p in code.co_positions() if None not in p and p[2:] != (0, 0)]
+            if spans:
+                found = [node for node in found if all(_holds(node, span) for span in spans)]
+            else:  # Python 3.12 gives no place to a lambda that returns a constant
+                found = [node for node in found if _compiles_to(node, code)]
+        return found[-1] if found else None
 
 
-def _changed_by(node: ast.AST) -> ast.expr | None:
-    target: ast.expr
-    match node:
-        case ast.Attribute(ctx=ast.Store() | ast.Del()):
-            return node
-        case ast.Subscript(ctx=ast.Store() | ast.Del()):
-            target = node.value
-        case ast.Call(func=ast.Attribute(attr=name, value=receiver)) if name in _MUTATORS:
-            target = receiver
-        case _:
-            return None
-    while isinstance(target, ast.Subscript):
-        target = target.value
-    return target
+def _compiles_to(node: Definition, code: CodeType) -> bool:
+    def behaviour(each: CodeType) -> str:
+        return ascii((each.co_code, each.co_consts, each.co_names, each.co_varnames))
+
+    if not isinstance(node, ast.Lambda):
+        return False
+    alone = compile(ast.Expression(node), "", "eval").co_consts
+    return any(isinstance(x, CodeType) and behaviour(x) == behaviour(code) for x in alone)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -106,7 +73,8 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
-def _heading(node: Definition) -> tuple[str, int]:
+def heading(node: Definition) -> tuple[str, int]:
+    """The name and the first line that its code object has."""
     if isinstance(node, ast.Lambda):
         return "<lambda>", node.lineno
     return node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])
@@ -124,19 +92,37 @@ def _holds(node: Definition, span: tuple[int | None, ...]) -> bool:
     )
 
 
-@cache
-def module_at(file: str) -> Module | None:
+@lru_cache(maxsize=256)
+def _parsed(file: str, text: str) -> Module | None:
     try:
-        return Module(file, text) if (text := "".join(linecache.getlines(file))) else None
+        return Module(file, text) if text else None
     except (SyntaxError, ValueError):
         return None
 
 
-def definition_of(function: FunctionType) -> tuple[Module, Definition]:
+@cache
+def module_at(file: str) -> Module | None:
+    return _parsed(file, "".join(linecache.getlines(file)))
+
+
+def definition_of(function: FunctionType) -> Definition | None:
+    """The syntax of this very function, not of one that it wraps. None if it has no source."""
+    file = function.__code__.co_filename
+    linecache.checkcache(file)
+    module = _parsed(file, "".join(linecache.getlines(file, function.__globals__)))
+    return module.definition(function.__code__) if module else None
+
+
+def running_source(function: FunctionType) -> tuple[Module, Definition]:
+    """As `definition_of`, if compiling the file again gives the function's very code object.
+
+    So a decorator, a stale file or a patched function cannot make the prover read something else.
+    """
     if sys.flags.optimize:
         raise Unsupported("Python runs with -O, which drops `assert`", "run without -O")
-    module = module_at(function.__code__.co_filename)
-    if module is None or (node := module.definition(function.__code__)) is None:
+    code = function.__code__
+    module = module_at(code.co_filename)
+    if module is None or code not in module.codes or (node := module.definition(code)) is None:
         raise Unsupported(
             f"no source file compiles to the code of `{function.__qualname__}`",
             "define it in a .py file, and do not rewrite its code when it is imported",
@@ -146,12 +132,59 @@ def definition_of(function: FunctionType) -> tuple[Module, Definition]:
 
 def lambda_body(function: Any) -> str | None:
     """The expression that a lambda returns, as text."""
-    module = module_at(function.__code__.co_filename)
-    node = module and module.definition(function.__code__)
+    node = definition_of(function) if isinstance(function, FunctionType) else None
     return ast.unparse(node.body) if isinstance(node, ast.Lambda) else None
 
 
-def _parameters(node: Definition) -> list[ast.arg]:
+def names_in(code: CodeType) -> set[str]:
+    """The globals and attributes that some code mentions."""
+    return {name for each in _nested(code) for name in each.co_names}
+
+
+def root_name(node: ast.expr) -> str | None:
+    """The variable that a path such as `a.b[c]` starts from."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def written_name(node: ast.AST) -> str | None:
+    """The variable that this node binds, or writes into."""
+    match node:
+        case ast.Name() | ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
+            return root_name(node)
+        case ast.Call(ast.Attribute(owner, name)) if name in MUTATORS:
+            return root_name(owner)
+        case ast.Call(ast.Name("setattr"), [owner, *_]):
+            return root_name(owner)
+    return None
+
+
+def is_main_block(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+def source_module(node: ast.ImportFrom, names: dict[str, Any]) -> str:
+    """The full name of the module after `from`, in a module with these globals."""
+    try:
+        name = "." * node.level + (node.module or "")
+        return importlib.util.resolve_name(name, names.get("__package__"))
+    except ImportError:
+        return ""
+
+
+def imported_by(node: ast.Import | ast.ImportFrom, names: dict[str, Any]) -> dict[str, Any]:
+    """What an import binds, or None for a module that is not loaded. Nothing is imported."""
+    if isinstance(node, ast.ImportFrom):
+        members = getattr(sys.modules.get(source_module(node, names)), "__dict__", {})
+        return {x.asname or x.name: members.get(x.name) for x in node.names}
+    tops = {x: x.name.partition(".")[0] for x in node.names}
+    return {
+        x.asname or top: sys.modules.get(x.name if x.asname else top) for x, top in tops.items()
+    }
+
+
+def parameters(node: Definition) -> list[ast.arg]:
     args = node.args
     return [
         *args.posonlyargs,
@@ -207,7 +240,7 @@ def declared(function: Definition, kind: type[ast.Global] | type[ast.Nonlocal]) 
 def bound_names(function: Definition) -> frozenset[str]:
     """The function's local variables."""
     outer = declared(function, ast.Global) | declared(function, ast.Nonlocal)
-    return _stored_names(function) - outer | {arg.arg for arg in _parameters(function)}
+    return _stored_names(function) - outer | {arg.arg for arg in parameters(function)}
 
 
 @cache

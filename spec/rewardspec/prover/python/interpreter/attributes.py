@@ -23,8 +23,8 @@ from rewardspec.language.records import field_names
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import Term
 from rewardspec.prover.python.interpreter import calls
-from rewardspec.prover.python.state import registry, scopes
-from rewardspec.prover.python.state.constants import lift, lower, unwrapped
+from rewardspec.prover.python.state import outer, registry, scopes
+from rewardspec.prover.python.state.constants import lift, lower
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.values import (
     Bool,
@@ -41,8 +41,9 @@ from rewardspec.prover.python.state.values import (
     is_none,
 )
 from rewardspec.prover.python.types.comparisons import class_of
+from rewardspec.source.heap import MISSING
+from rewardspec.source.heap import static as static
 
-_MISSING: Any = object()
 _FIELD_ACCESSORS = (MemberDescriptorType, type(namedtuple("_", "x").x))  # type: ignore[attr-defined]
 _PLAIN_LOOKUPS = (
     object.__getattribute__,
@@ -94,10 +95,6 @@ def _inherited(m: Machine, parent: Super, name: str) -> Value:
     return Method(parent.instance, Const(member))
 
 
-def static(cls: type, name: str) -> Any:
-    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), _MISSING)
-
-
 def is_frozen(cls: Any) -> bool:
     if issubclass(cls, BaseModel):
         return bool(cls.model_config.get("frozen"))
@@ -125,8 +122,7 @@ def _get(m: Machine, value: Value, name: str) -> Value:
             m.throw(AttributeError)
     elif isinstance(content, Const) and isinstance(content.obj, ModuleType):
         if name in vars(content.obj):
-            scopes.check_unchanged(scopes.module_of(content.obj), name)
-            return _outside_value(m, content.obj, name, vars(content.obj)[name])
+            return outer.attribute(m, content.obj, name, vars(content.obj)[name])
     elif isinstance(content, Const) and isinstance(content.obj, type):
         return _of_class(m, content.obj, name)
     elif cls and isinstance(content, Rec | Const):
@@ -134,19 +130,10 @@ def _get(m: Machine, value: Value, name: str) -> Value:
     raise Unsupported(f"`.{name}` of {describe(content)} is not modelled")
 
 
-def _outside_value(m: Machine, owner: Any, name: str, obj: Any) -> Value:
-    """An attribute of something that outlives the call."""
-    cls = owner if isinstance(owner, type | ModuleType) else type(owner)
-    fixed = cls is not owner and is_frozen(cls) and type(obj) in (bool, int, float, str, type(None))
-    if not fixed and not callable(obj):
-        for module in (m.frames[-1].module if m.frames else None, scopes.module_of(cls)):
-            scopes.check_unchanged(module, f".{name}")
-    return lift(m, obj)
-
-
 def _of_class(m: Machine, cls: type, name: str) -> Value:
+    outer.check_unchanged(name, *cls.__mro__)
     member = static(cls, name)
-    if type(cls).__getattribute__ is type.__getattribute__ and static(type(cls), name) is _MISSING:
+    if type(cls).__getattribute__ is type.__getattribute__ and static(type(cls), name) is MISSING:
         if issubclass(cls, Enum) and name in cls.__members__:
             return Const(cls.__members__[name])
         if isinstance(member, classmethod):
@@ -154,8 +141,8 @@ def _of_class(m: Machine, cls: type, name: str) -> Value:
         if isinstance(member, staticmethod):
             return Const(member.__func__)
         is_function = isinstance(member, FunctionType | MethodDescriptorType)
-        if member is not _MISSING and (is_function or not hasattr(type(member), "__get__")):
-            return _outside_value(m, cls, name, member)
+        if member is not MISSING and (is_function or not hasattr(type(member), "__get__")):
+            return outer.attribute(m, cls, name, member)
     if name == "__name__" and type(cls) is type:
         return lift(m, cls.__name__)
     if isinstance(member, ClassMethodDescriptorType) and (
@@ -170,15 +157,18 @@ def _of_class(m: Machine, cls: type, name: str) -> Value:
 def _own_attribute(m: Machine, content: Rec | Const, name: str) -> Value | None:
     if isinstance(content, Rec):
         return content.fields.get(name)
-    obj = inspect.getattr_static(content.obj, name, _MISSING)
+    obj = inspect.getattr_static(content.obj, name, MISSING)
     if isinstance(obj, MemberDescriptorType):
-        obj = getattr(content.obj, name, _MISSING)
+        obj = getattr(content.obj, name, MISSING)
     elif name not in getattr(content.obj, "__dict__", ()):
         return None
-    return None if obj is _MISSING else _outside_value(m, content.obj, name, obj)
+    return None if obj is MISSING else outer.attribute(m, content.obj, name, obj)
 
 
 def _of_instance(m: Machine, value: Value, content: Rec | Const, cls: type, name: str) -> Value:
+    outer.check_unchanged(
+        name, *cls.__mro__, *([content.obj] if isinstance(content, Const) else [])
+    )
     member = static(cls, name)
     shadowed = name in (
         content.fields if isinstance(content, Rec) else getattr(content.obj, "__dict__", ())
@@ -189,8 +179,9 @@ def _of_instance(m: Machine, value: Value, content: Rec | Const, cls: type, name
             and member is static(base, name)
             and (model := registry.METHODS.get((base, name)))
         ):
-            if base is str and isinstance(text := unwrapped(value), Str):
-                return Method(text, model)
+            if base is str and isinstance(content, Const) and isinstance(content.obj, Enum):
+                # A method of `str` sees the member's own text, whatever `__str__` says.
+                return Method(lift(m, str.__str__(content.obj)), model)
             if model.is_property:
                 return calls.call(m, Method(value, model), [], {})
             # The methods of a collection work on its items, which a real object does not give.
@@ -224,7 +215,10 @@ def _of_instance(m: Machine, value: Value, content: Rec | Const, cls: type, name
             if name == "_replace" and member.__module__ == "collections":
                 return Method(value, registry.Model("_replace", _replace, splits=False))
             return Method(value, Const(member))
-        if member is not _MISSING and not isinstance(member, _FIELD_ACCESSORS):
+        # Through the class, a built-in method would lose the instance that it is bound to.
+        if member is not MISSING and not isinstance(
+            member, (*_FIELD_ACCESSORS, MethodDescriptorType)
+        ):
             return _of_class(m, cls, name)
     raise Unsupported(f"`.{name}` of {describe(content)} is not modelled")
 
@@ -244,7 +238,7 @@ def lacks(m: Machine, value: Value, name: str) -> bool:
     ):
         return False
     made_here = isinstance(value, Ref) and not hasattr(cls, "__getattr__")
-    return made_here and name not in content.fields and static(cls, name) is _MISSING
+    return made_here and name not in content.fields and static(cls, name) is MISSING
 
 
 def field_of(m: Machine, record: Value, name: str) -> Value:

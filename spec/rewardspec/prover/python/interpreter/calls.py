@@ -12,7 +12,7 @@ from typing import Any
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import attributes, expressions, records, statements
-from rewardspec.prover.python.state import registry, scopes
+from rewardspec.prover.python.state import outer, registry, scopes, writers
 from rewardspec.prover.python.state.constants import TABLES, lift
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.scopes import Frame
@@ -39,7 +39,7 @@ from rewardspec.prover.python.types import loops
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.comparisons import class_of
 from rewardspec.prover.python.types.iteration import Lazy, entry_part, lazy, use_up
-from rewardspec.source import definitions
+from rewardspec.source import definitions, heap
 from rewardspec.source.origin import is_standard
 
 MAX_DEPTH = 60
@@ -158,10 +158,9 @@ def _call_object(m: Machine, obj: Any, args: list[Value], keywords: Keywords) ->
     if isinstance(obj, MethodType):
         return call(m, Const(obj.__func__), [lift(m, obj.__self__), *args], keywords)
     if type(obj) is functools.partial:
-        fixed = {name: lift(m, value) for name, value in obj.keywords.items()}
-        return call(
-            m, Const(obj.func), [*(lift(m, arg) for arg in obj.args), *args], fixed | keywords
-        )
+        fixed = {name: outer.fixed(m, obj, name, value) for name, value in obj.keywords.items()}
+        leading = [outer.fixed(m, obj, str(k), arg) for k, arg in enumerate(obj.args)]
+        return call(m, Const(obj.func), [*leading, *args], fixed | keywords)
     if type(obj) is _CACHED:
         return _call_cached(m, obj, args, keywords)
     if (
@@ -219,16 +218,15 @@ def _use(m: Machine, model: registry.Model, args: list[Value], keywords: Keyword
 def _call_function(
     m: Machine, function: FunctionType, args: list[Value], keywords: Keywords
 ) -> Value:
-    module, node = definitions.definition_of(function)
-    names = [arg.arg for arg in (*node.args.posonlyargs, *node.args.args)]
-    defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
-    defaults |= function.__kwdefaults__ or {}
+    module, node = definitions.running_source(function)
+    writers.cover_module_of(function)
+    defaults = heap.defaults(function)
     frame = Frame(function, module, definitions.bound_names(node), node=node)
     return _enter(
         m,
         frame,
         node,
-        lambda name: lift(m, defaults[name]) if name in defaults else None,
+        lambda name: outer.default(m, function, name, defaults[name]) if name in defaults else None,
         args,
         keywords,
     )

@@ -10,6 +10,7 @@ from typing import Any
 
 from rewardspec.language.records import is_named_tuple
 from rewardspec.prover.logic import terms as t
+from rewardspec.prover.python.state import writers
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.values import (
     NONE,
@@ -29,8 +30,9 @@ from rewardspec.prover.python.state.values import (
     sequence,
     string,
 )
+from rewardspec.source.heap import MAX_TABLE, MUTABLE
 
-MAX_TABLE = 20_000
+PASS_IT_IN = "pass the value in as an argument, with bounds"
 TABLES = (dict, Counter, MappingProxyType)
 
 
@@ -56,8 +58,13 @@ def lift(m: Machine, obj: Any) -> Value:
 
 def _compound(m: Machine, obj: Any) -> Value:
     kind = type(obj)
-    if kind is MappingProxyType and [type(x) for x in gc.get_referents(obj)] != [dict]:
+    (store, *more) = gc.get_referents(obj) if kind is MappingProxyType else [obj]
+    if kind is MappingProxyType and (more or type(store) is not dict):
         return Const(obj)
+    is_collection = isinstance(store, MUTABLE) or kind.__module__ == "numpy"
+    if is_collection and (writer := writers.any_writer_of(store)):
+        name = f"`{m.labels[id(obj)]}`" if id(obj) in m.labels else f"this {kind.__name__}"
+        return Poison(f"{name} is state that {writer} can change", PASS_IT_IN)
     if kind is range and max(-obj.start, obj.start, -obj.stop, obj.stop) < 2**62:
         return Seq(
             range, run_of(t.const(len(obj)), lambda i: Num(t.linear(obj.start, [(obj.step, i)])))

@@ -105,6 +105,10 @@ class Machine:
     """The constants met on the way, which make good inputs for the search."""
     notes: dict[str, None] = field(default_factory=dict)
     """What a proof assumes besides the claim's own assumptions."""
+    labels: dict[int, str] = field(default_factory=dict)
+    """By id: what the source calls each object that existed before the call."""
+    noted: set[tuple[str, int]] = field(default_factory=set)
+    """The outer values that are already in `notes`, by label and id."""
     hints: dict[str, None] = field(default_factory=dict)
     """Rewrites that may help if the solver settles nothing."""
     outside: dict[int, Callable[[], Value]] = field(default_factory=dict)

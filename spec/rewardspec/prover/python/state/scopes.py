@@ -1,21 +1,18 @@
 """Resolves a name to what it is really bound to, and refuses state that outlives a call."""
 
 import ast
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import FunctionType, ModuleType
-from typing import Any, cast
+from types import FunctionType
 
 from rewardspec.language.errors import Place, Unsupported
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.python.state.constants import lift
+from rewardspec.prover.python.state import outer
+from rewardspec.prover.python.state.constants import PASS_IT_IN as PASS_IT_IN
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.values import UNBOUND, Value, options
 from rewardspec.source import definitions
-from rewardspec.source.origin import is_standard, is_users
-
-PASS_IT_IN = "pass the value in as an argument"
+from rewardspec.source.origin import is_users
 
 
 @dataclass(eq=False)
@@ -60,22 +57,6 @@ def check_name(name: str) -> None:
         raise Unsupported(f"`{name}` is renamed inside a class", "use one leading underscore")
 
 
-def check_unchanged(module: definitions.Module | None, key: str) -> None:
-    if module and (line := module.changed.get(key)):
-        raise Unsupported(f"`{key}` is state that line {line} changes between calls", PASS_IT_IN)
-
-
-def module_of(owner: Any) -> definitions.Module | None:
-    """The source of a module of the user's, or of the one that defines a class."""
-    module = owner if isinstance(owner, ModuleType) else sys.modules.get(owner.__module__)
-    file = vars(module).get("__file__") if module else None
-    return (
-        definitions.module_at(file)
-        if file and file.endswith(".py") and not is_standard(file)
-        else None
-    )
-
-
 def read(m: Machine, name: str) -> Value:
     check_name(name)
     frame = m.frames[-1]
@@ -86,19 +67,9 @@ def read(m: Machine, name: str) -> Value:
             if option is UNBOUND:
                 m.refuse_if(guard, f"`{name}` may be read before it is assigned")
         return value
-    function = frame.function
-    check_unchanged(frame.module, name)
-    if not owner and name in function.__code__.co_freevars and function.__closure__:
-        try:
-            return lift(
-                m, function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
-            )
-        except ValueError:
-            m.throw(NameError)
-    for namespace in (function.__globals__, cast(Any, function).__builtins__):
-        if name in namespace:
-            return lift(m, namespace[name])
-    m.throw(NameError)
+    if (found := outer.variable(m, frame.function, name, declared_global=owner)) is None:
+        m.throw(NameError)
+    return found
 
 
 def write(m: Machine, name: str, value: Value, frame: Frame | None = None) -> None:

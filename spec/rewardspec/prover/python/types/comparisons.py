@@ -210,11 +210,11 @@ def identical(m: Machine, a: Value, b: Value) -> Term:
     def both(p: Value, q: Value) -> Term:
         if isinstance(p, Bool) and isinstance(q, Bool):
             return t.eq(p.term, q.term)
-        if isinstance(p, Const) and isinstance(q, Const) and not callable(p.obj):
-            return t.truth(p.obj is q.obj)
-        for side, other in ((p, q), (q, p)):
-            if isinstance(side, Const) and isinstance(side.obj, type) and isinstance(other, Const):
-                return t.truth(side.obj is other.obj)
+        if isinstance(p, Const) and isinstance(q, Const):  # noqa: SIM102
+            # Looking up a method can make a new object each time.
+            if any(not callable(x.obj) or isinstance(x.obj, type | Enum) for x in (p, q)):
+                return t.truth(p.obj is q.obj)
+        for side in (p, q):
             if (
                 is_none(side)
                 or isinstance(side, Bool)

@@ -1,0 +1,126 @@
+"""Which of the objects that exist now the user's loaded code can change, and at what line."""
+
+import ast
+import sys
+from collections import defaultdict
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+from rewardspec.language.errors import Place
+from rewardspec.source import definitions, heap
+from rewardspec.source.aliases import Analysis, May, Scope
+from rewardspec.source.heap import is_a
+from rewardspec.source.origin import Origin, is_users, origin_of
+
+_analysis = Analysis()
+_seen: dict[int, Any] = {}
+
+
+def writer_of(owner: Any, key: str) -> Place | None:
+    """A line that can change an attribute of an object, or a variable of a namespace or cell."""
+    writes = _analysis.writes.get(id(heap.namespace(owner)), {})
+    return writes.get(key) or writes.get(None)
+
+
+def any_writer_of(collection: Any) -> Place | None:
+    return next(iter(_analysis.writes.get(id(collection), {}).values()), None)
+
+
+def cover_loaded(*roots: Any) -> None:
+    """Take in the user's loaded modules, and all that these objects lead to. Each is read once."""
+    _cover([*roots, *(module for module in list(sys.modules.values()) if id(module) not in _seen)])
+
+
+def cover_module_of(function: FunctionType) -> None:
+    """Code that a proof reads counts as the user's, even if it is installed."""
+    file = function.__code__.co_filename
+    if file not in _analysis.readable and origin_of(file) is not Origin.OURS:
+        _analysis.readable.add(file)
+        _cover([function.__globals__], again=file)
+
+
+def _is_readable(file: Any) -> bool:
+    if isinstance(file, str) and not file.startswith("<string") and is_users(file):
+        _analysis.readable.add(file)
+    return file in _analysis.readable
+
+
+def _inside(obj: Any) -> list[Any]:
+    if type(obj) is FunctionType:
+        closed = [*map(heap.content, obj.__closure__ or ()), vars(obj).get("__wrapped__")]
+        if not _is_readable(obj.__code__.co_filename):
+            return closed
+        return [*closed, obj.__globals__, *heap.defaults(obj).values()]
+    if is_a(obj, ModuleType):
+        names = heap.instance_dict(obj) or {}
+        return [names] if _is_readable(names.get("__file__")) else []
+    if is_a(obj, type):
+        return [*obj.__bases__, *vars(obj).values()] if _is_readable(heap.file_of(obj)) else []
+    if (found := heap.wrapped(obj)) is not None:
+        return found
+    cls = type(obj)
+    if type(obj) is dict and "__builtins__" in obj:
+        return [value for name, value in obj.items() if name != "__builtins__"]
+    found = list(heap.items(obj) or ())
+    ours = cls is SimpleNamespace or str(cls.__module__).startswith("rewardspec.")
+    if ours or (cls.__module__ != "builtins" and _is_readable(heap.file_of(cls))):
+        found += [cls, *(heap.attribute(obj, name) for name in heap.attribute_names(obj))]
+    return found
+
+
+def _cover(roots: list[Any], again: str | None = None) -> None:
+    """`again` is a file whose objects were passed over, when it was not yet the user's."""
+    found: dict[int, Any] = {}
+    while roots:
+        obj = roots.pop()
+        if type(obj) in heap.ATOMS or id(obj) in found or (id(obj) in _seen and not again):
+            continue
+        found[id(obj)] = obj
+        roots += _inside(obj)
+    _seen.update(found)
+    calls = _entry_points(list(found.values()))
+    scripts = [x for x in found.values() if type(x) is dict and "__builtins__" in x]
+    while calls or scripts:
+        # An attribute can be given an object in one method, and be written through in another.
+        before, _analysis.results = dict(_analysis.fields), {}
+        for function, args in calls:
+            _analysis.run(function, args, {})
+        for names in scripts:
+            _main_block(names)
+        if _analysis.fields == before:
+            return
+
+
+def _entry_points(objects: list[Any]) -> list[tuple[FunctionType, list[May]]]:
+    """Every function, and for a method what its first argument may be."""
+    instances: dict[type, list[Any]] = defaultdict(list)
+    for obj in objects:
+        instances[obj if is_a(obj, type) else type(obj)] += [] if is_a(obj, type) else [obj]
+    calls: list[tuple[FunctionType, list[May]]] = []
+    for cls, existing in instances.items():
+        own = _analysis.of([cls])
+        for base in (x for x in cls.__mro__ if _is_readable(heap.file_of(x))):
+            for name, member in vars(base).items():
+                receiver = May(instance_of=own.be)
+                if name not in definitions.CONSTRUCTORS:
+                    receiver |= _analysis.of(existing)
+                first = {classmethod: [own], staticmethod: []}.get(type(member), [receiver])
+                for part in heap.wrapped(member) or [member]:
+                    while type(part) is FunctionType:
+                        calls.append((part, first))
+                        part = vars(part).get("__wrapped__")
+    methods = {id(function) for function, _ in calls}
+    return calls + [(x, []) for x in objects if type(x) is FunctionType and id(x) not in methods]
+
+
+def _main_block(names: dict[str, Any]) -> None:
+    """What stands under `if __name__ == "__main__"` has not run yet, like a function's body."""
+    file = names.get("__file__")
+    module = definitions.module_at(file) if file in _analysis.readable else None
+    for node in module.tree.body if module and names.get("__name__") != "__main__" else ():
+        if definitions.is_main_block(node):
+            stored = [x for x in ast.walk(node) if isinstance(x, ast.Name) and x.id not in names]
+            variables = {x.id: May() for x in stored if isinstance(x.ctx, ast.Store)}
+            scope = Scope(_analysis, names, str(file), variables=variables)
+            for statement in node.body:
+                scope.visit(statement)

@@ -1,0 +1,411 @@
+"""Follows the objects that exist now through a function's source, to see which it can write to.
+
+This is a points-to analysis whose abstract objects are the real ones. It follows names, attributes,
+items, loops, defaults and calls of the user's functions. What it cannot follow, such as `exec` or a
+library that changes its argument, is covered by the verdict: that names each value that was read.
+"""
+
+import ast
+import bisect
+import builtins
+import functools
+import heapq
+import importlib
+import operator
+import random
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from rewardspec.language.errors import Place
+from rewardspec.language.records import field_names
+from rewardspec.source import definitions, heap
+from rewardspec.source.definitions import Definition
+from rewardspec.source.heap import MISSING, is_a
+
+_MAX_DEPTH = 16
+_SETTERS = {id(each) for each in (setattr, delattr, object.__setattr__, object.__delattr__)}
+_CHANGE_FIRST_ARGUMENT = {
+    id(each)
+    for each in (
+        *(heapq.heappush, heapq.heappop, heapq.heapify, heapq.heapreplace, heapq.heappushpop),
+        *(bisect.insort_left, bisect.insort_right, random.shuffle),
+        *(operator.setitem, operator.delitem, operator.iadd, operator.ior),
+    )
+}
+_GIVE_AN_ITEM = frozenset({"get", "pop", "popleft", "setdefault"})
+_PICKERS = {id(each) for each in (next, min, max, random.choice)}
+_NONE: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class May:
+    """What an expression may evaluate to. Objects are known by their ids."""
+
+    be: frozenset[int] = _NONE
+    hold: frozenset[int] = _NONE
+    """It may be a new collection or record with these somewhere inside."""
+    instance_of: frozenset[int] = _NONE
+    """It may be an instance, made later, of one of these classes."""
+    given: bool = False
+    """It may be whatever an unknown caller passes."""
+
+    def __or__(self, other: "May") -> "May":
+        if self is NOTHING or other is NOTHING:
+            return other if self is NOTHING else self
+        return May(
+            self.be | other.be,
+            self.hold | other.hold,
+            self.instance_of | other.instance_of,
+            self.given or other.given,
+        )
+
+    def boxed(self) -> "May":
+        return May(hold=self.be | self.hold) if self.be or self.hold else NOTHING
+
+
+NOTHING, GIVEN = May(), May(given=True)
+
+
+def union(values: Iterable[May]) -> May:
+    return functools.reduce(operator.or_, values, NOTHING)
+
+
+@dataclass
+class Analysis:
+    readable: set[str] = field(default_factory=set)
+    """The files whose functions are followed."""
+    unknown_callers: bool = True
+    """Whether code that is not followed may call them."""
+    objects: dict[int, Any] = field(default_factory=dict)
+    writes: dict[int, dict[Any, Place]] = field(default_factory=dict)
+    """By the id of an object: each attribute or key that is written, or None for any."""
+    fields: dict[str, May] = field(default_factory=dict)
+    """What is stored in an attribute of this name, on any object."""
+    results: dict[Any, May] = field(default_factory=dict)
+    depth: int = 0
+
+    def of(self, objects: Iterable[Any]) -> May:
+        found = {id(x): x for x in objects if type(x) not in heap.ATOMS and x is not MISSING}
+        self.objects |= found
+        return May(frozenset(found)) if found else NOTHING
+
+    def each(self, ids: frozenset[int]) -> list[Any]:
+        return [self.objects[key] for key in ids]
+
+    def write(self, obj: Any, key: Any, place: Place) -> None:
+        owner = heap.namespace(obj)
+        self.objects[id(owner)] = owner
+        self.writes.setdefault(id(owner), {}).setdefault(key, place)
+
+    def items(self, value: May) -> May:
+        inside = (item for obj in self.each(value.be) for item in self._inside(obj))
+        return self.of(inside) | (May(value.hold, value.hold) if value.hold else NOTHING)
+
+    @staticmethod
+    def _inside(obj: Any) -> Iterable[Any]:
+        if (found := heap.items(obj)) is not None:
+            return found
+        return [] if callable(obj) else [heap.attribute(obj, x) for x in heap.attribute_names(obj)]
+
+    def run(self, function: FunctionType, args: list[May], keywords: dict[str, May]) -> May:
+        """Note what a call can write to, and give what it may return."""
+        key = (id(function), *args, *keywords.items())
+        if key in self.results:
+            return self.results[key]
+        self.objects[id(function)], self.results[key] = function, NOTHING
+        followed = function.__code__.co_filename in self.readable and self.depth < _MAX_DEPTH
+        if followed and (node := definitions.definition_of(function)):
+            scope = Scope(self, function.__globals__, function.__code__.co_filename)
+            scope.cells = heap.cells(function)
+            defaults = {name: self.of([x]) for name, x in heap.defaults(function).items()}
+            self.results[key] = scope.enter(node, defaults, args, keywords)
+        return self.results[key]
+
+
+@dataclass
+class Scope:
+    """One function's variables, as its statements are gone through in order."""
+
+    analysis: Analysis
+    names: dict[str, Any]
+    file: str
+    cells: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, May] = field(default_factory=dict)
+    inner: dict[str, Definition] = field(default_factory=dict)
+    returned: May = NOTHING
+
+    def enter(
+        self, node: Definition, defaults: dict[str, May], args: list[May], keywords: dict[str, May]
+    ) -> May:
+        spec = node.args
+        positional = [arg.arg for arg in (*spec.posonlyargs, *spec.args)]
+        passed = dict(zip(positional, args, strict=False)) | keywords
+        self.variables = self.variables | dict.fromkeys(definitions.bound_names(node), NOTHING)
+        for name in (*positional, *(arg.arg for arg in spec.kwonlyargs)):
+            self.variables[name] = passed.get(name) or defaults.get(name, NOTHING) | GIVEN
+        for rest in filter(None, (spec.vararg, spec.kwarg)):
+            self.variables[rest.arg] = union([*args[len(positional) :], *keywords.values()]).boxed()
+        self.analysis.depth += 1
+        try:
+            if isinstance(node, ast.Lambda):
+                return self.value(node.body)
+            for statement in node.body:
+                self.visit(statement, certain=True)
+            for nested in list(self.inner.values()):
+                self._nested(nested, [], {})
+        finally:
+            self.analysis.depth -= 1
+        return self.returned
+
+    def _nested(self, node: Definition, args: list[May], keywords: dict[str, May]) -> May:
+        given = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+        default = union(map(self.value, given))
+        scope = replace(self, inner={}, returned=NOTHING)
+        return scope.enter(
+            node, dict.fromkeys(definitions.bound_names(node), default), args, keywords
+        )
+
+    def visit(self, node: ast.AST, certain: bool = False) -> None:
+        """`certain` says that the statement always runs, so that it replaces what a name held."""
+        match node:
+            case ast.expr():
+                self.value(node)
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                self.inner[node.name] = node
+                self._store(ast.Name(node.name, lineno=node.lineno), NOTHING)
+            case ast.Return(ast.expr() as result):
+                self.returned |= self.value(result)
+            case ast.Assign(targets, source) | ast.AnnAssign(targets, value=ast.expr() as source):
+                value = self.value(source)
+                for target in targets if isinstance(targets, list) else [targets]:
+                    self._store(target, value, certain)
+            case ast.AugAssign(target, _, source):
+                old = self.value(target)
+                for obj in self.analysis.each(old.be):
+                    if is_a(obj, heap.MUTABLE) or hasattr(type(obj), "__iadd__"):
+                        self._write(obj, None, node)
+                self._store(target, self.analysis.items(self.value(source)).boxed())
+            case ast.Delete(targets):
+                for target in targets:
+                    self._store(target, NOTHING)
+            case ast.Import() | ast.ImportFrom():
+                for name, obj in definitions.imported_by(node, self.names).items():
+                    self._store(ast.Name(name, lineno=node.lineno), self.analysis.of([obj]))
+            case ast.withitem(source, ast.expr() as target):
+                self._store(target, self.value(source))
+            case ast.For() | ast.AsyncFor() | ast.comprehension():
+                self._store(node.target, self.analysis.items(self.value(node.iter)))
+                self._children(node)
+            case _:
+                self._children(node)
+
+    def _children(self, node: ast.AST) -> None:
+        """A loop is gone through again if that gave one of its variables more to be."""
+        for _ in range(_MAX_DEPTH):
+            before = dict(self.variables) if isinstance(node, ast.For | ast.While) else None
+            for child in ast.iter_child_nodes(node):
+                self.visit(child)
+            if before is None or before == self.variables:
+                return
+
+    def _write(self, obj: Any, key: Any, node: Any) -> None:
+        self.analysis.write(obj, key, Place(self.file, node.lineno))
+
+    def _store(self, target: ast.expr, value: May, certain: bool = False) -> None:
+        match target:
+            case ast.Name(name) if name in self.variables:
+                self.variables[name] = value if certain else self.variables[name] | value
+            case ast.Name(name):
+                self._write(self.cells.get(name, self.names), name, target)
+            case ast.Tuple(parts) | ast.List(parts):
+                for part in parts:
+                    self._store(part, self.analysis.items(value), certain)
+            case ast.Starred(rest):
+                self._store(rest, value.boxed(), certain)
+            case ast.Attribute(owner, name):
+                self._set(self.value(owner), name, value, target)
+            case ast.Subscript(owner, key):
+                self._change(owner, self._constant(key), value)
+
+    def _set(self, owner: May, name: str | None, value: May, node: ast.expr) -> None:
+        owners = self.analysis.each(owner.be)
+        if owner.given and name and self.analysis.unknown_callers:
+            # Such a caller may well pass one of this module's own objects.
+            own = (x for x in self.names.values() if not is_a(x, ModuleType))
+            owners += [x for x in own if name in heap.attribute_names(x)]
+        for obj in owners:
+            self._write(obj, name, node)
+        if name:
+            self._remember(name, value)
+
+    def _remember(self, name: str, value: May) -> None:
+        if value.be or value.hold:
+            fields = self.analysis.fields
+            fields[name] = fields.get(name, NOTHING) | May(value.be, value.hold)
+
+    def _change(self, owner: ast.expr, key: Any, added: May) -> None:
+        for obj in self.analysis.each(self.value(owner).be):
+            if not is_a(obj, ModuleType):
+                self._write(obj, key, owner)
+        if isinstance(owner, ast.Name) and owner.id in self.variables:
+            self.variables[owner.id] |= added.boxed()
+
+    def _constant(self, node: ast.expr) -> Any:
+        if isinstance(node, ast.Name) and node.id == "__name__":
+            return self.names.get("__name__")
+        return node.value if isinstance(node, ast.Constant) else None
+
+    def value(self, node: ast.expr) -> May:
+        analysis = self.analysis
+        match node:
+            case ast.Constant():
+                return NOTHING
+            case ast.Name(name) if name in self.variables:
+                return self.variables[name]
+            case ast.Name(name) if name in self.cells:
+                return analysis.of([heap.content(self.cells[name])])
+            case ast.Name(name):
+                return analysis.of([self.names.get(name, vars(builtins).get(name))])
+            case ast.Attribute(owner, name):
+                return self._attribute(self.value(owner), name)
+            case ast.Subscript(owner, ast.Slice()):
+                return analysis.items(self.value(owner)).boxed()
+            case ast.Subscript(owner, key):
+                self.value(key)
+                return self._item(self.value(owner), self._constant(key))
+            case ast.Call():
+                return self._call(node)
+            case ast.NamedExpr(target, source):
+                self._store(target, value := self.value(source))
+                return value
+            case ast.Lambda():
+                self._nested(node, [], {})
+                return NOTHING
+            case ast.Starred(source):
+                return analysis.items(self.value(source))
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                own = [x for clause in node.generators for x in ast.walk(clause.target)]
+                added = {x.id: NOTHING for x in own if isinstance(x, ast.Name)}
+                scope = replace(self, variables=self.variables | added)
+                for clause in node.generators:
+                    scope.visit(clause)
+                return scope._parts(node).boxed()
+            case ast.Dict(keys, values):
+                found = zip(keys, map(self.value, values), strict=True)
+                return union(x if key else analysis.items(x) for key, x in found).boxed()
+            case ast.List() | ast.Tuple() | ast.Set():
+                return self._parts(node).boxed()
+            case ast.BinOp():
+                return analysis.items(self._parts(node)).boxed()
+            case ast.Yield():
+                self.returned |= self._parts(node).boxed()
+                return NOTHING
+        parts = self._parts(node)
+        return parts if isinstance(node, ast.BoolOp | ast.IfExp | ast.Await) else NOTHING
+
+    def _parts(self, node: ast.expr) -> May:
+        return union(self.value(x) for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr))
+
+    def _item(self, owner: May, key: Any) -> May:
+        tables = self.analysis.each(owner.be)
+        if key is None or not all(type(table) is dict for table in tables):
+            return self.analysis.items(owner)
+        found = self.analysis.of(table.get(key) for table in tables)
+        return found | self.analysis.items(May(hold=owner.hold))
+
+    def _attribute(self, owner: May, name: str) -> May:
+        analysis = self.analysis
+        objects = analysis.each(owner.be)
+        if name == "__dict__":
+            return analysis.of(map(heap.namespace, objects))
+        if name == "__class__":
+            return analysis.of(map(type, objects)) | May(owner.instance_of)
+        members = [heap.attribute(x, name) for x in (*objects, *analysis.each(owner.instance_of))]
+        getters = [x.fget for x in members if type(x) is property and type(x.fget) is FunctionType]
+        found = analysis.of(members) | union(analysis.run(x, [owner], {}) for x in getters)
+        if objects and all(is_a(obj, ModuleType) for obj in objects):
+            return found
+        return found | analysis.fields.get(name, NOTHING)
+
+    def _call(self, node: ast.Call) -> May:
+        analysis, callee = self.analysis, node.func
+        args = [self.value(arg) for arg in node.args]
+        keywords = {each.arg or "**": self.value(each.value) for each in node.keywords}
+        passed = union([*args, *keywords.values()])
+        if isinstance(callee, ast.Name) and callee.id in self.inner:
+            return self._nested(self.inner[callee.id], args, keywords)
+        if not isinstance(callee, ast.Attribute):
+            functions = analysis.each(self.value(callee).be)
+            return union(self._apply(x, node, args, keywords) for x in functions)
+        owner, name, result = self.value(callee.value), callee.attr, NOTHING
+        classes = analysis.of(x for x in analysis.each(owner.be) if is_a(x, type))
+        is_module = any(is_a(x, ModuleType) for x in analysis.each(owner.be))
+        members = analysis.each(self._attribute(owner, name).be)
+        for member in members:
+            if type(member) is classmethod:
+                cls = classes | self._attribute(owner, "__class__")
+                result |= self._apply(member.__func__, node, [cls, *args], keywords)
+            else:
+                bound = type(member) is FunctionType and not is_module and classes is NOTHING
+                result |= self._apply(member, node, [owner, *args] if bound else args, keywords)
+        followed = [x for x in members if type(x) is FunctionType]
+        if is_module or any(x.__code__.co_filename in analysis.readable for x in followed):
+            return result
+        if name in definitions.MUTATORS:
+            unbound = classes is not NOTHING and node.args  # as in `dict.update(table, ...)`
+            self._change(node.args[0] if unbound else callee.value, None, passed)
+        if name in _GIVE_AN_ITEM and node.args:
+            return self._item(owner, self._constant(node.args[0])) | union(args[1:])
+        inside = analysis.items(owner)
+        return result | (inside if name in _GIVE_AN_ITEM else inside.boxed())
+
+    def _apply(self, callee: Any, node: ast.Call, args: list[May], keywords: dict[str, May]) -> May:
+        analysis, first = self.analysis, args[0] if args else NOTHING
+        named = [self._constant(arg) for arg in node.args] + [None, None]
+        if id(callee) in _SETTERS:
+            self._set(first, named[1], union(args[2:]), node)
+        elif id(callee) in _CHANGE_FIRST_ARGUMENT and node.args:
+            self._change(node.args[0], None, union(args[1:]))
+        elif callee is globals:
+            return analysis.of([self.names])
+        elif callee is vars or callee is type:
+            return self._attribute(first, "__dict__" if callee is vars else "__class__")
+        elif callee is getattr:
+            found = self._attribute(first, named[1]) if named[1] else analysis.items(first)
+            return found | union(args[2:])
+        elif callee is importlib.import_module:
+            return analysis.of([sys.modules.get(named[0])])
+        elif id(callee) in _PICKERS:
+            return analysis.items(first) | union(args if len(args) > 1 else ())
+        elif type(callee) is MethodType:
+            return self._apply(
+                callee.__func__, node, [analysis.of([callee.__self__]), *args], keywords
+            )
+        elif type(callee) is functools.partial:
+            fixed = {name: analysis.of([x]) for name, x in callee.keywords.items()}
+            before = [analysis.of([x]) for x in callee.args]
+            return self._apply(callee.func, node, [*before, *args], fixed | keywords)
+        elif callee is functools.partial:
+            return union(self._apply(x, node, args[1:], keywords) for x in analysis.each(first.be))
+        elif (inner := (heap.instance_dict(callee) or {}).get("__wrapped__")) is not None:
+            return self._apply(inner, node, args, keywords)
+        elif type(callee) is FunctionType and callee.__code__.co_filename in analysis.readable:
+            return analysis.run(callee, args, keywords)
+        elif type(method := heap.static(type(callee), "__call__")) is FunctionType:
+            return analysis.run(method, [analysis.of([callee]), *args], keywords)
+        elif is_a(callee, type) and callee.__module__ not in ("builtins", "collections"):
+            return self._construct(callee, args, keywords)
+        # A copy, a view or an iterator: a new object with the same items.
+        deep = getattr(callee, "__name__", None) == "deepcopy"
+        return NOTHING if deep else analysis.items(union(args)).boxed()
+
+    def _construct(self, cls: type, args: list[May], keywords: dict[str, May]) -> May:
+        instance = May(instance_of=self.analysis.of([cls]).be)
+        if type(initialiser := heap.static(cls, "__init__")) is FunctionType:
+            self.analysis.run(initialiser, [instance, *args], keywords)
+        for name, value in (*zip(field_names(cls) or (), args, strict=False), *keywords.items()):
+            self._remember(name, value)
+        return instance

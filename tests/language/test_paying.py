@@ -1,0 +1,160 @@
+"""A Spec pays only what its proofs cover."""
+
+import copy
+import pickle
+import textwrap
+
+import pytest
+
+from rewardspec import FactsError, SpecError
+from rewardspec.claims import standard
+from support.proving import load
+
+HEAD = """
+import types
+@dataclass
+class Facts:
+    right: Substance[bool]
+    def bonus(self):
+        return BONUS
+class Base:
+    rate = 0.5
+class Config(Base):
+    __slots__ = ("slot",)
+    def __init__(self):
+        self.scale, self.slot, self.step = 0.5, 0.5, 0
+    def __call__(self):
+        return self.scale
+W, BONUS, DEBUG, STEP, MODEL = 0.5, 0.5, False, 0, None
+TABLE, ROWS, CONFIG = {"a": 0.5, "step": 0}, [{"a": 0.5}], Config()
+ARGS = types.SimpleNamespace(w=0.5)
+CACHE, LOG = {}, []
+def helper(table=TABLE):
+    return min(table.get("a"), 1)
+def add_to(parts):
+    parts.append(W)
+def memo(cache, key):
+    if key not in cache:
+        cache[key] = 0.5
+    return cache[key]
+def report(paid):
+    if not DEBUG:
+        return
+    print(STEP, paid)
+"""
+
+
+def paying(body, tail=""):
+    body = textwrap.indent(body if "return" in body else f"return {body}", "    ")
+    module = load(f"{HEAD}def score(f: Facts):\n{body}\nSPEC = Spec('s', score)\n{tail}")
+    return module, lambda: module.SPEC(module.Facts(True))
+
+
+@pytest.mark.parametrize("calls_before", [0, 3])
+@pytest.mark.parametrize(
+    ("body", "change", "label"),
+    [
+        ("W", "W = 0.25", "W"),
+        ("TABLE['a']", "TABLE['a'] = 0.25", r"TABLE\['a'\]"),
+        ("helper()", "TABLE['a'] = 0.25", r"table\['a'\]"),
+        ("helper()", "helper = lambda: 0.25", "helper"),
+        ("sum(row['a'] for row in ROWS)", "ROWS[0]['a'] = 0.25", "ROWS"),
+        ("sum(row['a'] for row in ROWS)", "ROWS.clear()", "ROWS"),
+        ("CONFIG.scale", "CONFIG.scale = 0.25", "CONFIG.scale"),
+        ("CONFIG.slot", "CONFIG.slot = 0.25", "CONFIG.slot"),
+        ("CONFIG()", "CONFIG.scale = 0.25", "scale"),
+        ("CONFIG.rate", "Base.rate = 0.25", "CONFIG.rate"),
+        ("CONFIG.rate", "CONFIG.rate = 0.25", "CONFIG.rate"),
+        ("c = CONFIG\nreturn c.scale", "CONFIG.scale = 0.25", "CONFIG.scale"),
+        ("getattr(CONFIG, 'scale')", "CONFIG.scale = 0.25", "CONFIG.scale"),
+        ("ARGS.w", "ARGS.w = 0.25", "ARGS.w"),
+        ("f.bonus()", "BONUS = 0.25", "BONUS"),
+        ("parts = []\nadd_to(parts)\nreturn parts[0]", "W = 0.25", "W"),
+        ("paid = 0.5\nif DEBUG:\n    paid = 0.25\nreturn paid", "DEBUG = True", "DEBUG"),
+    ],
+)
+def test_a_changed_value_is_refused(body, change, label, calls_before):
+    module, pay = paying(body)
+    assert [pay() for _ in range(calls_before)] == [0.5] * calls_before
+    exec(change, vars(module))
+    assert module.score(module.Facts(True)) != 0.5
+    for _ in range(3):
+        with pytest.raises(SpecError, match=f"{label}.*` has changed"):
+            pay()
+
+
+@pytest.mark.parametrize(
+    ("body", "change"),
+    [
+        ("if DEBUG:\n    print(STEP)\nreturn W", "DEBUG = True; STEP += 1"),
+        ("report(W)\nreturn W", "DEBUG = True; STEP += 1"),
+        ("LOG.append((STEP, W))\nreturn W", "LOG.clear(); STEP += 1"),
+        ("logging.getLogger().debug('%s', CONFIG.step)\nreturn CONFIG.scale", "CONFIG.step += 1"),
+        ("global STEP\nSTEP += 1\nif STEP % 2:\n    print(STEP)\nreturn W", "pass"),
+        ("TABLE['a']", "TABLE['step'] += 1"),
+        ("memo(CACHE, len(CACHE))", "score(Facts(True))"),
+        ("global MODEL\nif MODEL is None:\n    MODEL = Config()\nreturn MODEL()", "pass"),
+        ("W", "W = 1 / 2"),
+    ],
+)
+def test_caches_and_logging_state_may_change(body, change):
+    module, pay = paying(body)
+    for _ in range(4):
+        assert pay() == 0.5
+        exec(change, vars(module))
+
+
+def test_the_error_shows_the_rewrite_and_the_rewrite_pays():
+    module, pay = paying("W")
+    module.W = 0.75
+    with pytest.raises(SpecError, match=r"from 0\.5 to 0\.75") as refusal:
+        pay()
+    parameter, keyword = str(refusal.value).split("`")[-4::2]
+    mended = load(f"{HEAD}def score(f: Facts, {parameter}): return w\nSPEC = Spec('s', score)")
+    assert eval(f"SPEC(Facts(True), {keyword})", vars(mended)) == 0.75
+
+
+def test_a_value_that_is_defined_below_the_spec_is_watched_from_its_first_use():
+    module, pay = paying("LATE", "LATE = 0.5")
+    assert pay() == 0.5
+    module.LATE = 0.25
+    with pytest.raises(SpecError, match="LATE"):
+        pay()
+
+
+def test_a_spec_that_would_not_pay_is_not_proved():
+    module, _ = paying("W", "W = 0.25")
+    with pytest.raises(SpecError, match="Set it before the Spec is made"):
+        standard.claims_of(module.SPEC)
+
+
+@pytest.mark.parametrize("paid", ["1.5", "-0.1", "nan", "None", "'1'"])
+def test_a_reward_outside_its_range_is_not_paid(paid):
+    with pytest.raises(SpecError, match=r"outside its range, 0\.0 to 1\.0"):
+        paying(paid)[1]()
+
+
+def test_a_copy_in_another_process_pays_and_watches():
+    module, _ = paying("W")
+    copies = [pickle.loads(pickle.dumps(module.SPEC)), copy.deepcopy(module.SPEC)]
+    assert [spec(module.Facts(True)) for spec in copies] == [0.5, 0.5]
+    module.W = 0.25
+    with pytest.raises(SpecError, match="W"):
+        copies[0](module.Facts(True))
+
+
+def test_a_subclass_and_an_unvalidated_dataclass_are_not_paid():
+    module = load("""
+        @dataclass
+        class Item:
+            right: Substance[Unit]
+        class Bonus(Item):
+            pass
+        class Facts(BaseModel):
+            item: Item
+        def score(f: Facts): return f.item.right
+        SPEC = Spec("s", score)
+    """)
+    for item, cause in ((module.Bonus(1.0), "must be a Item"), (module.Item(7.0), r"is 7\.0")):
+        with pytest.raises(FactsError, match=cause):
+            module.SPEC(module.Facts(item=item))

@@ -1,0 +1,144 @@
+"""What loaded code can change is no constant, and each other outer value is named in the verdict."""
+
+# ruff: noqa: E501 (programs put to the prover, one to a line)
+
+import sys
+import textwrap
+
+import pytest
+
+from support.proving import load, reading_of, solver_proves
+
+VALUES = """
+import heapq, os, sys, types
+W = 1.0
+TABLE = {"a": 1.0}
+PARTS = [{"a": 1.0}]
+HEAP = [1.0]
+class Base:
+    rate = 1.0
+    shared = {"a": 1.0}
+class Config(Base):
+    def __init__(self):
+        self.scale = 1.0
+    def shape(self, x):
+        return x
+CONFIG = Config()
+def by_default(table=TABLE):
+    return table["a"]
+bound = functools.partial(by_default, table=TABLE)
+VIEW = types.MappingProxyType(TABLE)
+"""
+# name: (what is read, code that can change it, the call that does)
+CHANGES = {
+    "global": ("W", "def f():\n    global W\n    W = 2", "f()"),
+    "globals()": ("W", "def f(): globals().update(W=2)", "f()"),
+    "own module": ("W", "def f(): sys.modules[__name__].W = 2", "f()"),
+    "default argument": ("by_default()", "def f(): TABLE['a'] = 2", "f()"),
+    "through a default": ("TABLE['a']", "def f(t=TABLE): t['a'] = 2", "f()"),
+    "partial": ("bound()", "def f(): TABLE.update(a=2)", "f()"),
+    "read-only view": ("VIEW['a']", "def f(): TABLE['a'] = 2", "f()"),
+    "second name": ("TABLE['a']", "OTHER = TABLE\ndef f(): OTHER['a'] = 2", "f()"),
+    "local alias": ("TABLE['a']", "def f(t=None):\n    t = t or TABLE\n    t |= {'a': 2}", "f()"),
+    "argument": ("TABLE['a']", "def g(t): t['a'] = 2\ndef f(): g(t=TABLE)", "f()"),
+    "result": ("TABLE['a']", "def g(): return TABLE\ndef f(): g()['a'] = 2", "f()"),
+    "inner function": ("TABLE['a']", "def f():\n    def g(t): t['a'] = 2\n    g(TABLE)", "f()"),
+    "unbound method": ("TABLE['a']", "def f(): dict.update(TABLE, a=2)", "f()"),
+    "loop": ("PARTS[0]['a']", "def f():\n    for k, p in enumerate(PARTS): p['a'] *= 2", "f()"),
+    "comprehension": ("PARTS[0]['a']", "def f(): [p.update(a=2) for p in list(PARTS)]", "f()"),
+    "display": ("TABLE['a']", "def f():\n    for t in ({}, TABLE): t['a'] = 2", "f()"),
+    "library": ("2 - HEAP[0]", "def f(): heapq.heappush(HEAP, 0.5)", "f()"),
+    "setattr": ("CONFIG.scale", "def f(name): setattr(CONFIG, name, 2)", "f('scale')"),
+    "vars": ("CONFIG.scale", "def f(): vars(CONFIG)['scale'] = 2", "f()"),
+    "any argument": ("CONFIG.scale", "def f(config): config.scale = 2", "f(CONFIG)"),
+    "constructor": ("CONFIG.scale", "class E:\n    def __init__(self): CONFIG.scale = 2", "E()"),
+    "base class": ("CONFIG.rate", "def f(): Base.rate = 2", "f()"),
+    "new instance": ("Config().rate", "def f(): Base.rate = 2", "f()"),
+    "class method": ("E.k", "class E:\n    k = 1\n    @classmethod\n    def f(cls): cls.k = 2", "E.f()"),
+    "inherited table": ("Base.shared['a']", "class E(Base):\n    def f(self): self.shared['a'] = 2", "E().f()"),
+    "kept by a callback": ("TABLE['a']", "class E:\n    def f(self): self.t['a'] = 2\n    def __init__(self): self.t = TABLE", "E().f()"),
+    "kept by a dataclass": ("CONFIG.scale", "@dataclass\nclass E:\n    c: Any\n    def f(self): self.c.scale = 2\ndef g(): E(CONFIG).f()", "g()"),
+    "method": ("CONFIG.shape(1)", "def f(): CONFIG.shape = lambda x: 2", "f()"),
+    "closure": ("get()", "def make():\n    k = 1\n    def put():\n        nonlocal k\n        k = 2\n    return (lambda: k), put\nget, put = make()", "put()"),
+    "main block": ("W", "if __name__ == '__main__':\n    W = 2", "W = 2"),
+}  # fmt: skip
+HARMLESS = {
+    "a copy": "def f():\n    t = dict(TABLE)\n    t['a'] = 2",
+    "a copy under the same name": "def f(t=TABLE):\n    t = t.copy()\n    t.update(a=2)",
+    "a local of the same name": "def f():\n    W, TABLE = 2, {}\n    TABLE['a'] = W",
+    "a report": "def f():\n    row = {'table': TABLE}\n    row['step'] = 1\n    json.dumps(row)",
+    "another class's attribute": "class E:\n    def f(self): self.scale = 2",
+    "another attribute": "def f(): CONFIG.step = 2",
+    "a module's function": "def f(): os.remove(str(TABLE))",
+}
+
+
+def claiming(expression, definitions=""):
+    return load(f"{VALUES}{definitions}\n@invariant\ndef claim(x: bool): return {expression} <= 1")
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_what_loaded_code_can_change_is_refused(name):
+    expression, definitions, change = CHANGES[name]
+    module = claiming(expression, definitions)
+    reading = reading_of(module.claim)
+    assert "is state that" in reading.gaps[0].cause and not solver_proves(reading)
+    assert module.claim(True)
+    exec(change, vars(module))
+    assert not module.claim(True)
+
+
+@pytest.mark.parametrize(
+    "trainer",
+    [
+        "import NAME\ndef f(): NAME.W = 2",
+        "from NAME import TABLE\ndef f(): TABLE['a'] = 2",
+        "def f():\n    from NAME import CONFIG as c\n    c.scale = 2",
+    ],
+)
+def test_another_loaded_module_counts(trainer):
+    module = claiming("W * TABLE['a'] * CONFIG.scale")
+    other = load(trainer.replace("NAME", module.__name__))
+    assert other.__file__ in reading_of(module.claim).gaps[0].cause
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_other_writes_leave_a_constant_a_constant(name):
+    reading = reading_of(claiming("W * TABLE['a'] * CONFIG.scale", HARMLESS[name]).claim)
+    assert solver_proves(reading)
+    assert [note.removeprefix("unchanged since import: ") for note in reading.machine.notes] == [
+        "`W` = 1.0", "`TABLE`", "`CONFIG`", "`CONFIG.scale` = 1.0",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("definitions", "source"),
+    [
+        ("K = float(os.getenv('NO_SUCH', '1'))", "environment"),
+        ("from os import environ as e\nA = e.get('NO_SUCH')\nK = 0.5 if A else 1.0", "environment"),
+        ("K = 1.0\nif 'NO_SUCH' in os.environ:\n    K = 2.0", "environment"),
+        ("def read(): return float(os.getenv('NO_SUCH', 1))\nK = read()", "environment"),
+        ("K = sum([0.5, 0.25, 0.25])", "versions of Python"),
+        ("def unused(): return os.getenv('NO_SUCH')\nK = math.fsum([0.5, 0.5])", "unchanged"),
+    ],
+)
+def test_where_a_constant_came_from_is_named(definitions, source):
+    [note] = reading_of(claiming("K", definitions).claim).machine.notes
+    assert source in note and note.endswith("`K` = 1.0")
+
+
+def test_the_environment_is_followed_through_imports_and_defaults_and_no_text_is_shown():
+    settings = load("import os\nKEY = os.getenv('NO_SUCH', 'secret')")
+    definitions = f"""
+        from {settings.__name__} import KEY
+        def f(k=float(os.getenv('NO_SUCH', 1))): return k * bool(KEY)
+    """
+    notes = list(reading_of(claiming("f()", textwrap.dedent(definitions)).claim).machine.notes)
+    assert all("environment" in note and "secret" not in note for note in notes)
+    assert {"`f(k=)` = 1.0", "`KEY`"} <= {note.partition(": ")[2] for note in notes}
+
+
+def test_a_module_that_is_no_longer_loaded_is_still_searched():
+    module = claiming("W", CHANGES["global"][1])
+    del sys.modules[module.__name__]
+    assert not solver_proves(reading_of(module.claim))
