@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -35,6 +35,11 @@ class Check:
     """For a standard invariant: the arguments of each call of the reward that these inputs make."""
     ceiling: "Check | None" = None
     """What to maximise if this is refuted."""
+    notes: tuple[str, ...] = ()
+    """How the inputs are narrowed, where the sentence does not say."""
+    if_vacuous: str = "no input meets the assumptions"
+    caveat: Callable[..., str | None] = lambda *values: None
+    """What the reader of an example needs to be told about these arguments."""
 
     def split(self, values: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
         """One value for each parameter, as positional and keyword arguments."""
@@ -110,6 +115,15 @@ def keyword_only(function: Callable[..., Any]) -> frozenset[str]:
     return frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
 
 
+def merged(assumptions: Iterable[str]) -> list[str]:
+    """Each assumption once, and those about named values as one list for each kind."""
+    kinds: dict[str, dict[str, None]] = {}
+    for note in assumptions:
+        kind, named, value = note.partition(": `")
+        kinds.setdefault(kind, {}).update({f"`{value}": None} if named else {})
+    return [f"{kind}: {', '.join(values)}" if values else kind for kind, values in kinds.items()]
+
+
 class Verdict(StrEnum):
     PROVED = "proved"
     REFUTED = "refuted"
@@ -130,6 +144,8 @@ class Example:
     """Lines of Python that show it, when pasted at the end of the claim's module."""
     outside: dict[str, str] = field(default_factory=dict)
     """What each outside checker answered, call by call."""
+    caveat: str | None = None
+    """Why it may not happen in practice, and how to rule it out."""
 
 
 @dataclass
@@ -158,7 +174,7 @@ class Result:
     prover_bug: bool = False
 
     def as_json(self) -> dict[str, Any]:
-        example = self.counterexample
+        example, shown = self.counterexample, self.counterexample or self.reached_by
         return {
             "name": self.name,
             "file": self.place.short_file,
@@ -173,7 +189,7 @@ class Result:
             "reproduce": example and "\n".join(example.reproduce),
             "outside": (example and example.outside) or None,
             "reason": self.reason and (f"{self.at}: {self.reason}" if self.at else self.reason),
-            "advice": self.advice,
+            "advice": self.advice or (shown and shown.caveat),
             "assumptions": self.assumptions,
             "examples": self.examples,
             "ceiling": self.ceiling

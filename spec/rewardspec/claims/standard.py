@@ -108,8 +108,9 @@ class _Derived:
         self.spec, self.names = spec, list(spec.parameters)
         if not self.names or not isinstance(facts := spec.parameters[self.names[0]], d.Record):
             raise SpecError(
-                f"{Place.of(spec.score)}: the first parameter of the reward must be its facts: "
-                "a pydantic model, dataclass, NamedTuple or TypedDict"
+                "the first parameter of the reward must be its facts: "
+                "a pydantic model, dataclass, NamedTuple or TypedDict",
+                Place.of(spec.score),
             )
         self.facts, self.settings = f.grouped(facts), dict(list(spec.parameters.items())[1:])
         self.pins: dict[str, Any] = {}
@@ -139,18 +140,18 @@ class _Derived:
             elif field.role not in (Role.FORMAT, Role.GIVEN) and f.ends(domain) is None:
                 problem = f"is a {field.role.value}, so it must be a bool or a number"
             if problem:
-                raise SpecError(f"{self._place_of(field)}: the field `{field}` {problem}")
+                raise SpecError(f"the field `{field}` {problem}", self._place_of(field))
         for record in (part for part in d.walk(facts) if isinstance(part, d.Record)):
             for member in (each for each in record.members if each.omittable):
-                where = f"{self._place_of(f.ROOT.inside(record, member))}: {record.cls.__name__}"
+                where, place = record.cls.__name__, self._place_of(f.ROOT.inside(record, member))
                 if member.default is None:
                     raise SpecError(
-                        f"{where} has the optional key `{member.name}`; use `| None` instead"
+                        f"{where} has the optional key `{member.name}`; use `| None` instead", place
                     )
                 try:
                     conform(member.domain, member.default(), member.name)
                 except FactsError as error:
-                    raise SpecError(f"{where}: the default of {error}") from None
+                    raise SpecError(f"{where}: the default of {error}", place) from None
 
     def _place_of(self, field: Field) -> Place:
         for record in (part for part in d.walk(self.facts) if isinstance(part, d.Record)):
@@ -187,7 +188,7 @@ class _Derived:
                 )
                 inputs[name] = f.shipped(domain, Field((name,), Role.GIVEN), self.pins, default)
             except FactsError as error:
-                raise SpecError(f"{Place.of(self.spec.score)}: the default of {error}") from None
+                raise SpecError(f"the default of {error}", Place.of(self.spec.score)) from None
         return inputs
 
     def _single(

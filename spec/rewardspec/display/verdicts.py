@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from rewardspec.claims.claim import Claim, Example, Result, Verdict
+from rewardspec.claims.claim import Claim, Example, Result, Verdict, merged
 from rewardspec.language.errors import Place
 from rewardspec.project.settings import Settings, Standing, needless_waiver
 
@@ -84,6 +84,8 @@ def show_table(
                     " ".join(row) for row in result.reached_by.rows
                 ]:
                     say(console, (f"{'':15}{line}", "dim"))
+                if result.reached_by.caveat:
+                    say(console, f"{'':13}Note: {result.reached_by.caveat}.")
 
 
 def show_rows(console: Console, rows: Sequence[Sequence[str]]) -> None:
@@ -98,6 +100,8 @@ def _show_example(console: Console, example: Example, ceiling: float | None) -> 
     show_rows(console, example.rows)
     most = ", the most that any such input can" if ceiling is not None else ""
     say(console, f"  It {example.outcome}{most}; confirmed by running it.")
+    if example.caveat:
+        say(console, f"  Note: {example.caveat}.")
     if example.reproduce:
         say(console, "  Reproduce:")
     for line in example.reproduce:
@@ -115,7 +119,7 @@ def show_detail(console: Console, result: Result, settings: Settings) -> None:
         say(
             console,
             (
-                "  The prover has a bug: it proved this claim, and then an input broke it. "
+                "  The prover has a bug: its model of this code differs from CPython. "
                 "Please report this.",
                 "bold red",
             ),
@@ -144,9 +148,7 @@ def show_summary(
     )
     say(console, (f"\n{totals(results, settings)} in {seconds:.1f} s.", "bold"), held)
     shown = {note for claim in claims for note in claim.notes}
-    for note in dict.fromkeys(
-        note for result in proved for note in result.assumptions if note not in shown
-    ):
+    for note in merged(x for result in proved for x in result.assumptions if x not in shown):
         say(console, f"Assumed: {note}.")
     say(console, BOUNDARY)
 

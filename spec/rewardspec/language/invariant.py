@@ -1,13 +1,14 @@
 """How a claim is stated: `invariant`, `ceiling`, `assume` and `outside`."""
 
+import contextlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from types import FunctionType
-from typing import Any, Literal, TypeVar, overload
+from functools import cached_property
+from typing import Any, ClassVar, Literal, TypeVar, overload
 
-from rewardspec.language.errors import SpecError
+from rewardspec.language.errors import SpecError, Unsupported
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -72,25 +73,80 @@ def ceiling(function: Any = None, /, *, at_most: float | None = None) -> Any:
 
 @dataclass(frozen=True)
 class Outside:
-    function: FunctionType
+    """A checker or judge whose own code is neither read nor run."""
+
+    function: Callable[..., Any]
     returns: Any
     raises: tuple[type[Exception], ...]
+    same_answers: ClassVar[bool] = False
+
+    @property
+    def name(self) -> str:
+        inner = getattr(self.function, "func", self.function)
+        return str(getattr(inner, "__qualname__", type(inner).__name__))
+
+    @cached_property
+    def is_async(self) -> bool:
+        return any(map(inspect.iscoroutinefunction, (self.function, type(self.function).__call__)))
+
+    @cached_property
+    def signatures(self) -> list[inspect.Signature]:
+        """Its own, and that of any function that it decorates. A compiled one may have none."""
+        found = []
+        for follow in (False, True):
+            with contextlib.suppress(ValueError, TypeError):
+                found.append(inspect.signature(self.function, follow_wrapped=follow))
+        return found
+
+    def bind(self, args: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments of a call, one by one. Raises TypeError where the real call would."""
+        if not self.signatures:
+            return {**{str(k): arg for k, arg in enumerate(args)}, **keywords}
+        own, inner = self.signatures[0], self.signatures[-1]
+        bound = own.bind(*args, **keywords)
+        try:
+            bound = bound if inner == own else inner.bind(*args, **keywords)
+        except TypeError as error:
+            # The decorator may supply what is missing, or pass the call on as it is.
+            raise Unsupported(
+                f"`{self.name}` is decorated, and this call does not fit it: {error}",
+                "mend the call, or declare as outside a plain function that makes it",
+            ) from None
+        bound.apply_defaults()
+        return {
+            **{str(k): arg for k, arg in enumerate(bound.args)},
+            **dict(sorted(bound.kwargs.items())),
+        }
+
+
+class ConsistentOutside(Outside):
+    """One that gives equal answers to equal arguments."""
+
+    same_answers = True
 
 
 def outside(
-    function: Callable[..., Any], *, returns: Any, raises: tuple[type[Exception], ...] = ()
+    function: Callable[..., Any],
+    *,
+    returns: Any,
+    raises: tuple[type[Exception], ...] = (),
+    same_answers: bool = False,
 ) -> Callable[[F], F]:
     """Let a checker or judge give any value of a type, or raise one of some errors, in one claim.
 
-    The function is never run while the claim is checked, and the verdict lists the assumption.
+    With `same_answers`, equal arguments give equal answers: true of a checker such as
+    `math_verify.verify`, and not of a sampled judge. The function is never run while the claim is
+    checked, and the verdict lists the assumption.
     """
-    target = getattr(function, "__func__", function)
-    if not isinstance(target, FunctionType):
-        raise SpecError(f"`outside` takes a function written in Python; wrap {function!r} in one")
+    target = function.__func__ if inspect.ismethod(function) else function
+    owner = getattr(target, "__self__", None)
+    if not callable(target) or not (owner is None or inspect.ismodule(owner)):
+        raise SpecError(f"`outside` takes a function; write one that calls {function!r}")
     errors = raises if isinstance(raises, tuple) else (raises,)
+    checker = (ConsistentOutside if same_answers else Outside)(target, returns, errors)
 
     def note(claim: F) -> F:
-        vars(claim)["__outside__"] = (Outside(target, returns, errors), *outsides_of(claim))
+        vars(claim)["__outside__"] = (checker, *outsides_of(claim))
         return claim
 
     return note

@@ -86,7 +86,7 @@ class Spec(Generic[P]):
         if figure is self.share and len(wanted) == 1:
             return lambda *values: figure(values[0])
         if unknown := [name for name in wanted if name not in names]:
-            raise SpecError(f"{Place.of(figure)}: `{unknown[0]}` is not a parameter of the reward")
+            raise SpecError(f"`{unknown[0]}` is not a parameter of the reward", Place.of(figure))
         positions = [(name, names.index(name)) for name in wanted]
         return lambda *values: figure(**{name: values[k] for name, k in positions})
 
@@ -97,7 +97,7 @@ class Spec(Generic[P]):
     def check_unchanged(self) -> None:
         """Raises SpecError if a value that the reward reads has changed since the Spec was made."""
         if change := self._watch.change():
-            raise SpecError(_explained(self, change))
+            raise SpecError(_explained(self, change), self.place)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> float:
         """The reward.
@@ -116,8 +116,9 @@ class Spec(Generic[P]):
             if math.isfinite(reward) and bottom <= reward <= top:
                 return reward
         raise SpecError(
-            f"{self.place}: `{self.name}` would pay {reprlib.repr(reward)}, which is outside its "
-            f"range, {bottom!r} to {top!r}; mend the reward, or give the Spec `bottom=` and `top=`"
+            f"`{self.name}` would pay {reprlib.repr(reward)}, which is outside its "
+            f"range, {bottom!r} to {top!r}; mend the reward, or give the Spec `bottom=` and `top=`",
+            self.place,
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -141,7 +142,7 @@ def _explained(spec: Spec[...], change: Change) -> str:
     how = f" from {change.old!r} to {change.new!r}" if numbers else ""
     bounds = f"Field(ge={min(old, new, 0.0)!r}, le={max(old, new, 1.0)!r})"
     return (
-        f"{spec.place}: `{change.label}` has changed{how} since the Spec `{spec.name}` was made, so "
+        f"`{change.label}` has changed{how} since the Spec `{spec.name}` was made, so "
         "its proofs no longer hold. Set it before the Spec is made; or, if it changes on purpose, "
         "make it a bounded setting, which is proved over its whole range: "
         f"give the reward the parameter `{setting}: Annotated[float, {bounds}] "

@@ -10,10 +10,11 @@ from rewardspec.language import domain as d
 from rewardspec.language.errors import FactsError, SpecError
 from rewardspec.prover import ceilings, explain_unknown
 from rewardspec.prover.attempt import Attempt, Options
+from rewardspec.prover.differential import compare_with_cpython
 from rewardspec.prover.logic.solver import Answer
 from rewardspec.prover.search import counterexamples, raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
-from rewardspec.prover.search.trials import Status, Trials
+from rewardspec.prover.search.trials import Status, Trial, Trials
 
 _SEVERITY = [Verdict.PROVED, Verdict.VACUOUS, Verdict.UNKNOWN, Verdict.REFUTED]
 _KEPT_FOR_LATER_PARTS = 0.1
@@ -75,6 +76,7 @@ def decide(claim: Claim, options: Options) -> Decision:
     result = replace(
         labelled(claim, max(results, key=lambda each: _SEVERITY.index(each.verdict))),
         assumptions=list(dict.fromkeys(notes)),
+        prover_bug=any(each.prover_bug for each in results),
         examples=min(each.examples for each in results),
         seconds=time.monotonic() - started,
         cpu_seconds=processes.cpu_seconds() - cpu,
@@ -114,13 +116,16 @@ def _settle(attempt: Attempt) -> Decision:
         attempt.search_harder()
     if proved and not trials.valid:
         if attempt.ask(attempt.reading.reached, any_valid=True) is Answer.IMPOSSIBLE:
-            reason = "no input meets the assumptions"
-            return Decision(Result(Verdict.VACUOUS, reason=reason, at=place))
+            return Decision(Result(Verdict.VACUOUS, reason=attempt.check.if_vacuous, at=place))
         if not trials.valid:
             attempt.find_valid()
     tried = attempt.cross_check() if trials.failure is None else 0
+    difference = compare_with_cpython(attempt) if trials.failure is None else None
     if trials.failure is not None:
         return _refuted(attempt, proved)
+    if difference:
+        reason, at = difference.reason, difference.place
+        return Decision(Result(Verdict.UNKNOWN, reason=reason, at=at, prover_bug=True))
     if not proved or trials.effects or (trials.slow and not trials.valid):
         return Decision(replace(explain_unknown.unknown(attempt), examples=tried))
     if not trials.valid:
@@ -139,10 +144,14 @@ def _settle(attempt: Attempt) -> Decision:
 def _refuted(attempt: Attempt, proved: bool) -> Decision:
     trials, check = attempt.trials, attempt.check
     first = trials.failure
-    kind = type(trials.run(first).error)
-    smallest = attempt.shrink(
-        first, lambda trial: trial.status is Status.FAILS and type(trial.error) is kind
-    )
+    found = trials.run(first)
+    kind = type(found.error)
+
+    def fails_alike(trial: Trial) -> bool:
+        as_likely = found.inconsistent or not trial.inconsistent
+        return trial.status is Status.FAILS and type(trial.error) is kind and as_likely
+
+    smallest = attempt.shrink(first, fails_alike)
     failure = Failure([smallest, first], explain_unknown.not_repeated(attempt), trials.most)
     result = Result(Verdict.REFUTED, reason=check.sentence or None, prover_bug=proved)
     if check.ceiling and kind is type(None):

@@ -12,6 +12,7 @@ from rewardspec.prover import explain_unknown
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import Decision, decide, labelled, repeat
 from rewardspec.prover.logic import smt
+from rewardspec.prover.python.state import writers
 from rewardspec.prover.search import hypothesis_check
 from rewardspec.source import definitions
 
@@ -23,7 +24,9 @@ def _prepare(claims: Sequence[Claim]) -> None:
     hypothesis_check.warm_up()
     smt.warm_up()
     for file in {claim.place.file for claim in claims}:
-        definitions.module_at(file)
+        if module := definitions.module_at(file):
+            _ = module.codes
+    writers.cover_loaded()
     gc.freeze()
 
 

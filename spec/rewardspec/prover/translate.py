@@ -1,27 +1,25 @@
 """Reads a claim's predicate into the conditions under which it fails."""
 
 import contextlib
-import inspect
 import math
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rewardspec.claims.claim import Check
-from rewardspec.language import domain as d
 from rewardspec.language.errors import Place
-from rewardspec.language.invariant import Outside
 from rewardspec.prover import model_to_input, symbolic_inputs
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.terms import Term
+from rewardspec.prover.outside_calls import OutsideCalls
 from rewardspec.prover.python import library  # noqa: F401 - fills the registry
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.interpreter.attributes import field_of
 from rewardspec.prover.python.state import writers
 from rewardspec.prover.python.state.machine import Machine, Trouble
-from rewardspec.prover.python.state.values import Const, Num, Value
+from rewardspec.prover.python.state.values import Const, Num
 from rewardspec.prover.python.types import comparisons, numbers
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.symbolic_inputs import Unknowns
@@ -50,8 +48,7 @@ class Reading:
     """The input meets the assumptions, and the predicate returns."""
     value: Num | None = None
     """What it returns, where that is to be maximised."""
-    answers: dict[int, list[tuple[Term, int]]] = field(default_factory=dict)
-    """For each outside checker, each call: when it is made, and in how many loops."""
+    outside: list[OutsideCalls] = field(default_factory=list)
 
     @property
     def gaps(self) -> list[Trouble]:
@@ -66,14 +63,7 @@ class Reading:
         """The input that a model suggests, and whether it was cut down to `max_items`."""
         reader = model_to_input.Reader(model, self.unknowns, max_items, style)
         raw = [reader.raw_input(domain, (name,)) for name, domain in self.check.parameters.items()]
-        for k, (_, domain) in enumerate(self.check.outside):
-            given = [
-                reader.raw_input(domain, (k, call), (i,) * depth)
-                for call, (when, depth) in enumerate(self.answers[k])
-                if depth or model.satisfies(when)
-                for i in range(4 if depth else 1)
-            ]
-            raw.append(tuple(given[:64]) or (reader.raw_input(domain, (k, 0)),))
+        raw += [checker.suggested(model, reader) for checker in self.outside]
         return tuple(raw), reader.cut
 
 
@@ -83,7 +73,9 @@ def read(
     m = Machine(place, deadline, field_of)
     reading = Reading(check, Unknowns(longest), m)
     for k, (checker, domain) in enumerate(check.outside):
-        m.outside[id(checker.function)] = _outside(reading, k, checker, domain)
+        reading.outside.append(OutsideCalls(m, reading.unknowns, k, checker, domain))
+        reading.outside[-1].install()
+    m.notes |= dict.fromkeys(check.notes)
 
     def run() -> None:
         writers.cover_loaded(check.predicate)
@@ -127,32 +119,3 @@ def read(
         if os.environ.get("REWARDSPEC_DEBUG"):
             raise
     return reading
-
-
-def _outside(reading: Reading, k: int, checker: Outside, domain: d.Domain) -> Callable[[], Value]:
-    m, made = reading.machine, reading.answers.setdefault(k, [])
-    returns = checker.returns.__name__ if isinstance(checker.returns, type) else checker.returns
-    raises = "".join(f", or raises {error.__name__}" for error in checker.raises)
-    m.notes[
-        f"{checker.function.__qualname__}() returns any {returns}{raises}, and changes nothing"
-    ] = None
-
-    m.loose_errors |= set(checker.raises)
-
-    def give(answer: Value) -> Value:
-        if isinstance(answer, Const) and answer.obj in checker.raises:
-            m.throw(answer.obj)
-        return answer
-
-    def call() -> Value:
-        made.append((t.and_(*m.state.path), len(m.indices)))
-        answer = symbolic_inputs.symbolic(
-            m, reading.unknowns, domain, (k, len(made) - 1), m.indices
-        )
-        return m.each(answer, give) if checker.raises else answer
-
-    return (
-        (lambda: calls.coroutine(m, call))
-        if inspect.iscoroutinefunction(checker.function)
-        else call
-    )

@@ -216,11 +216,7 @@ class _Walk:
                     self._whole(label, member if type(member) is FunctionType else None, obj)
 
     def _collection(self, label: str, obj: Any) -> None:
-        if (
-            type(obj).__module__ == "numpy"
-            and getattr(obj, "ndim", 0)
-            and obj.size <= heap.MAX_TABLE
-        ):
+        if type(obj).__qualname__ == "ndarray" and obj.size <= heap.MAX_TABLE:
             self._pin(label, obj, None, obj.tobytes)
         if (items := heap.items(obj)) is None or len(obj) > heap.MAX_TABLE:
             return

@@ -2,6 +2,7 @@
 
 import inspect
 import reprlib
+from itertools import zip_longest
 from typing import Any
 
 from rewardspec.claims.claim import Check, Claim, Example, keyword_only
@@ -35,15 +36,26 @@ def example(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> Example:
         return _of_standard(claim.spec.score, check.calls(*values), exact, short, trial)
     named = dict(zip(check.parameters, values, strict=False))
     answers = values[len(named) :]
-    outside = {
-        checker.function.__name__: short(x)
-        for (checker, _), x in zip(check.outside, answers, strict=True)
-    }
+    caveat = check.caveat(*named.values())
+    outside = {}
+    for (checker, _), listed, log in zip_longest(check.outside, answers, trial.answers):
+        name = checker.name.rpartition(".")[2]
+        outside[name] = short(log.given if log and checker.same_answers else listed)
+        if log and log.inconsistent:
+            caveat = (
+                f"here {name}() gives different answers to equal arguments; "
+                "if it never does, declare it with `same_answers=True`"
+            )
     rows = [[name, short(value)] for name, value in named.items()]
     rows += [[f"{name}() gives, in turn,", given] for name, given in outside.items()]
     lines = [] if outside else _reproduce(check.predicate, [named], short)
     return Example(
-        {name: exact(value) for name, value in named.items()}, rows, outcome(trial), lines, outside
+        {name: exact(value) for name, value in named.items()},
+        rows,
+        outcome(trial),
+        lines,
+        outside,
+        caveat,
     )
 
 
@@ -82,7 +94,10 @@ def _of_standard(
         rows = [[path, short(value)] for path, value in columns[0].items() if value]
         rows += [["(every other field is False, 0 or empty)"]] * (len(rows) < len(columns[0]))
     else:
-        rows = [[path, *(short(column.get(path)) for column in columns)] for path in columns[0]]
+        paths = dict.fromkeys(path for column in columns for path in column)
+        rows = [
+            [path, *(short(x[path]) if path in x else "(none)" for x in columns)] for path in paths
+        ]
         rows = [row for row in rows if row[1] != row[2]]
     lines = _reproduce(score, calls, short)
     if trial.error:

@@ -46,6 +46,11 @@ class Sampler:
         self._begin()
         return self._draw(self.domain)
 
+    def part(self, domain: Domain) -> RawInput:
+        """A value for one place in an input."""
+        self._begin()
+        return self._draw(domain)
+
     def near(self, raw: RawInput) -> RawInput:
         """A small change of a raw input."""
         self._begin()

@@ -3,18 +3,16 @@
 import asyncio
 import contextlib
 import inspect
-import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
-from types import CodeType
 from typing import Any
 
 from rewardspec import processes
 from rewardspec.claims.claim import Check
-from rewardspec.language.invariant import AssumptionNotMet, Outside
+from rewardspec.claims.stand_ins import Answers, answering
+from rewardspec.language.invariant import AssumptionNotMet
 from rewardspec.processes import Stop
 from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
@@ -37,39 +35,15 @@ class Trial:
     value: Any = None
     error: BaseException | None = None
     stop: Stop | None = None
+    answers: tuple[Answers, ...] = ()
+    """Of each outside checker."""
+
+    @property
+    def inconsistent(self) -> bool:
+        return any(each.inconsistent for each in self.answers)
 
 
 _SKIPPED = Trial(Status.SKIPPED)
-
-
-@contextlib.contextmanager
-def _answering(checker: Outside, answers: list[Any]) -> Iterator[None]:
-    """Swap the checker's code, so that no name or closure that holds it still reaches the real one."""
-    function, stream = checker.function, itertools.cycle(answers)
-
-    def answer() -> Any:
-        if (given := next(stream)) in checker.raises:
-            raise given.__new__(given)
-        return given
-
-    before = function.__code__, function.__kwdefaults__
-    function.__code__ = _stand_in(len(before[0].co_freevars), inspect.iscoroutinefunction(function))
-    function.__kwdefaults__ = {"_answer": answer}
-    try:
-        yield
-    finally:
-        function.__code__, function.__kwdefaults__ = before
-
-
-@cache
-def _stand_in(free: int, is_async: bool) -> CodeType:
-    """Code that calls `_answer`, with as many free variables as the code that it replaces."""
-    names = "".join(f"v{k}, " for k in range(free))
-    head = f"{'async ' * is_async}def inner(*args, _answer, **keywords)"
-    made: dict[str, Any] = {}
-    exec(f"def outer({names}):\n {head}: ({names}); return _answer()\n return inner", made)
-    code: CodeType = made["outer"](*[None] * free).__code__
-    return code
 
 
 class Trials:
@@ -111,26 +85,28 @@ class Trials:
         return trial
 
     def run(self, raw: RawInput) -> Trial:
-        trial, error, stop = processes.call(self._run, self.patience, raw)
+        answers: list[Answers] = []
+        trial, error, stop = processes.call(self._run, self.patience, raw, answers)
         if stop:
             if stop.kind != "memory":  # a size that no machine has, refused at once
                 (self.effects if stop.is_effect else self.slow).append((raw, stop))
             return Trial(Status.SKIPPED, stop=stop)
         if isinstance(error, AssumptionNotMet | raw_inputs.Refused):
             return _SKIPPED
-        return trial if error is None else Trial(Status.FAILS, error=error)
+        return trial if error is None else Trial(Status.FAILS, error=error, answers=tuple(answers))
 
-    def _run(self, raw: RawInput) -> Trial:
-        value = self._call(raw_inputs.build(self.domain, raw))
-        return Trial(Status.HOLDS if self.passes(value) else Status.FAILS, value)
+    def _run(self, raw: RawInput, log: list[Answers]) -> Trial:
+        value = self._call(raw_inputs.build(self.domain, raw), log)
+        status = Status.HOLDS if self.passes(value) else Status.FAILS
+        return Trial(status, value, answers=tuple(log))
 
-    def _call(self, values: tuple[Any, ...]) -> Any:
+    def _call(self, values: tuple[Any, ...], log: list[Answers]) -> Any:
         check = self.check
         args, keywords = check.split(values)
         with contextlib.ExitStack() as stack:
             for (checker, _), answers in zip(
                 check.outside, values[len(check.parameters) :], strict=True
             ):
-                stack.enter_context(_answering(checker, answers))
+                log.append(stack.enter_context(answering(checker, answers, check.predicate)))
             value = check.predicate(*args, **keywords)
             return asyncio.run(value) if inspect.iscoroutine(value) else value

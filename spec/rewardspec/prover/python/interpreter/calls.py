@@ -40,7 +40,7 @@ from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.comparisons import class_of
 from rewardspec.prover.python.types.iteration import Lazy, entry_part, lazy, use_up
 from rewardspec.source import definitions, heap
-from rewardspec.source.origin import is_standard
+from rewardspec.source.origin import Origin, is_standard, origin_of
 
 MAX_DEPTH = 60
 Keywords = dict[str, Value]
@@ -148,7 +148,7 @@ def _call(m: Machine, callee: Value, args: list[Value], keywords: Keywords) -> V
 
 def _call_object(m: Machine, obj: Any, args: list[Value], keywords: Keywords) -> Value:
     if id(obj) in m.outside:
-        return m.outside[id(obj)]()
+        return m.outside[id(obj)](args, keywords)
     if id(obj) in registry.FUNCTIONS:
         return _use(m, registry.FUNCTIONS[id(obj)][1], args, keywords)
     if isinstance(obj, FunctionType) and not is_standard(obj.__code__.co_filename):
@@ -295,6 +295,8 @@ def _run(m: Machine, frame: Frame, node: definitions.Definition) -> Value:
     m.place = place
     result = m.join([*((each.state, each.value) for each in m.take_exits(mark, "return")), *ends])
     scopes.release(m, frame)
+    if frame.emit is None and origin_of(frame.module.file) is not Origin.OURS:
+        m.note_return((frame.module.file, *definitions.heading(node)), result)
     for number in (x for x in m.reachable(result) if isinstance(x, Num)) if m.draws else ():
         if draw := next((m.draws[x] for x in t.symbols_in(number.term) if x in m.draws), None):
             m.place = draw[0]

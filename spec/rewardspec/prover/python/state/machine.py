@@ -2,9 +2,10 @@
 
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn
 
 from rewardspec.language.errors import Place, Unsupported
 from rewardspec.prover.logic import terms as t
@@ -14,9 +15,11 @@ from rewardspec.prover.python.state.values import (
     UNBOUND,
     Alt,
     Cell,
+    Num,
     Poison,
     Rec,
     Ref,
+    Scalar,
     Seq,
     Value,
     Writes,
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
     from rewardspec.prover.python.state.scopes import Frame
 
 MAX_STEPS = 100_000
+_BRANCHES_ON_A_LINE = 8
+_PATHS_INTO_A_BRANCH = 4
 
 
 class Left(Exception):
@@ -67,6 +72,25 @@ class Trouble:
     @property
     def condition(self) -> Term:
         return t.and_(*self.path)
+
+
+class Route(NamedTuple):
+    """A path condition, and the indices of the loops of any length that it lies in."""
+
+    path: tuple[Term, ...]
+    indices: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class Return:
+    """The result of one call, kept so that it can be compared with CPython's."""
+
+    function: tuple[str, str, int]
+    """The file, name and first line of its code."""
+    path: tuple[Term, ...]
+    value: Value
+    objects: dict[Cell, Value]
+    """What the references in the value held at that moment."""
 
 
 @dataclass
@@ -111,7 +135,9 @@ class Machine:
     """The outer values that are already in `notes`, by label and id."""
     hints: dict[str, None] = field(default_factory=dict)
     """Rewrites that may help if the solver settles nothing."""
-    outside: dict[int, Callable[[], Value]] = field(default_factory=dict)
+    outside: dict[int, Callable[[list[Value], dict[str, Value]], Value]] = field(
+        default_factory=dict
+    )
     """By the id of a function declared as an outside checker: a model of one call to it."""
     loose_errors: frozenset[type] = frozenset()
     """Errors that an outside checker raises, where the real one may be of a subclass."""
@@ -120,6 +146,11 @@ class Machine:
     shuffled_keywords: bool = False
     """Whether some `**` has passed keywords whose order is not known."""
     lifted: dict[int, tuple[Any, Value]] = field(default_factory=dict)
+    returns: list[Return] = field(default_factory=list)
+    branches: dict[tuple[Place, int, bool], list[Route]] = field(default_factory=dict)
+    """Some paths into each side of each branch, which is known by its line and its number there."""
+    forks: Counter[tuple[int, int]] = field(default_factory=Counter)
+    """How many branches each frame has met on each line."""
 
     def tick(self) -> None:
         self.steps += 1
@@ -265,11 +296,30 @@ class Machine:
         if (condition := self.decide(condition)).op == "const":
             return (then() if condition is TRUE else otherwise()) or NONE
         start, place = self.state, self.place
+        self._note_branch(condition)
         ends = self.attempt(start.fork(condition), then)
         self.place = place
         ends += self.attempt(start.fork(t.not_(condition)), otherwise)
         self.place = place
         return self.join(ends)
+
+    def _note_branch(self, condition: Term) -> None:
+        line = (self.frames[-1].serial if self.frames else 0, self.place.line)
+        self.forks[line] += 1
+        for side, taken in ((True, condition), (False, t.not_(condition))):
+            key = (self.place, min(self.forks[line], _BRANCHES_ON_A_LINE), side)
+            if len(paths := self.branches.setdefault(key, [])) < _PATHS_INTO_A_BRANCH:
+                paths.append(Route((*self.state.path, taken), self.indices))
+
+    def note_return(self, function: tuple[str, str, int], value: Value) -> None:
+        """Not inside a loop of any length, nor in an iterator that is run ahead of its consumer."""
+        if not self.indices and self.reads is None:
+            store = self.state.store
+            inside = () if isinstance(value, Scalar | Num) else self.reachable(value)
+            objects = {
+                x.cell: store[x.cell] for x in inside if isinstance(x, Ref) and x.cell in store
+            }
+            self.returns.append(Return(function, self.state.path, value, objects))
 
     def join(self, ends: list[tuple[State, Value]]) -> Value:
         """Continue from all of these paths, which exclude one another."""

@@ -118,7 +118,7 @@ def _main_block(names: dict[str, Any]) -> None:
     file = names.get("__file__")
     module = definitions.module_at(file) if file in _analysis.readable else None
     for node in module.tree.body if module and names.get("__name__") != "__main__" else ():
-        if definitions.is_main_block(node):
+        if isinstance(node, ast.If) and definitions.is_main_block(node):
             stored = [x for x in ast.walk(node) if isinstance(x, ast.Name) and x.id not in names]
             variables = {x.id: May() for x in stored if isinstance(x.ctx, ast.Store)}
             scope = Scope(_analysis, names, str(file), variables=variables)

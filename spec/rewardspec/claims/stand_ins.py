@@ -1,0 +1,135 @@
+"""Gives made-up answers in the place of an outside checker, while a claim is run."""
+
+import contextlib
+import copy
+import itertools
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from types import CodeType, FunctionType
+from typing import Any
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.language.invariant import AssumptionNotMet, Outside
+from rewardspec.language.records import field_names
+from rewardspec.source import heap
+from rewardspec.source.origin import Origin, origin_of
+
+
+@dataclass
+class Answers:
+    """What one checker answered during one run of a claim."""
+
+    given: list[Any] = field(default_factory=list)
+    inconsistent: bool = False
+    """Whether equal arguments got different answers."""
+
+
+@contextlib.contextmanager
+def answering(checker: Outside, answers: list[Any], claim: Any) -> Iterator[Answers]:
+    """The checker gives these answers in turn, and its own code does not run."""
+    log, stream = Answers(), itertools.cycle(answers)
+    earlier: dict[Hashable, Any] = {}
+    alive = []  # a key may hold an argument's id
+
+    def answer(*args: Any, **keywords: Any) -> Any:
+        try:
+            alive.append(arguments := checker.bind(args, keywords))
+        except Unsupported:
+            raise AssumptionNotMet from None
+        given = next(stream)
+        first = earlier.setdefault(_key(arguments), given)
+        given = first if checker.same_answers else given
+        log.inconsistent |= _key(given) != _key(first)
+        log.given.append(given)
+        if given in checker.raises:
+            raise given.__new__(given)
+        return given if type(given) in heap.ATOMS else copy.deepcopy(given)
+
+    _ = checker.signatures  # read while the function is still itself
+    if isinstance(checker.function, FunctionType):
+        with _with_code(checker.function, checker.is_async, answer):
+            yield log
+    else:
+        with _rebound(checker, claim, answer):
+            yield log
+
+
+def _key(value: Any) -> Any:
+    """Equal for equal values of the same types, and unaffected by later changes to them."""
+    kind = type(value)
+    if kind in heap.ATOMS:
+        return (kind, value) if value == value else "nan"
+    if kind is dict:
+        return frozenset((_key(key), _key(item)) for key, item in value.items())
+    if kind in (set, frozenset):
+        return frozenset(map(_key, value))
+    if kind in (list, tuple):
+        return kind, *map(_key, value)
+    if (names := field_names(kind)) is not None:
+        return kind, *(_key(heap.attribute(value, name)) for name in names)
+    return id(value)
+
+
+@contextlib.contextmanager
+def _with_code(
+    function: FunctionType, is_async: bool, answer: Callable[..., Any]
+) -> Iterator[None]:
+    """Swap its code, so that no name or closure that holds it still reaches the real one."""
+    before = function.__code__, function.__kwdefaults__
+    function.__code__ = _forwarding(len(before[0].co_freevars), is_async)
+    function.__kwdefaults__ = {"_answer": answer}
+    try:
+        yield
+    finally:
+        function.__code__, function.__kwdefaults__ = before
+
+
+@cache
+def _forwarding(free: int, is_async: bool) -> CodeType:
+    """Code that calls `_answer`, with as many free variables as the code that it replaces."""
+    names = "".join(f"v{k}, " for k in range(free))
+    head = f"{'async def' if is_async else 'def'} inner(*args, _answer, **keywords)"
+    made: dict[str, Any] = {}
+    body = f"({names}); return _answer(*args, **keywords)"
+    exec(f"def outer({names}):\n {head}: {body}\n return inner", made)
+    code: CodeType = made["outer"](*[None] * free).__code__
+    return code
+
+
+_holders: dict[int, tuple[Outside, list[Callable[[Any], None]]]] = {}
+
+
+@contextlib.contextmanager
+def _rebound(checker: Outside, claim: Any, answer: Callable[..., Any]) -> Iterator[None]:
+    """A compiled function has no code to swap, so each name for it is bound to the stand-in."""
+
+    async def awaited(*args: Any, **keywords: Any) -> Any:
+        return answer(*args, **keywords)
+
+    if id(checker) not in _holders:
+        _holders[id(checker)] = checker, list(_setters(checker.function, claim))
+    setters = _holders[id(checker)][1]
+    for put in setters:
+        put(awaited if checker.is_async else answer)
+    try:
+        yield
+    finally:
+        for put in setters:
+            put(checker.function)
+
+
+def _setters(function: Any, claim: Any) -> Iterator[Callable[[Any], None]]:
+    """For each module's variable that holds the function, and each attribute or entry of the user's."""
+    modules = [heap.instance_dict(module) or {} for module in list(sys.modules.values())]
+    for names in (getattr(claim, "__globals__", {}), *modules):
+        origin = origin_of(names.get("__file__") or "<frozen")
+        tables = [] if origin is Origin.OURS else [names]
+        for value in list(names.values()) if origin is Origin.USER else ():
+            tables.append(value if type(value) is dict else heap.instance_dict(value) or {})
+            for cell in value.__closure__ or () if type(value) is FunctionType else ():
+                if heap.content(cell) is function:
+                    yield partial(setattr, cell, "cell_contents")
+        for table in tables:
+            yield from (partial(table.__setitem__, k) for k, v in table.items() if v is function)
