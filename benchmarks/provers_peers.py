@@ -20,7 +20,7 @@ from rewardspec.prover.search import hypothesis_check, raw_inputs
 CAP = 20.0
 
 WRAPPER = '''
-from rewardspec.invariant import AssumptionNotMet
+from rewardspec.language.invariant import AssumptionNotMet
 
 def contract({parameters}) -> bool:
     """

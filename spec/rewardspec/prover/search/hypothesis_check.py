@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from random import Random
 
@@ -22,6 +22,8 @@ from rewardspec.prover.search.trials import Status, Trials
 
 _LONGEST_DRAWN = 12
 _FEW = 512
+_MISSES = 300
+"""So many changes in a row that give no new input within the assumptions end the search for one."""
 
 
 class _Enough(BaseException):
@@ -50,6 +52,8 @@ def _listed(domain: Domain) -> list[RawInput] | None:
     domain = raw_inputs.bare(domain)
     if isinstance(domain, d.Choice):
         return list(range(len(domain.values)))
+    if isinstance(domain, d.Int) and _size(domain) <= _FEW:
+        return list(range(domain.low, domain.high + 1))
     plain = isinstance(domain, d.Fixed) or (
         isinstance(domain, d.Record) and not any(m.omittable for m in domain.members)
     )
@@ -60,7 +64,8 @@ def _listed(domain: Domain) -> list[RawInput] | None:
 
 
 def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[RawInput]:
-    if listed := _listed(domain):  # one draw in place of one for each field
+    # One draw in place of one for each field.
+    if not isinstance(raw_inputs.bare(domain), d.Int) and (listed := _listed(domain)):
         return st.sampled_from(listed)
     match domain := raw_inputs.bare(domain):
         case d.Int():
@@ -99,59 +104,88 @@ def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[RawInput]:
     return st.tuples(*(strategy(part, words) for part in d.parts(domain)))
 
 
+_readers: list[tuple[st.SearchStrategy[RawInput], Callable[[RawInput], None]]] = []
+
+
+@cache
+def _test(seed: int) -> Callable[[], None]:
+    """A Hypothesis test that hands input after input to the newest of `_readers`.
+
+    Setting up a test case costs five times what a small input does. So one case draws as many
+    inputs as Hypothesis has room for, after which it starts another.
+    """
+
+    @st.composite
+    def stream(draw: st.DrawFn) -> None:
+        inputs, read = _readers[-1]
+        if draw(st.integers(0, 2**16)):  # the first case draws only the simplest values
+            while True:
+                read(draw(inputs))
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=9,  # with more, the early cases are cut short
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(stream())
+    def test(nothing: None) -> None:
+        pass
+
+    return test
+
+
+def _draw(inputs: st.SearchStrategy[RawInput], seed: int, read: Callable[[RawInput], None]) -> None:
+    """Until `read` raises _Enough."""
+    _readers.append((inputs, read))
+    try:
+        with no_source_scan(), contextlib.suppress(_Enough, hypothesis.errors.Unsatisfiable):
+            _test(seed)()
+    finally:
+        _readers.pop()
+
+
 def cross_check(trials: Trials, sampler: Sampler, wanted: int, seed: int, deadline: float) -> int:
     """Run until `wanted` inputs have met the assumptions, and return how many did.
 
-    Where few drawn inputs meet them, the rest are small changes of inputs that did.
+    Where few drawn inputs meet them, the rest are small changes of inputs that did. A domain with
+    few values is tried whole.
     """
-    met: set[str] = set()
+    tried: set[str] = set()
+    met, draws = 0, itertools.count(1)
 
-    def run(inputs: st.SearchStrategy[RawInput], budget: int, give_up: bool) -> None:
-        tried = 0
+    def meets(raw: RawInput) -> bool:
+        """Whether the input is new, and meets the assumptions."""
+        nonlocal met
+        if (key := repr(raw)) in tried:
+            return False
+        tried.add(key)
+        met += (is_met := trials.record(raw).status is not Status.SKIPPED)
+        return is_met
 
-        @hypothesis.seed(seed)
-        @hypothesis.settings(
-            hypothesis.settings.get_profile("default"),
-            max_examples=budget,
-            database=None,
-            deadline=None,
-            phases=[hypothesis.Phase.generate],
-            suppress_health_check=list(hypothesis.HealthCheck),
-            verbosity=hypothesis.Verbosity.quiet,
-        )
-        @hypothesis.given(inputs)
-        def test(drawn: RawInput) -> None:
-            nonlocal tried
-            tried += 1
-            if trials.record(drawn).status is not Status.SKIPPED:
-                met.add(repr(drawn))
-            wasteful = give_up and tried >= 30 and len(met) < tried * 0.4 and bool(trials.valid)
-            if len(met) >= wanted or wasteful or trials.over or time.process_time() > deadline:
-                raise _Enough
+    def must_end() -> bool:
+        return trials.over or time.process_time() > deadline
 
-        with no_source_scan(), contextlib.suppress(_Enough, hypothesis.errors.Unsatisfiable):
-            test()
+    def read(raw: RawInput) -> None:
+        meets(raw)
+        drawn = next(draws)
+        is_wasteful = drawn >= 30 and met < drawn * 0.3 and bool(trials.valid)
+        if met >= wanted or drawn >= 4 * wanted or is_wasteful or must_end():
+            raise _Enough
 
-    def variation(number: int) -> RawInput:
-        """A change that meets the assumptions, if one is found in a few tries."""
-        sampler.random.seed(number)
-        for _ in range(30):
-            changed = sampler.near(sampler.random.choice(trials.valid))
-            if trials.over or (
-                repr(changed) not in met and trials.run(changed).status is not Status.SKIPPED
-            ):
-                break
-        return changed
-
-    run(strategy(trials.domain, sampler.words.literals), 3 * wanted, give_up=True)
-    if (
-        len(met) < wanted
-        and trials.valid
-        and not trials.over
-        and not _is_small(trials.domain, len(met))
-    ):
-        run(st.integers().map(variation), 2 * wanted, give_up=False)
-    return len(met)
+    if (listed := _listed(trials.domain)) and len(listed) <= 3 * wanted:
+        for raw in itertools.takewhile(lambda raw: not must_end(), listed):
+            meets(raw)
+        return met
+    _draw(strategy(trials.domain, sampler.words.literals), seed, read)
+    misses = 0
+    while met < wanted and misses < _MISSES and trials.valid and not must_end():
+        misses = 0 if meets(sampler.near(sampler.random.choice(trials.valid))) else misses + 1
+    return met
 
 
 def _size(domain: Domain) -> float:
@@ -165,11 +199,6 @@ def _size(domain: Domain) -> float:
         case d.Fixed() | d.Record():
             return math.prod(float(_size(part)) for part in d.parts(domain))
     return math.inf
-
-
-def _is_small(domain: Domain, met: int) -> bool:
-    """Whether every input has been tried."""
-    return _size(domain) <= max(met, 30)
 
 
 @cache
