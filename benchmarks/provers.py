@@ -69,7 +69,8 @@ def peer(decide: Callable[[Claim], str], path: Path) -> Run:
 
     claims, started = collect([path]).claims, time.monotonic()
     jobs = [partial(timed, claim) for claim in claims]
-    answers = dict(processes.each_in_child(jobs, processes.cores(), 3 * provers_peers.CAP))
+    with processes.effects_allowed():  # so that a peer pays nothing for the guard
+        answers = dict(processes.each_in_child(jobs, processes.cores(), 3 * provers_peers.CAP))
     rows = []
     for k, claim in enumerate(claims):
         if not isinstance(row := answers[k], Row):

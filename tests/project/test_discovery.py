@@ -42,3 +42,18 @@ def test_a_training_script_with_a_claim_is_an_error(tmp_path):
     (file := tmp_path / "train.py").write_text("S = Spec('s', abs)\ntrainer.train()")
     with pytest.raises(SpecError, match=r"train.py:2: .* calls `trainer.train\(\)`"):
         is_proof_file(file)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "runs"),
+    [
+        ("bad.py", "def broken(:", True),
+        ("made.py", "from some_package import make_claims\nmake_claims()", True),
+        ("train.py", "print('training')", False),
+        ("grpo.py", "Trainer().train()", False),
+        ("plot.py", "if __name__ == '__main__': draw()", False),
+    ],
+)
+def test_among_the_proofs_only_a_script_is_left_out(tmp_path, name, text, runs):
+    (tmp_path / name).write_text(text)
+    assert is_proof_file(tmp_path / name, [tmp_path]) is runs

@@ -66,20 +66,25 @@ def _provides(root: str, name: str) -> bool:
     return importlib.machinery.PathFinder.find_spec(name.partition(".")[0], [root]) is not None
 
 
-def _proof_files(paths: Sequence[Path], collection: Collection) -> list[Path]:
+def _proof_files(
+    paths: Sequence[Path], folders: Sequence[Path], collection: Collection
+) -> list[Path]:
     """A file that is named is always run. One that is found in a folder must show a claim."""
     named = {path.resolve() for path in paths if not path.is_dir()}
     found = (x for path in paths for x in (python_files(path) if path.is_dir() else [path]))
     files = []
     for real, file in {x.resolve(): Path(os.path.abspath(x)) for x in found}.items():
         try:
-            (files if real in named or is_proof_file(file) else collection.not_run).append(file)
+            runs = real in named or is_proof_file(file, folders)
+            (files if runs else collection.not_run).append(file)
         except SpecError as error:
             collection.errors.append(str(error))
     return files
 
 
-def collect(paths: Sequence[Path], seconds: float = 60.0) -> Collection:
+def collect(
+    paths: Sequence[Path], seconds: float = 60.0, proof_folders: Sequence[Path] = ()
+) -> Collection:
     """Import each file, giving it this long. A file that fails does not stop the others."""
     collection = Collection()
     made: list[Any] = []
@@ -88,7 +93,7 @@ def collect(paths: Sequence[Path], seconds: float = 60.0) -> Collection:
         sys.path.append(os.getcwd())
     token = declared.set(made)
     try:
-        for file in _proof_files(paths, collection):
+        for file in _proof_files(paths, proof_folders, collection):
             root = _root_of(file)
             folder = collection._folders.setdefault(str(root), _Folder(str(root)))
             collection._switch(folder)

@@ -5,7 +5,7 @@ Importing a file runs it, and a training script may lie beside the proofs.
 
 import ast
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rewardspec.language.errors import Place, SpecError
@@ -29,23 +29,30 @@ def python_files(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def is_proof_file(file: Path) -> bool:
-    """Whether it states a claim, or only imports one. Raises SpecError if it would also train."""
+def is_proof_file(file: Path, proof_folders: Sequence[Path] = ()) -> bool:
+    """Whether it states a claim, or only imports one. Raises SpecError if it would also train.
+
+    In a folder that is set aside for proofs, so is every file that is not plainly a script.
+    """
+    among_proofs = any(map(file.resolve().is_relative_to, proof_folders))
     try:
         text = file.read_bytes()
     except OSError:
         return True  # so that the import reports it
     if (tree := _parsed(text)) is None:
-        return any(word.encode() in text for word in ("rewardspec", *_DECLARATIONS))
+        return among_proofs or any(word.encode() in text for word in ("rewardspec", *_DECLARATIONS))
     calls = [node for node in _run_on_import(tree) if isinstance(node, ast.Call)]
+    start = next((call for call in calls if _name(call.func) in _STARTS), None)
     if _declares(tree, _DECLARATIONS) or _imports_maker(file, tree):
-        if start := next((call for call in calls if _name(call.func) in _STARTS), None):
+        if start:
             raise SpecError(
                 f"this file has claims, but was not run, as it calls `{ast.unparse(start.func)}()`; "
                 "put that under `if __name__ == '__main__':`, or give the file's own path",
                 Place(str(file), start.lineno),
             )
         return True
+    if among_proofs:
+        return not (start or file.stem.startswith("train") or any(map(_is_main, tree.body)))
     # `from rewards import REWARD` is a whole proof file: it brings the standard invariants.
     defines = any(isinstance(node, _Function | ast.ClassDef | ast.If) for node in tree.body)
     takes_names = any(isinstance(node, ast.ImportFrom) for node in tree.body)
@@ -68,10 +75,13 @@ def _name(node: ast.expr) -> str | None:
     return None
 
 
+def _is_main(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+
+
 def _run_on_import(node: ast.AST) -> Iterator[ast.AST]:
     for child in ast.iter_child_nodes(node):
-        is_main = isinstance(child, ast.If) and "__name__" in ast.unparse(child.test)
-        if not (is_main or isinstance(child, _Function | ast.Lambda)):
+        if not (_is_main(child) or isinstance(child, _Function | ast.Lambda)):
             yield child
             yield from _run_on_import(child)
 

@@ -30,7 +30,9 @@ def gather(settings: Settings, paths: Sequence[Path] = ()) -> Collection:
     wanted = paths or settings.paths
     if (root := str(settings.root.resolve())) not in sys.path:
         sys.path.append(root)
-    collection = collect([x for x in wanted if x.exists()], max(3 * settings.timeout, 10))
+    collection = collect(
+        [x for x in wanted if x.exists()], max(3 * settings.timeout, 10), settings.proof_folders
+    )
     collection.errors[:0] = [f"{x}: no such file or folder" for x in wanted if not x.exists()]
     whole = {x.resolve() for x in wanted} >= {x.resolve() for x in settings.paths}
     if whole and not collection.errors:

@@ -42,6 +42,12 @@ class Settings:
     waivers: Mapping[str, str] = field(default_factory=dict)
     """The reason for each accepted failure, by the claim's id."""
 
+    @property
+    def proof_folders(self) -> list[Path]:
+        """The paths that are set aside for proofs, as the project's own folder is not."""
+        root = self.root.resolve()
+        return [x for x in map(Path.resolve, self.paths) if not root.is_relative_to(x)]
+
     def standing(self, result: Result) -> Standing:
         waived = result.name in self.waivers and not result.prover_bug
         if result.verdict is Verdict.PROVED:

@@ -34,6 +34,8 @@ class Options:
     examples: int = 50
     """How many inputs that meet the assumptions Hypothesis tries."""
     seed: int = 0
+    thorough: bool = True
+    """If not, a claim that the solver does not settle in its first rounds is unknown at once."""
 
     @property
     def patience(self) -> float:
@@ -125,7 +127,7 @@ class Attempt:
 
     def prove(self) -> bool:
         # A path that is not modelled rarely turns out impossible after the first few rounds.
-        rounds = ROUNDS // 4 if self.reading.gaps else ROUNDS
+        rounds = ROUNDS // 4 if self.reading.gaps or not self.options.thorough else ROUNDS
         self.answer = self.ask(self.reading.trouble, rounds=rounds)
         return self.answer is Answer.IMPOSSIBLE
 

@@ -57,6 +57,8 @@ def decide(claim: Claim, options: Options) -> Decision:
         for part, check in enumerate(checks)
         if not raw_inputs.is_empty(check.inputs)
     }
+    if not options.thorough and not all(map(_is_plain, attempts.values())):
+        return Decision(Result(Verdict.UNKNOWN))
     results, failure = [], None
     if len(attempts) < len(checks):
         results.append(Result(Verdict.VACUOUS, reason="an annotation admits no value"))
@@ -64,6 +66,8 @@ def decide(claim: Claim, options: Options) -> Decision:
         if part < max(attempts):
             attempt.deadline = attempt.deadline_for(1 - _KEPT_FOR_LATER_PARTS)
         decision = _settle(attempt)
+        if not options.thorough and decision.result.verdict is Verdict.UNKNOWN:
+            return decision
         results.append(decision.result)
         if decision.to_repeat:
             failure = replace(decision.to_repeat, part=part)
@@ -107,12 +111,23 @@ def labelled(claim: Claim, result: Result) -> Result:
     return replace(result, name=claim.name, sentence=claim.sentence, place=claim.place, spec=spec)
 
 
+def _is_plain(attempt: Attempt) -> bool:
+    """Whether running it leaves nothing that another claim could notice, and needs no long search.
+
+    Code that was read with no gap changes no outer state but its caches, and those could keep an
+    outside checker's made-up answers.
+    """
+    return not (attempt.reading.gaps or attempt.check.outside or attempt.check.maximise)
+
+
 def _settle(attempt: Attempt) -> Decision:
     trials, place = attempt.trials, attempt.claim.place
     top = ceilings.Ceiling(attempt) if attempt.check.maximise else None
     attempt.try_boundaries()
     proved = trials.failure is None and (top.prove() if top else attempt.prove())
     if not proved and trials.failure is None:
+        if not attempt.options.thorough:
+            return Decision(Result(Verdict.UNKNOWN))
         attempt.search_harder()
     if proved and not trials.valid:
         if attempt.ask(attempt.reading.reached, any_valid=True) is Answer.IMPOSSIBLE:
@@ -143,6 +158,8 @@ def _settle(attempt: Attempt) -> Decision:
 
 def _refuted(attempt: Attempt, proved: bool) -> Decision:
     trials, check = attempt.trials, attempt.check
+    if check.ceiling and not attempt.options.thorough:
+        return Decision(Result(Verdict.UNKNOWN))
     first = trials.failure
     found = trials.run(first)
     kind = type(found.error)

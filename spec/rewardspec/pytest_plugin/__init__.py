@@ -60,16 +60,17 @@ def _is_proof_file(file: Path, config: pytest.Config) -> bool:
         and not file.name.startswith((".", "__"))
         and not any(file.match(x) for x in ("conftest.py", *config.getini("python_files")))
         and any(map(file.resolve().is_relative_to, paths))
-        and (file.resolve() in paths or _shows_claims(file))
+        and (file.resolve() in paths or _shows_claims(file, config.rootpath))
     )
 
 
-def _shows_claims(file: Path) -> bool:
+def _shows_claims(file: Path, root: Path) -> bool:
     from rewardspec.language.errors import SpecError
     from rewardspec.project.discovery import is_proof_file
+    from rewardspec.project.settings import load_settings
 
     try:
-        return is_proof_file(file)
+        return is_proof_file(file, load_settings(root).proof_folders)
     except SpecError as error:
         raise pytest.UsageError(str(error)) from None
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from random import Random
+from typing import TypeVar
 
 import hypothesis
 from hypothesis import strategies as st
@@ -19,6 +20,8 @@ from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
 from rewardspec.prover.search.trials import Status, Trials
+
+T = TypeVar("T")
 
 _LONGEST_DRAWN = 12
 _FEW = 512
@@ -54,13 +57,27 @@ def _listed(domain: Domain) -> list[RawInput] | None:
         return list(range(len(domain.values)))
     if isinstance(domain, d.Int) and _size(domain) <= _FEW:
         return list(range(domain.low, domain.high + 1))
+    if isinstance(domain, d.OneOf) and _size(domain) <= _FEW:
+        options = [_listed(member) for member in domain.members]
+        return (
+            None if None in options else [(k, x) for k, xs in enumerate(options) for x in xs or ()]
+        )
     plain = isinstance(domain, d.Fixed) or (
         isinstance(domain, d.Record) and not any(m.omittable for m in domain.members)
     )
     if not plain or _size(domain) > _FEW:
         return None
     parts = [_listed(part) for part in d.parts(domain)]
-    return None if None in parts else list(itertools.product(*filter(None, parts)))
+    return None if None in parts else list(itertools.product(*(part or () for part in parts)))
+
+
+def _some_of(items: list[T], least: int, most: int) -> st.SearchStrategy[list[T]]:
+    if len(items) > 256:
+        return st.lists(st.sampled_from(items), min_size=least, max_size=most)
+    # One draw for the whole list, with a byte for each item.
+    return st.binary(min_size=least, max_size=most).map(
+        lambda x: [items[k % len(items)] for k in x]
+    )
 
 
 def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[RawInput]:
@@ -79,10 +96,8 @@ def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[RawInput]:
             )
         case d.Text():
             # `st.text()` with no alphabet first builds a table of all Unicode, which takes seconds.
-            pieces = st.sampled_from([*words, *'a1 .\n-eZ{"\\é\u2028\0'])
-            return st.lists(pieces, max_size=_LONGEST_DRAWN).map(
-                lambda x: raw_inputs.fitted(domain, "".join(x), "a")
-            )
+            pieces = _some_of([*words, *'a1 .\n-eZ{"\\é\u2028\0'], 0, _LONGEST_DRAWN)
+            return pieces.map(lambda x: raw_inputs.fitted(domain, "".join(x), "a"))
         case d.OneOf(members):
             possible = [
                 (k, member) for k, member in enumerate(members) if not raw_inputs.is_empty(member)
@@ -94,7 +109,10 @@ def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[RawInput]:
             if raw_inputs.is_empty(item := raw_inputs.item_of(domain)):
                 return st.just(())
             least, most = (min(size, _LONGEST_DRAWN) for size in (domain.shortest, domain.longest))
-            drawn = st.lists(strategy(item, words), min_size=least, max_size=most)
+            if listed := _listed(item):
+                drawn = _some_of(listed, least, most)
+            else:
+                drawn = st.lists(strategy(item, words), min_size=least, max_size=most)
             return drawn.map(lambda items: raw_inputs.fitted(domain, tuple(items), ()))
         case d.Record():
             parts = [(strategy(m.domain, words), m.omittable) for m in domain.members]
