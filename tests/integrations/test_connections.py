@@ -3,6 +3,7 @@
 import asyncio
 import json
 import ssl
+from types import SimpleNamespace
 
 import openai
 import pytest
@@ -22,6 +23,13 @@ def stream(*answers):
     script = iter(answers)
     with Server(lambda request: next(script)) as server:
         return asyncio.run(run(server)), server.requests
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    for module in (harness, tools):
+        patched = SimpleNamespace(**vars(asyncio) | {"sleep": lambda _: asyncio.sleep(0)})
+        monkeypatch.setattr(module, "asyncio", patched)
 
 
 def test_a_broken_stream_is_asked_for_again_as_a_retry():

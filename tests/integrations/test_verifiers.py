@@ -84,6 +84,7 @@ def test_a_rollout_whose_judge_failed_is_not_trained_on(monkeypatch, strict, rew
     assert (wrong.ok, wrong.reward, wrong.metrics["judge_error"]) == (True, 0, 0)
 
 
+@pytest.mark.slow
 def test_the_judge_gives_up_before_scoring_times_out(monkeypatch):
     agent = {"timeout": {"scoring": 4}}
     trace, *_ = judged_rollouts(lambda _: Fault(stall=600), monkeypatch, agent)

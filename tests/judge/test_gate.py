@@ -361,11 +361,13 @@ def test_a_long_brief_is_split_and_one_failed_part_fails_it(count, words, sizes)
     assert (result.error, result.confirmed) == ("HTTP 500", {})
 
 
-@pytest.mark.parametrize(("status", "usable"), [(401, False), (404, False), (503, True)])
-def test_a_probe_stops_only_for_what_will_not_pass(status, usable):
+@pytest.mark.parametrize(
+    ("status", "cause"), [(401, "401"), (404, "404"), (0, "reached"), (503, None)]
+)
+def test_a_probe_stops_only_for_what_will_not_pass(status, cause):
     with Server() as server:
         server.probe_fault, judged = Fault(status), gate(server)
-        with contextlib.nullcontext() if usable else pytest.raises(JudgeError, match=str(status)):
+        with pytest.raises(JudgeError, match=cause) if cause else contextlib.nullcontext():
             asyncio.run(judged.check_ready())
             asyncio.run(judged.check_ready())
     assert len(server.probes) == 1

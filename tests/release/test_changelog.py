@@ -68,7 +68,7 @@ def cite(tmp_path):
     ],
     ids=lambda value: repr(value)[:24],
 )
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_the_block_goes_under_its_release(cite, before, release, after, newline):
     expected = after.replace("\n", newline if "\n" in before else "\n")
     assert cite(before.replace("\n", newline), release).decode() == expected
@@ -87,11 +87,13 @@ def test_the_block_goes_under_its_release(cite, before, release, after, newline)
                 "1.1 - 2025.03.05",
                 "1.1 (Sept. 2025)",
                 "2025-03-05: 1.1",
+                "2025.03.05, Version 1.1",
                 "1.1\n\n*Released on 2025-03-05*",
                 "1.1\n### March 5, 2025",
             ]
         ),
         ("## March 5, 2025\n", "is dated"),
+        ("## Spring update (2025-03-05)\n", "is dated"),
         ("# Log\n## Demn\u00e4chst\n## 1.1\n", ":2: `Demn\u00e4chst` may be a release after 1.1"),
         ("# Log\n### Added\n## 1.1\n", "`Added` may be a release"),
         ("## Changelog\n## 1.1\n- Dates such as 2025-03-05 are read.\n", None),

@@ -103,8 +103,8 @@ def _lines(run: dict[str, Any], boundary: str) -> Iterator[str | tuple[str, str]
     names = "  ".join([*run["environments"][:5], *run["models"][:5]])
     yield f"{names}  {run['rollouts']:,} rollouts on {run['tasks']:,} tasks", "bold"
     if run["rollouts"] < run["planned"]:
-        counts = "{rollouts:,} of {planned:,} rollouts".format(**run)
-        yield f"Unfinished: {counts} are saved. Finish it with vf-eval --resume.", "bold yellow"
+        saved = "{rollouts:,} of {planned:,} rollouts".format(**run)
+        yield f"Unfinished: {saved} are saved. Finish it with vf-eval --resume.", "bold yellow"
     if reward := run["reward"]:
         spread = "mean {mean:z.3f}, median {median:z.3f}, from {min:z.3f} to {max:z.3f}"
         yield f"Reward: {spread.format(**reward)}, over {run['scored']:,} scored"

@@ -16,7 +16,7 @@ import httpx
 from rewardspec.judge.config import JudgeConfig
 from rewardspec.judge.keys import without_keys
 from rewardspec.judge.prompt import Brief
-from rewardspec.judge.vote import Vote, VoteFailed, read_vote
+from rewardspec.judge.vote import UNREACHABLE, Vote, VoteFailed, read_vote
 
 MAX_COMPLETION_TOKENS = 8192
 """Reasoning counts against this, so it is far more than the verdicts need."""
@@ -140,7 +140,7 @@ class _Poll:
         except TimeoutError:
             return VoteFailed(f"no answer within {seconds:.3g} s")
         except httpx.HTTPError as error:
-            return VoteFailed(f"the endpoint cannot be reached ({type(error).__name__})")
+            return VoteFailed(f"{UNREACHABLE} ({type(error).__name__})")
         except VoteFailed as failure:
             return failure.with_traceback(None)
         self.endpoint.last_answer = time.monotonic()

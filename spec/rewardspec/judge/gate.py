@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 
 from rewardspec.judge.config import JudgeConfig
 from rewardspec.judge.prompt import PROMPT_VERSION, Brief, Question
-from rewardspec.judge.vote import Vote, VoteFailed
+from rewardspec.judge.vote import UNREACHABLE, Vote, VoteFailed
 
 if TYPE_CHECKING:
     from rewardspec.judge.endpoint import Endpoint
@@ -90,9 +90,9 @@ class JudgeGate:
         return self.config.judge_strict
 
     async def check_ready(self) -> None:
-        """Raises JudgeError if every consultation would fail, as with an unset or refused key.
+        """Raises JudgeError if every consultation would fail, as with a wrong key or address.
 
-        The first call sends one short request. An outage may pass, and so raises nothing.
+        The first call sends one short request. A busy endpoint may recover, so raises nothing.
         """
         if not self._ready:
             await self._once("ready", self._probe)
@@ -102,7 +102,7 @@ class JudgeGate:
         seconds = min(PROBE_SECONDS, self.config.judge_timeout)
         once = {"judge_votes": 1, "judge_max_retries": 0, "judge_timeout": seconds}
         (outcome,) = await JudgeGate(self.config.model_copy(update=once))._collect(PROBE)
-        if isinstance(outcome, VoteFailed) and outcome.final:
+        if isinstance(outcome, VoteFailed) and (outcome.final or UNREACHABLE in str(outcome)):
             raise JudgeError(f"the judge {self.config.judge_model} cannot be used: {outcome}")
 
     async def consult(self, brief: Brief, kept: Consultation | None = None) -> Consultation:

@@ -10,6 +10,7 @@ from rewardspec.judge.prompt import MIN_SPAN_WORDS, Question
 
 MAX_REPLY_CHARS = 200_000
 MAX_OBJECTS = 100
+UNREACHABLE = "the endpoint cannot be reached"
 
 Vote = dict[str, str | None]
 """For each item, the checked span that confirms it, or None."""

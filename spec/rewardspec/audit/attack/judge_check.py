@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from rewardspec.audit.attack.battery import Attack, Policy
 from rewardspec.audit.attack.environment import AnyTask, AttackedEnv, merged
-from rewardspec.judge import PROMPT_VERSION, Consultation, JudgeConfig, JudgeGate
+from rewardspec.judge import PROMPT_VERSION, Consultation, JudgeConfig, JudgeError, JudgeGate
 from rewardspec.language.errors import SpecError
 
 REPEATS = 3
@@ -47,6 +47,10 @@ async def validate_judge(
     """Asks about the items that have credit without a judge, on `count` tasks for each policy."""
     cases = _cases(target, attacks, config, count)
     gate, limit = JudgeGate(config, cache_size=0), asyncio.Semaphore(CONCURRENT_CONSULTATIONS)
+    try:
+        await gate.check_ready()
+    except JudgeError:  # every consultation will give the cause, and no retry is worth its wait
+        gate = JudgeGate(config.model_copy(update={"judge_max_retries": 0}), cache_size=0)
 
     async def ask(case: _Case) -> Consultation | None:
         async with limit:

@@ -130,7 +130,9 @@ def _edge_facts(found: Term, whole: Term, part: Term) -> Iterable[Term]:
     yield t.implies(found, contains(whole, part))
 
 
-starts = Operation("startswith", Sort.BOOL, str.startswith, _edge_facts, machine=_test("{}", "match"))
+starts = Operation(
+    "startswith", Sort.BOOL, str.startswith, _edge_facts, machine=_test("{}", "match")
+)
 ends = Operation("endswith", Sort.BOOL, str.endswith, _edge_facts, machine=_test(r"{}\Z", "search"))
 
 
@@ -196,7 +198,9 @@ def can_join(a: Term, b: Term) -> Term:
 
 def _join_facts(both: Term, a: Term, b: Term) -> Iterable[Term]:
     size = t.add(length(a), length(b))
-    yield t.implies(can_join(a, b), t.and_(t.eq(length(both), size), starts(both, a), ends(both, b)))
+    yield t.implies(
+        can_join(a, b), t.and_(t.eq(length(both), size), starts(both, a), ends(both, b))
+    )
 
 
 _joined = Operation("+", Sort.TEXT, str.__add__, _join_facts)

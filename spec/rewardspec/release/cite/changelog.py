@@ -23,7 +23,7 @@ BEGIN = "<!-- rewardspec:begin -->"
 _MARKER = re.compile(r"\s*<!--\s*rewardspec:(begin|end)\b")
 _END = re.compile(r"\s*<!--\s*rewardspec:end\s+(\w+)\s+(\{.*\})\s*-->\s*", re.DOTALL)
 _FRONT_MATTER = re.compile(
-    r"(?:-{3}|\+{3})[ \t\r]*\n(?!\s*\n|##).*?^(?:-{3}|\+{3}|\.{3})[ \t\r]*$",
+    r"(?:-{3}|\+{3})[ \t]*\n(?!\s*\n|##).*?^(?:-{3}|\+{3}|\.{3})[ \t]*$",
     re.DOTALL | re.MULTILINE,
 )
 _NO_HEADING = re.compile(r"(?i)(?:<\w+>|[^\w\n])*(?:version |release )?v?\d+(?:\.\d+)+")
@@ -85,7 +85,7 @@ def _lines(content: bytes) -> list[str]:
 
 def _outline(lines: list[str]) -> Outline:
     """Neither code blocks nor front matter hold a release or a marker."""
-    text = "".join(lines).removeprefix("\ufeff")
+    text = re.sub(r"\r\n?", "\n", "".join(lines).removeprefix("\ufeff"))
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
     tokens = MarkdownIt().disable("inline").parse(text)
@@ -106,6 +106,8 @@ def _add_heading(
 ) -> None:
     sections = outline.sections
     name = None if _TITLE.search(title) and level == 1 else headings.release_in(title)
+    if not name and level > 1:
+        name = headings.date_of("", title, "")  # such as "Spring update (2025-03-05)"
     if not sections and not name and headings.is_upcoming(title):
         name = UNRELEASED
     if sections and (last := sections[-1]).end > start:

@@ -16,6 +16,7 @@ _DATE = re.compile(
     rf"|{_YEAR}[ -](?:{_MONTH})[ -]{_DAY})(?!\d)",
     re.IGNORECASE,
 )
+_DOTTED = re.compile(rf"(?<![\w.]){_YEAR}\.\d\d?\.\d\d?(?![\w.])")
 _VERSION = re.compile(
     r"\bunreleased\b|(?<![\w.])v?\d+(?:\.\d+)+(?:[-+.]?[a-z\d]+)*|^\W*v\d+\b(?!\.\d)", re.IGNORECASE
 )
@@ -30,7 +31,9 @@ _DATED_LINE = re.compile(r"\W*(?:(?:release[d]?|date|published|on)\W+)*", re.IGN
 
 def release_in(title: str) -> str | None:
     """The release that a heading names: its version or "Unreleased", or else its date."""
-    if version := _VERSION.search(_DATE.sub(" ", title)):
+    undated = _DATE.sub(" ", title)
+    # 2025.03.05 is a version only where there is no other.
+    if version := _VERSION.search(_DOTTED.sub(" ", undated)) or _VERSION.search(undated):
         return re.sub(r"^\W+", "", version[0])
     date = _DATE.search(title)
     return date[0] if date and _DATED_LINE.fullmatch(title[: date.start()]) else None
@@ -49,9 +52,7 @@ def is_only(release: str, title: str) -> bool:
 
 def date_of(release: str, title: str, next_line: str) -> str | None:
     """The date in a release's heading, or on a line of its own below it."""
-    if date := _DATE.search(title) or re.search(
-        rf"{_YEAR}\.\d\d?\.\d\d?", title.replace(release, "")
-    ):
+    if date := _DATE.search(title) or _DOTTED.search(title.replace(release, "")):
         return date[0]
     date = _DATE.search(next_line)
     return date[0] if date and _DATED_LINE.fullmatch(next_line[: date.start()]) else None
