@@ -5,14 +5,13 @@ own claim, so a standard invariant needs no trust of its own.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from rewardspec.language import domain as d
 from rewardspec.language.conform import conform, conforms
 from rewardspec.language.domain import Domain
-from rewardspec.language.errors import SpecError
 from rewardspec.language.invariant import assume
 from rewardspec.language.roles import Role, declared_roles
 
@@ -54,6 +53,18 @@ def has(domain: Domain, field: Field, chooses: Chooses) -> bool:
     return any(chooses(leaf) for leaf, _ in leaves(domain, field))
 
 
+def may_be_none(domain: Domain, chooses: Chooses, field: Field = ROOT) -> Iterator[Field]:
+    """The chosen fields, and the records around them, that may be None."""
+    if isinstance(domain, d.Record):
+        for member in domain.members:
+            yield from may_be_none(member.domain, chooses, field.inside(domain, member))
+    elif isinstance(domain, d.OneOf) and d.NONE in domain.members and has(domain, field, chooses):
+        yield field
+    else:
+        for part in d.parts(domain):
+            yield from may_be_none(part, chooses, field)
+
+
 def ends(domain: Domain) -> tuple[Any, Any] | None:
     """The least and the greatest value of a bool or a number."""
     if isinstance(domain, d.Int | d.Float):
@@ -73,22 +84,7 @@ def grouped(domain: Domain) -> Domain:
         numbers = tuple(member for member in domain.members if ends(member))
         if len(numbers) > 1:
             return d.OneOf((*(grouped(x) for x in domain.members if not ends(x)), d.OneOf(numbers)))
-    return _with_parts(domain, grouped)
-
-
-def _with_parts(domain: Domain, change: Callable[[Domain], Domain]) -> Domain:
-    match domain:
-        case d.OneOf(members):
-            return d.OneOf(tuple(m if m is d.NONE else change(m) for m in members))
-        case d.Fixed(items):
-            return d.Fixed(tuple(map(change, items)))
-        case d.Many():
-            return replace(domain, item=change(domain.item))
-        case d.Table():
-            return replace(domain, value=change(domain.value))
-        case d.Checked():
-            return replace(domain, inner=change(domain.inner))
-    return domain
+    return d.with_parts(domain, grouped)
 
 
 def _with_members(record: d.Record, change: Callable[[d.Member], Domain]) -> d.Record:
@@ -96,29 +92,29 @@ def _with_members(record: d.Record, change: Callable[[d.Member], Domain]) -> d.R
     return replace(record, members=tuple(members))
 
 
-def pinned(
+def narrowed(
     domain: Domain,
     chooses: Chooses,
-    value: Callable[[Field, Domain], Any],
+    narrow: Callable[[Field, Domain], Domain],
     present: bool = False,
     field: Field = ROOT,
 ) -> Domain:
-    """The domain with the chosen fields fixed. `present` rules out None and empty lists of credit."""
+    """The domain with the chosen fields narrowed. `present` rules out None and empty lists of credit."""
     if not has(domain, field, chooses):
         return domain
     if isinstance(domain, d.Record):
         record = domain
         return _with_members(
-            record, lambda m: pinned(m.domain, chooses, value, present, field.inside(record, m))
+            record, lambda m: narrowed(m.domain, chooses, narrow, present, field.inside(record, m))
         )
     if ends(domain) or not d.parts(domain):
-        return d.Choice((value(field, domain),))
+        return narrow(field, domain)
     if present and has(domain, field, lambda leaf: leaf.role is not Role.PENALTY and chooses(leaf)):
         if isinstance(domain, d.Many | d.Table):
             domain = replace(domain, shortest=min(max(domain.shortest, 1), domain.longest))
         elif isinstance(domain, d.OneOf):
             domain = d.OneOf(tuple(member for member in domain.members if member is not d.NONE))
-    return _with_parts(domain, lambda part: pinned(part, chooses, value, present, field))
+    return d.with_parts(domain, lambda part: narrowed(part, chooses, narrow, present, field))
 
 
 def shipped(
@@ -135,7 +131,7 @@ def shipped(
         pins[str(field)] = default
         return d.Choice((default,))
     if not isinstance(domain, d.Record):
-        return _with_parts(domain, lambda part: shipped(part, field, pins))
+        return d.with_parts(domain, lambda part: shipped(part, field, pins))
 
     def member_domain(member: d.Member) -> Domain:
         own = (
@@ -156,11 +152,15 @@ def reader(
     measure: Callable[[Domain], Callable[[Any], Any]],
     combine: Callable[[Any], Any],
     field: Field = ROOT,
+    if_none: tuple[Any, ...] = (),
 ) -> Callable[[Any], Any]:
-    """A function that measures each chosen field of a value, and combines the results."""
+    """A function that measures each chosen field of a value, and combines the results.
+
+    `if_none` holds the measure of a None in a chosen field's place, if that has one.
+    """
 
     def inner(part: Domain, at: Field = field) -> Callable[[Any], Any]:
-        return reader(part, chooses, measure, combine, at)
+        return reader(part, chooses, measure, combine, at, if_none)
 
     if not has(domain, field, chooses):
         return lambda value: combine(())
@@ -188,40 +188,16 @@ def reader(
             return inner(domain.inner)
         case d.OneOf(members) if not ends(domain):
             kinds = [
-                (_classes(member), inner(member)) for member in members if member is not d.NONE
+                (d.classes_of_values(member), inner(member))
+                for member in members
+                if member is not d.NONE
             ]
             return lambda value: combine(
-                [read(value) for cls, read in kinds if isinstance(value, cls)]
+                if_none
+                if value is None
+                else [read(value) for cls, read in kinds if isinstance(value, cls)]
             )
     return measure(domain)
-
-
-def _classes(domain: Domain) -> tuple[type, ...]:
-    match domain:
-        case d.Record():
-            return (dict if domain.kind == "typeddict" else domain.cls,)
-        case d.Choice(values):
-            return tuple({type(value) for value in values})
-        case d.Many():
-            return (domain.kind,)
-        case d.Checked() | d.OneOf():
-            return tuple(cls for part in d.parts(domain) for cls in _classes(part))
-    return (
-        {d.Int: int, d.Float: float, d.Text: str, d.Fixed: tuple, d.Table: dict}.get(
-            type(domain), object
-        ),
-    )
-
-
-@dataclass(frozen=True)
-class Pair:
-    """Two values that differ only in the chosen fields, built from one seed."""
-
-    seeds: Domain
-    build: Callable[[Any, bool], Any]
-    """The lower value for False, the higher for True."""
-    apart: Callable[[Any, float], bool] = lambda seed, gap: False
-    """Whether some chosen field is higher by the gap or more."""
 
 
 def assemble(record: d.Record, values: list[Any]) -> Any:
@@ -234,95 +210,10 @@ def assemble(record: d.Record, values: list[Any]) -> Any:
     return built
 
 
-def pair(domain: Domain, chooses: Chooses, idle: bool = False, field: Field = ROOT) -> Pair:
-    """With `idle`, a chosen field differs only where its own item has no Substance."""
-    if not has(domain, field, chooses):
-        return Pair(domain, lambda seed, higher: seed)
-
-    def inner(part: Domain) -> Pair:
-        return pair(part, chooses, idle, field)
-
-    match domain:
-        case d.Record():
-            return _record_pair(domain, chooses, idle, field)
-        case d.Fixed(items):
-            return _together([inner(item) for item in items], tuple)
-        case d.Many(kind) if kind in (list, tuple):
-            item = inner(domain.item)
-            return Pair(
-                replace(domain, item=item.seeds),
-                lambda seed, higher: kind([item.build(each, higher) for each in seed]),
-                lambda seed, gap: any(item.apart(each, gap) for each in seed),
-            )
-        case d.Table():
-            value = inner(domain.value)
-            return Pair(
-                replace(domain, value=value.seeds),
-                lambda seed, higher: {key: value.build(each, higher) for key, each in seed.items()},
-                lambda seed, gap: any(value.apart(each, gap) for each in seed.values()),
-            )
-        case d.OneOf(members) if not ends(domain):
-            if sum(x is not d.NONE and field in dict(leaves(x, field)) for x in members) > 1:
-                raise SpecError(
-                    f"`{field}` is a union whose members cannot be ordered; give it one type"
-                )
-            kinds = [
-                inner(m) if m is not d.NONE else Pair(m, lambda seed, higher: None) for m in members
-            ]
-            return Pair(
-                d.Fixed((d.Int(0, len(kinds) - 1), *(kind_.seeds for kind_ in kinds))),
-                lambda seed, higher: [
-                    k.build(s, higher) for k, s in zip(kinds, seed[1:], strict=True)
-                ][seed[0]],
-                lambda seed, gap: [k.apart(s, gap) for k, s in zip(kinds, seed[1:], strict=True)][
-                    seed[0]
-                ],
-            )
-        case d.Checked():
-            return inner(domain.inner)
-        case d.Many():
-            raise SpecError(
-                f"`{field}` is a set, whose members cannot be raised one by one; use a list"
-            )
-    return Pair(
-        d.Fixed((domain, domain)),
-        lambda seed, higher: max(seed) if higher else min(seed),
-        lambda seed, gap: max(seed) - min(seed) >= gap,
-    )
-
-
-def _together(parts: list[Pair], combine: Callable[[list[Any]], Any]) -> Pair:
-    return Pair(
-        d.Fixed(tuple(part.seeds for part in parts)),
-        lambda seed, higher: combine(
-            [p.build(s, higher) for p, s in zip(parts, seed, strict=True)]
-        ),
-        lambda seed, gap: any(p.apart(s, gap) for p, s in zip(parts, seed, strict=True)),
-    )
-
-
 def is_substance(field: Field) -> bool:
     return field.role is Role.SUBSTANCE
 
 
-def _is_item(domain: Domain, chooses: Chooses, field: Field) -> bool:
-    """Whether a record within this domain holds both the chosen field and some Substance."""
-    if isinstance(domain, d.Record):
-        return has(domain, field, chooses) and has(domain, field, is_substance)
-    return any(_is_item(part, chooses, field) for part in d.parts(domain))
-
-
-def _record_pair(record: d.Record, chooses: Chooses, idle: bool, field: Field) -> Pair:
-    fields = [(member.domain, field.inside(record, member)) for member in record.members]
-    deeper = any(_is_item(domain, chooses, at) for domain, at in fields)
-    parts = [pair(domain, chooses, idle and deeper, at) for domain, at in fields]
-    both = _together(parts, lambda values: assemble(record, values))
-    if not idle or deeper:
-        return both
-    substantial = reader(record, is_substance, lambda _: bool, any, field)
-
-    def build(seed: Any, higher: bool) -> Any:
-        lower = both.build(seed, False)
-        return both.build(seed, True) if higher and not substantial(lower) else lower
-
-    return replace(both, build=build)
+def is_positive(domain: Domain) -> Callable[[Any], bool]:
+    """A measure for `reader`. A negative Substance is a wrong answer, and not a right one."""
+    return lambda value: value > 0

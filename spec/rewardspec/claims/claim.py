@@ -5,9 +5,12 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
+from rewardspec.claims.instances import Instances, caveat
 from rewardspec.language import domain as d
+from rewardspec.language.annotations import domain_of, parameters_of
 from rewardspec.language.conform import conforms
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import Place, SpecError
@@ -77,8 +80,6 @@ def claim_of(function: Callable[..., Any]) -> Claim:
         raise SpecError(f"{function!r} is not marked with @invariant or @ceiling")
 
     def checks() -> list[Check]:
-        from rewardspec.language.annotations import domain_of, parameters_of
-
         def answers(checker: Outside) -> Domain:
             returned = domain_of(checker.returns)
             return d.OneOf((returned, d.Choice(checker.raises))) if checker.raises else returned
@@ -91,17 +92,20 @@ def claim_of(function: Callable[..., Any]) -> Claim:
 
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise SpecError("a claim returns its result, and does not yield", Place.of(function))
+        declared, instances = parameters_of(function), Instances()
+        covered = {name: instances.covering(domain) for name, domain in declared.items()}
+        widened = {name: repr(covered[name]) != repr(domain) for name, domain in declared.items()}
+        strict = {name: x if widened[name] else d.Anything() for name, x in declared.items()}
         return [
             Check(
                 function,
-                {
-                    name: with_default(name, domain)
-                    for name, domain in parameters_of(function).items()
-                },
+                {name: with_default(name, domain) for name, domain in covered.items()},
                 keyword_only(function),
                 maximise=mark.kind == "ceiling",
                 at_most=mark.at_most,
                 outside=tuple((checker, answers(checker)) for checker in outsides_of(function)),
+                notes=tuple(instances.notes),
+                caveat=partial(caveat, strict),
             )
         ]
 
@@ -113,6 +117,17 @@ def claim_of(function: Callable[..., Any]) -> Claim:
 def keyword_only(function: Callable[..., Any]) -> frozenset[str]:
     parameters = inspect.signature(function).parameters.values()
     return frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
+
+
+def positional(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, taking all its arguments by position."""
+    names = list(inspect.signature(function).parameters)
+    count = len(names) - len(keyword_only(function))
+    if not (keywords := names[count:]):
+        return function
+    return lambda *values: function(
+        *values[:count], **dict(zip(keywords, values[count:], strict=True))
+    )
 
 
 def merged(assumptions: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The seven standard invariants, derived from the roles on a reward's facts."""
+"""The standard invariants, derived from the roles on a reward's facts."""
 
 import inspect
 import math
@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from rewardspec.claims import by_role as f
+from rewardspec.claims import pairs
 from rewardspec.claims.by_role import Field
-from rewardspec.claims.claim import Check, Claim, keyword_only
+from rewardspec.claims.claim import Check, Claim, positional
 from rewardspec.language import domain as d
-from rewardspec.language.conform import conform, conforms
+from rewardspec.language.conform import conform
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import FactsError, Place, SpecError
 from rewardspec.language.invariant import assume
@@ -28,16 +29,26 @@ def claims_of(spec: Spec[...], namespace: dict[str, Any] | None = None) -> list[
     spec.check_unchanged()
     derived = _Derived(spec)
     share = _described(spec.share) if spec.share else "the mean of the Grounding fields"
+    if not spec.share and derived.left_out(Role.GROUNDING, ""):
+        share += ", with None as 0"
     pins = ", ".join(f"{name}={value!r}" for name, value in derived.pins.items())
     weights = (f"shipped weights: {pins}",) if pins else ()
     table: list[tuple[Callable[[], list[Check]], Role | None, tuple[str, ...]]] = [
-        (derived.invalid_is_zero, Role.VALIDITY, ()),
-        (derived.gates_only_remove, Role.GATE, ()),
-        (derived.penalties_decrease, Role.PENALTY, weights),
+        (
+            derived.invalid_is_zero,
+            Role.VALIDITY,
+            derived.left_out(Role.VALIDITY, "counts as valid"),
+        ),
+        (derived.gates_only_remove, Role.GATE, derived.uncompared(Role.GATE)),
+        (derived.penalties_decrease, Role.PENALTY, (*weights, *derived.uncompared(Role.PENALTY))),
         (
             derived.grounding_scales,
             Role.GROUNDING,
-            (f"share: {share}", f"unscaled: {_described(spec.unscaled)}"),
+            (
+                f"share: {share}",
+                f"unscaled: {_described(spec.unscaled)}",
+                *derived.uncompared(Role.GROUNDING),
+            ),
         ),
         (derived.no_format_only_credit, Role.SUBSTANCE, ()),
         (
@@ -47,6 +58,8 @@ def claims_of(spec: Spec[...], namespace: dict[str, Any] | None = None) -> list[
         ),
         (derived.best_answer_pays, None, () if callable(spec.top) else weights),
     ]
+    if spec.outranks:
+        table.append((derived.right_outranks_wrong, None, (*derived.outranking(), *weights)))
     return [
         Claim(
             f"{spec.name}.{checks.__name__}",
@@ -80,13 +93,27 @@ def _having(*roles: Role) -> f.Chooses:
     return lambda field: field.role in roles
 
 
-def _nothing(field: Field, domain: Domain) -> Any:
-    for zero in (False, 0, 0.0):
-        if conforms(domain, zero):
-            return zero
-    raise SpecError(
-        f"`{field}` cannot be 0, which a {field.role and field.role.value} field must allow"
-    )
+def _nothing(field: Field, domain: Domain) -> Domain:
+    """The values that are not above 0."""
+    if (none := _not_positive(domain)) is None:
+        role = field.role and field.role.value
+        raise SpecError(f"`{field}` cannot be 0, which a {role} field must allow")
+    return none
+
+
+def _not_positive(domain: Domain) -> "Domain | None":
+    match domain:
+        case d.Int() | d.Float() if domain.low == 0:
+            return d.Choice((0 if isinstance(domain, d.Int) else 0.0,))
+        case d.Int() if domain.low < 0:
+            return replace(domain, high=min(domain.high, 0), open_above=False)
+        case d.Float() if domain.low < 0:
+            return replace(domain, high=min(domain.high, 0.0))
+        case d.Choice(values) if min(values) <= 0:
+            return d.Choice(tuple(value for value in values if value <= 0))
+        case d.OneOf(members) if kept := tuple(filter(None, map(_not_positive, members))):
+            return d.OneOf(kept)
+    return None
 
 
 def _limit(domain: Domain, side: int) -> Any:
@@ -97,10 +124,10 @@ def _limit(domain: Domain, side: int) -> Any:
     return None if end is None or unbounded or abs(end) > 1e308 else end
 
 
-def _best(field: Field, domain: Domain) -> Any:
+def _best(field: Field, domain: Domain) -> Domain:
     if (end := _limit(domain, field.role is not Role.PENALTY)) is None:
         raise SpecError(f"`{field}` has no best value; bound it, or give the Spec `best=`")
-    return end
+    return d.Choice((end,))
 
 
 class _Derived:
@@ -117,13 +144,7 @@ class _Derived:
         self.leaves = list(f.leaves(self.facts))
         self._check_roles(facts)
         self._inputs(self.facts, at_shipped=True)
-        count = len(self.names) - len(keyword_only(spec.score))
-        score, keywords = spec.score, self.names[count:]
-        self.pay: Callable[..., Any] = score
-        if keywords:
-            self.pay = lambda *values: score(
-                *values[:count], **dict(zip(keywords, values[count:], strict=True))
-            )
+        self.pay = positional(spec.score)
         self.bottom, self.top, self.unscaled = map(
             spec.function_of, (spec.bottom, spec.top, spec.unscaled)
         )
@@ -174,6 +195,17 @@ class _Derived:
     def fields(self, role: Role) -> list[Field]:
         return list(dict.fromkeys(field for field, _ in self.leaves if field.role is role))
 
+    def left_out(self, role: Role, how: str) -> tuple[str, ...]:
+        optional = dict.fromkeys(f.may_be_none(self.facts, _having(role)))
+        return tuple(f"None in `{field}` {how}" for field in optional)
+
+    def uncompared(self, role: Role) -> tuple[str, ...]:
+        """What an invariant about two sets of facts says nothing of."""
+        notes = self.left_out(role, "is not compared with other values")
+        if d.runs_validators(self.facts):
+            notes += ("only facts that their validators accept are compared",)
+        return notes
+
     def _inputs(self, facts: Domain, at_shipped: bool) -> dict[str, Domain]:
         if not at_shipped:
             return {self.names[0]: facts, **self.settings}
@@ -198,30 +230,50 @@ class _Derived:
             test, self._inputs(facts, at_shipped), sentence=sentence, calls=lambda *values: [values]
         )
 
+    def _valid(self) -> Domain:
+        return f.narrowed(self.facts, _having(Role.VALIDITY), _best)
+
     def _paired(
         self,
         sentence: str,
-        chooses: f.Chooses,
+        way: pairs.Raising,
         test: Callable[[Any, Any], bool],
-        idle: bool = False,
-        strict: bool = False,
+        facts: "Domain | None" = None,
+        gap: float = 0.0,
+        at_shipped: bool = False,
     ) -> Check:
-        """`test` gets the rewards for the lower and for the higher facts."""
-        facts = (
-            f.pinned(self.facts, _having(Role.VALIDITY), lambda *_: True) if strict else self.facts
-        )
-        inputs = self._inputs(facts, at_shipped=strict)
-        pair, pay = f.pair(inputs[self.names[0]], chooses, idle), self.pay
+        """`test` gets the rewards for the lower and for the higher facts, if they are `gap` apart."""
+        inputs = self._inputs(facts or self.facts, at_shipped)
+        pair, pay = way.pair(inputs[self.names[0]]), self.pay
 
-        def calls(seed: Any, *settings: Any) -> list[tuple[Any, ...]]:
-            return [(pair.build(seed, False), *settings), (pair.build(seed, True), *settings)]
+        def calls(raw: Any, *settings: Any) -> list[tuple[Any, ...]]:
+            return [(pair.build(raw, False), *settings), (pair.build(raw, True), *settings)]
 
-        def holds(seed: Any, *settings: Any) -> bool:
-            assume(not strict or pair.apart(seed, GAP))
-            lower, higher = calls(seed, *settings)
+        def holds(raw: Any, *settings: Any) -> bool:
+            assume(not gap or pair.apart(raw, gap))
+            lower, higher = calls(raw, *settings)
             return test(pay(*lower), pay(*higher))
 
-        return Check(holds, inputs | {self.names[0]: pair.seeds}, sentence=sentence, calls=calls)
+        return Check(
+            holds,
+            inputs | {self.names[0]: pair.raw},
+            sentence=sentence,
+            calls=calls,
+            if_vacuous=f"no two facts that can be built differ as it says: {sentence}",
+        )
+
+    def _can_differ(self, role: Role) -> list[Check]:
+        """A validator that ties a field to another leaves only equal pairs, which prove nothing."""
+        checks = []
+        for field in self.fields(role) if d.runs_validators(self.facts) else ():
+            way = pairs.Watching(_having(role), field)
+            check = self._paired("", way, lambda low, high: True, self._valid(), GAP)
+            reason = (
+                f"a validator ties `{field}` to other fields, so that no two valid facts differ "
+                f"only in their {role.value} fields; leave the fields that follow from it out"
+            )
+            checks.append(replace(check, if_vacuous=reason))
+        return checks
 
     def invalid_is_zero(self) -> list[Check]:
         """An invalid response earns exactly 0."""
@@ -238,29 +290,31 @@ class _Derived:
 
     def gates_only_remove(self) -> list[Check]:
         """A gate can remove credit, and never adds any."""
-        checks = [
-            self._paired(
-                "Closing a gate never raises the reward.",
-                _having(Role.GATE),
-                lambda shut, open_: shut <= open_,
-            )
-        ]
+        sentence, gates = "Closing a gate never raises the reward.", _having(Role.GATE)
+        checks = [self._paired(sentence, pairs.Raising(gates), lambda shut, open_: shut <= open_)]
         for gate in self.fields(Role.GATE) if self.fields(Role.SUBSTANCE) else ():
-            sentence = f"`{gate}` has no effect where its item has no Substance."
-            checks.append(
-                self._paired(sentence, gate.__eq__, lambda shut, open_: shut == open_, idle=True)
+            sentence, idle = (
+                f"`{gate}` has no effect where its item has no Substance.",
+                pairs.Idle(gate.__eq__),
             )
-        return checks
+            checks.append(self._paired(sentence, idle, lambda shut, open_: shut == open_))
+        return checks + self._can_differ(Role.GATE)
 
     def penalties_decrease(self) -> list[Check]:
         """A higher penalty never pays more, and at the shipped weights it pays less."""
         checks = []
         for penalty in self.fields(Role.PENALTY):
+            raising, adding = pairs.Raising(penalty.__eq__), pairs.Adding(penalty.__eq__)
             weak = f"Raising `{penalty}` never raises the reward."
+            longer = f"One more item with some `{penalty}` never raises the reward."
             strict = f"At the shipped weights, raising `{penalty}` by {GAP} or more lowers a valid response's reward."
-            checks.append(self._paired(weak, penalty.__eq__, lambda low, high: high <= low))
+            checks.append(self._paired(weak, raising, lambda low, high: high <= low))
+            if adding.applies(self.facts):
+                checks.append(self._paired(longer, adding, lambda low, high: high <= low))
             checks.append(
-                self._paired(strict, penalty.__eq__, lambda low, high: high < low, strict=True)
+                self._paired(
+                    strict, raising, lambda low, high: high < low, self._valid(), GAP, True
+                )
             )
         return checks
 
@@ -273,7 +327,9 @@ class _Derived:
             return float if most == 1 else lambda value: value / most
 
         total = f.reader(self.facts, _having(Role.GROUNDING), measure, math.fsum)
-        count = f.reader(self.facts, _having(Role.GROUNDING), lambda _: lambda value: 1, sum)
+        count = f.reader(
+            self.facts, _having(Role.GROUNDING), lambda _: lambda value: 1, sum, if_none=(1,)
+        )
         return lambda facts, *settings: total(facts) / count(facts) if count(facts) else 0.0
 
     def grounding_scales(self) -> list[Check]:
@@ -292,22 +348,23 @@ class _Derived:
         return [
             self._paired(
                 "More grounding never lowers the reward.",
-                grounding,
+                pairs.Raising(grounding),
                 lambda less, more: less <= more,
             ),
             self._single(
                 "With no grounding the reward is at most 0.",
-                f.pinned(self.facts, grounding, _nothing),
+                f.narrowed(self.facts, grounding, _nothing),
                 lambda *values: pay(*values) <= 0,
             ),
             self._single(
                 "The reward is at most unscaled + (top - unscaled) * share.", self.facts, capped
             ),
+            *self._can_differ(Role.GROUNDING),
         ]
 
     def no_format_only_credit(self) -> list[Check]:
         """With nothing right, the reward is at most 0."""
-        pay, empty = self.pay, f.pinned(self.facts, f.is_substance, _nothing)
+        pay, empty = self.pay, f.narrowed(self.facts, f.is_substance, _nothing)
         ceiling = replace(self._single("", empty, lambda *values: pay(*values)), maximise=True)
         return [
             replace(self._single("", empty, lambda *values: pay(*values) <= 0), ceiling=ceiling)
@@ -334,7 +391,7 @@ class _Derived:
         if self.spec.best is not None:
             best: Domain = d.Choice((conform(self.facts, self.spec.best, "best"),))
         else:
-            best = f.pinned(
+            best = f.narrowed(
                 self.facts,
                 lambda field: field.role is not Role.GIVEN and field not in free,
                 _best,
@@ -346,3 +403,55 @@ class _Derived:
                 "", best, lambda *values: pay(*values) == top(*values), not callable(self.spec.top)
             )
         ]
+
+    def _decisive(self) -> Field:
+        """The field that `outranks=` names."""
+        domain, field = self.facts, f.ROOT
+        for name in str(self.spec.outranks).split("."):
+            members = domain.members if isinstance(domain, d.Record) else ()
+            member = next((each for each in members if each.name == name), None)
+            if member is None or not isinstance(domain, d.Record):
+                break
+            domain, field = member.domain, field.inside(domain, member)
+        whole = isinstance(domain, d.Int | d.Choice) and str(field) == self.spec.outranks
+        if not whole or field.role is not Role.SUBSTANCE:
+            raise SpecError(
+                f"`outranks={self.spec.outranks!r}` must name a Substance field that is a bool or "
+                "an int, and is neither optional nor in a list",
+                self.spec.place,
+            )
+        return field
+
+    def outranking(self) -> tuple[str, ...]:
+        notes = (f"right: a valid response with more `{self._decisive()}`",)
+        if self.fields(Role.GATE) or self.fields(Role.GROUNDING):
+            notes += (
+                "at the same closed gates or partial grounding, a wrong one may tie, or earn up to 0",
+            )
+        return notes
+
+    def right_outranks_wrong(self) -> list[Check]:
+        """On one task, a right response earns more than a wrong one, whatever else each has."""
+        fact, limiting = self._decisive(), (Role.GATE, Role.GROUNDING)
+
+        def rivals(shared: tuple[Role, ...], best: tuple[Role, ...]) -> pairs.Rivals:
+            return pairs.Rivals(
+                lambda field: field.role not in shared,
+                fact,
+                lambda domain, field: f.narrowed(domain, _having(*best), _best, field=field),
+            )
+
+        way = rivals((Role.GIVEN,), (Role.VALIDITY, *limiting))
+        sentence = f"More `{fact}` earns more, whatever else either response has."
+        checks = [self._paired(sentence, way, lambda wrong, right: wrong < right, None, GAP, True)]
+        if any(map(self.fields, limiting)):
+            # The other invariants let these take all credit away, so here a tie must be allowed.
+            way = rivals((Role.GIVEN, *limiting), (Role.VALIDITY,))
+            sentence = (
+                f"At the same gates and grounding, less `{fact}` earns no more, or no more than 0."
+            )
+            ahead = self._paired(
+                sentence, way, lambda wrong, right: wrong <= max(right, 0), None, GAP, True
+            )
+            checks.append(ahead)
+        return checks

@@ -8,14 +8,16 @@ model settings subtly wrong.
 import contextlib
 import inspect
 import math
+import sys
 import typing
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter
-from pydantic._internal import _generate_schema
+import typing_extensions
+from pydantic import BaseModel, GetCoreSchemaHandler, PydanticUserError, TypeAdapter
+from pydantic.dataclasses import is_pydantic_dataclass
 from pydantic_core import SchemaValidator
 
 from rewardspec.language import domain as d
@@ -27,32 +29,65 @@ Schema = dict[str, Any]
 
 _COLLECTIONS: dict[str, type] = {"list": list, "set": set, "frozenset": frozenset}
 _EMPTY_FACTORIES = (list, tuple, dict, set, frozenset, str, int, float, bool)
+_HOOK = "__get_pydantic_core_schema__"
+_twins: dict[type, type] = {}
 _known: dict[int, tuple[Any, Domain]] = {}
 
 
 @contextlib.contextmanager
-def _any_typed_dict() -> Iterator[None]:
-    """Accept `typing.TypedDict` on 3.11, which pydantic refuses as it cannot see inherited settings there."""
-    names = vars(_generate_schema)
-    before = names.get("_SUPPORTS_TYPEDDICT")
-    names["_SUPPORTS_TYPEDDICT"] = True
+def _any_typed_dict(annotation: Any) -> Iterator[None]:
+    """On 3.11 pydantic refuses `typing.TypedDict`, so each one lends it an equal class to read."""
+    found = _classes_in(annotation) if sys.version_info < (3, 12) else []
+    refused = [cls for cls in found if typing.is_typeddict(cls) and _HOOK not in vars(cls)]
+    for cls in refused:
+        setattr(cls, _HOOK, classmethod(_typed_dict_schema))
     try:
         yield
     finally:
-        names["_SUPPORTS_TYPEDDICT"] = before
+        for cls in refused:
+            delattr(cls, _HOOK)
+
+
+def _typed_dict_schema(cls: Any, source: Any, handler: GetCoreSchemaHandler) -> Any:
+    if cls not in _twins:
+        hints = typing.get_type_hints(cls, include_extras=True)
+        make: Any = typing_extensions.TypedDict
+        _twins[cls] = make(cls.__name__, hints, total=cls.__total__)
+        for name in ("__required_keys__", "__optional_keys__", "__module__", "__pydantic_config__"):
+            if hasattr(cls, name):
+                setattr(_twins[cls], name, getattr(cls, name))
+    return handler.generate_schema(_twins[cls])
+
+
+def _classes_in(annotation: Any) -> list[type]:
+    """The classes that an annotation names, and those that their fields do."""
+    found: dict[type, None] = {}
+    stack = [annotation]
+    while stack:
+        stack += typing.get_args(hint := stack.pop())
+        if isinstance(hint, type) and hint not in found and not issubclass(hint, BaseModel):
+            found[hint] = None
+            with contextlib.suppress(NameError):
+                stack += typing.get_type_hints(hint).values()
+    return list(found)
+
+
+def adapter_of(annotation: Any) -> TypeAdapter[Any]:
+    try:
+        with _any_typed_dict(annotation):
+            adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+            adapter.rebuild(raise_errors=True)
+    except (PydanticUserError, NameError, TypeError) as error:
+        cause = str(error).splitlines()[0].split(". Set `arbitrary")[0]
+        raise SpecError(f"pydantic cannot validate this type: {cause}") from None
+    return adapter
 
 
 def domain_of(annotation: Any) -> Domain:
     # Keyed by identity: `Literal[1] == Literal[True]`, and `Field(...)` need not be hashable.
     if id(annotation) not in _known:
-        try:
-            with _any_typed_dict():
-                adapter = TypeAdapter(annotation)
-                adapter.rebuild(raise_errors=True)
-        except (PydanticUserError, NameError, TypeError) as error:
-            cause = str(error).splitlines()[0].split(". Set `arbitrary")[0]
-            raise SpecError(f"pydantic cannot validate this type: {cause}") from None
-        _known[id(annotation)] = annotation, _Reader().read(dict(adapter.core_schema))
+        schema = dict(adapter_of(annotation).core_schema)
+        _known[id(annotation)] = annotation, _Reader().read(schema)
     return _known[id(annotation)][1]
 
 
@@ -76,8 +111,13 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Domain]:
 
 def resolve(function: Callable[..., Any], parameter: inspect.Parameter) -> Any:
     """A parameter's annotation, with quoted names looked up where the function was written."""
-    holder = type("Holder", (), {"__annotations__": {"hint": parameter.annotation}})
     names = getattr(inspect.unwrap(getattr(function, "func", function)), "__globals__", {})
+    return resolved(parameter.annotation, names)
+
+
+def resolved(hint: Any, names: dict[str, Any]) -> Any:
+    """An annotation, with its quoted names looked up among these."""
+    holder = type("Holder", (), {"__annotations__": {"hint": hint}})
     return typing.get_type_hints(holder, names, {}, include_extras=True)["hint"]
 
 
@@ -134,7 +174,9 @@ class _Reader:
             case "model" | "dataclass" | "typed-dict" | "named-tuple" | "call":
                 config = schema.get("config", self.config)
                 record = replace(self, config=config)._record(schema)
-                return replace(record, obscure=record.obscure or _obscurity(record))
+                return replace(
+                    record, obscure=record.obscure or _aliases(schema) or _obscurity(record)
+                )
             case "function-after" | "function-before" | "function-wrap":
                 return self._validated(schema)
         raise SpecError(
@@ -184,7 +226,7 @@ class _Reader:
         inner = self.read(schema["schema"])
         function = schema["function"]["function"]
         plain = schema["type"] == "function-after" and schema["function"]["type"] == "no-info"
-        if isinstance(inner, d.Record) and function in _model_validators(inner.cls):
+        if isinstance(inner, d.Record) and _is_method(function, inner.cls):
             if plain:
                 return replace(inner, checks=(*inner.checks, function))
             return replace(
@@ -228,7 +270,7 @@ class _Reader:
                 preprocesses=preprocesses,
                 obscure="it has its own `__init__`" if schema.get("custom_init") else None,
             )
-        validates = "__pydantic_validator__" in vars(cls)
+        validates = is_pydantic_dataclass(cls)
         fields = [f for f in inner["fields"] if f.get("init", True)]
         unusual = len(fields) < len(inner["fields"]) or any(f.get("init_only") for f in fields)
         return d.Record(
@@ -236,6 +278,7 @@ class _Reader:
             "dataclass",
             tuple(self._member(f["name"], f, validates) for f in fields),
             validates=validates,
+            revalidated=(self.config | schema).get("revalidate_instances") == "always",
             post_init="__post_init__" if schema.get("post_init") else None,
             preprocesses=preprocesses,
             obscure="it has a field that is not both set and passed in" if unusual else None,
@@ -271,6 +314,17 @@ class Constant:
         return self.value
 
 
+def _aliases(schema: Schema) -> str | None:
+    """As `_obscurity`, for the names that a model or a pydantic dataclass is built with."""
+    validates = schema["type"] == "model" or is_pydantic_dataclass(schema.get("cls", object))
+    while validates and "fields" not in (schema := schema["schema"]):
+        pass
+    fields = schema["fields"] if validates else []
+    entries = fields.values() if isinstance(fields, dict) else fields
+    plain = all(isinstance(entry.get("validation_alias", ""), str) for entry in entries)
+    return None if plain else "a field has several aliases, or a path for one"
+
+
 def _obscurity(record: d.Record) -> str | None:
     """Why a finished record may hold what its fields' annotations rule out, if it may."""
     cls: Any = record.cls
@@ -282,12 +336,6 @@ def _obscurity(record: d.Record) -> str | None:
         for method in (cls.__init__, cls.__setattr__):
             if inspect.isfunction(method) and method.__code__.co_filename != "<string>":
                 return f"it has its own `{method.__name__}`"
-    aliases = [
-        getattr(each, "validation_alias", None)
-        for each in getattr(cls, "__pydantic_fields__", {}).values()
-    ]
-    if not all(alias is None or isinstance(alias, str) for alias in aliases):
-        return "a field has several aliases, or a path for one"
     parts = [part for member in record.members for part in d.walk(member.domain)]
     if any(isinstance(part, d.Checked) and part.effect == "obscure" for part in parts) and any(
         isinstance(part, d.Many | d.Table | d.Record) for part in parts
@@ -296,9 +344,9 @@ def _obscurity(record: d.Record) -> str | None:
     return None
 
 
-def _model_validators(cls: type) -> list[Any]:
-    decorators = getattr(cls, "__pydantic_decorators__", None)
-    return [each.func for each in decorators.model_validators.values()] if decorators else []
+def _is_method(validator: Any, cls: type) -> bool:
+    """A validator of the whole record is one of its methods. One on a field that holds it is not."""
+    return bool(getattr(cls, getattr(validator, "__name__", ""), None) == validator)
 
 
 def _union(members: list[Domain]) -> Domain:

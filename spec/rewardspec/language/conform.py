@@ -5,7 +5,6 @@ for `model_copy`, `model_construct`, defaults and later changes to a list.
 """
 
 import contextlib
-import copy
 import reprlib
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import FactsError
+from rewardspec.language.records import changed_copy
 
 
 class _Outside(Exception):
@@ -132,23 +132,12 @@ def _record(domain: d.Record, value: Any) -> Any:
             raise _Outside(value, f"a {domain.cls.__name__} with `{member.name}`") from None
         if (new := _at(member.name, member.domain, old)) is not old:
             changes[member.name] = new
-    value = _changed(domain, value, changes) if changes else value
+    value = changed_copy(value, changes) if changes else value
     if domain.checks or domain.post_init or domain.obscure:
         fields = {
             m.keyword: value[m.name] if keyed else getattr(value, m.name) for m in domain.members
         }
         _unchanged_by(lambda _: domain.cls(**fields), value)
-    return value
-
-
-def _changed(domain: d.Record, value: Any, changes: dict[str, Any]) -> Any:
-    if domain.kind == "typeddict":
-        return value | changes
-    if domain.kind == "namedtuple":
-        return value._replace(**changes)
-    value = copy.copy(value)
-    for name, new in changes.items():
-        object.__setattr__(value, name, new)
     return value
 
 

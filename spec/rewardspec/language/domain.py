@@ -5,7 +5,7 @@ cannot disagree about a bound.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Literal, TypeAlias
 
@@ -123,6 +123,8 @@ class Record:
     members: tuple[Member, ...]
     validates: bool = False
     """Whether calling the class validates its arguments."""
+    revalidated: bool = False
+    """Whether a model validates an instance again, when it is given one."""
     checks: tuple[Callable[..., Any], ...] = ()
     """Validators that get the finished record and return it."""
     post_init: str | None = None
@@ -185,6 +187,48 @@ def classes(domain: Domain) -> Iterator[type]:
             yield part.cls
         elif isinstance(part, Choice):
             yield from dict.fromkeys(type(x) for x in part.values if isinstance(x, Enum))
+
+
+def classes_of_values(domain: Domain) -> tuple[type, ...]:
+    """What tells a value of this member of a union from one of another."""
+    match domain:
+        case Record():
+            return (dict if domain.kind == "typeddict" else domain.cls,)
+        case Choice(values):
+            return tuple(dict.fromkeys(map(type, values)))
+        case Many():
+            return (domain.kind,)
+        case Checked() | OneOf():
+            return tuple(cls for part in parts(domain) for cls in classes_of_values(part))
+    kinds: dict[type, type] = {Int: int, Float: float, Text: str, Fixed: tuple, Table: dict}
+    return (kinds.get(type(domain), object),)
+
+
+def with_parts(domain: Domain, change: Callable[[Domain], Domain]) -> Domain:
+    """The domain with each one directly inside it changed, but for None and the keys of a dict."""
+    match domain:
+        case OneOf(members):
+            return OneOf(tuple(m if m is NONE else change(m) for m in members))
+        case Fixed(items):
+            return Fixed(tuple(map(change, items)))
+        case Many():
+            return replace(domain, item=change(domain.item))
+        case Table():
+            return replace(domain, value=change(domain.value))
+        case Checked():
+            return replace(domain, inner=change(domain.inner))
+        case Record(members=fields):
+            return replace(
+                domain, members=tuple(replace(x, domain=change(x.domain)) for x in fields)
+            )
+    return domain
+
+
+def runs_validators(domain: Domain) -> bool:
+    return any(
+        isinstance(part, Checked) or (isinstance(part, Record) and part.has_hooks)
+        for part in walk(domain)
+    )
 
 
 def limits(domain: Domain) -> list[str]:

@@ -1,7 +1,9 @@
 """Tells record classes (named tuples, dataclasses and pydantic models) from other classes."""
 
+import copy
 import dataclasses
 from types import FunctionType
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -30,3 +32,17 @@ def is_generated(cls: type, name: str) -> bool:
         and method.__code__.co_filename == "<string>"
         and method.__code__.co_qualname.startswith("__create_fn__.")
     )
+
+
+def changed_copy(value: Any, changes: dict[Any, Any]) -> Any:
+    """A copy of a record, dict, list or tuple with some fields or items changed. Nothing is validated."""
+    if isinstance(value, dict):
+        return value | changes
+    if is_named_tuple(type(value)):
+        return value._replace(**changes)
+    if isinstance(value, list | tuple):
+        return type(value)(changes.get(k, item) for k, item in enumerate(value))
+    value = copy.copy(value)
+    for name, new in changes.items():
+        object.__setattr__(value, name, new)
+    return value

@@ -9,8 +9,10 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic, ParamSpec
+from weakref import WeakSet
 
 from rewardspec.language import domain as d
+from rewardspec.language.annotations import parameters_of
 from rewardspec.language.conform import conform
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import Place, SpecError
@@ -43,6 +45,7 @@ class Spec(Generic[P]):
         share: Callable[..., float] | None = None,
         unscaled: Figure = 0.0,
         best: Any = None,
+        outranks: str | None = None,
     ) -> None:
         """
         Args:
@@ -53,22 +56,23 @@ class Spec(Generic[P]):
             share: The grounded share, from 0 to 1. By default the mean of the Grounding fields.
             unscaled: The part of the reward that grounding need not scale.
             best: The best facts, where setting each field to its best value does not give them.
+            outranks: The Substance field, such as "correct", that must outrank all the others together.
         """
         if not isinstance(name, str) or not callable(score):
             raise SpecError('a Spec takes a name and then the reward: Spec("name", score)')
         self.name, self.score = name, score
         self.bottom, self.top = bottom, top
         self.share, self.unscaled, self.best = share, unscaled, best
+        self.outranks = outranks
         caller = sys._getframe(1)
         self.place = Place(caller.f_code.co_filename, caller.f_lineno)
         self.signature = inspect.signature(score)
         self._watch = Watch(self._roots)
+        _made.add(self)
         declare(self)
 
     @cached_property
     def parameters(self) -> dict[str, Domain]:
-        from rewardspec.language.annotations import parameters_of
-
         return parameters_of(self.score)
 
     def _roots(self) -> Iterator[Any]:
@@ -132,6 +136,14 @@ class Spec(Generic[P]):
 
     def __repr__(self) -> str:
         return f"<Spec {self.name} of {Place.of(self.score)}>"
+
+
+_made: WeakSet[Spec[...]] = WeakSet()
+
+
+def classes_paid_for() -> set[type]:
+    """The classes whose instances some Spec checks before it pays."""
+    return {root for spec in list(_made) for root in spec._roots() if isinstance(root, type)}
 
 
 def _explained(spec: Spec[...], change: Change) -> str:

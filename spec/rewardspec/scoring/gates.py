@@ -1,6 +1,5 @@
 """Finds and closes facts by their role, whatever kind of record holds them."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -9,6 +8,7 @@ from rewardspec.language import domain as d
 from rewardspec.language.conform import conforms
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import SpecError
+from rewardspec.language.records import changed_copy
 from rewardspec.language.roles import Role, declared_roles
 
 _roles = cache(declared_roles)
@@ -27,7 +27,7 @@ def close_gate(domain: Domain, facts: Any, path: Sequence[str | int]) -> Any:
             return False
         for step, inner, part, own in _parts(domain, value):
             if steps and step == steps[0]:
-                return _with(value, step, closed(inner, part, steps[1:], own or role))
+                return changed_copy(value, {step: closed(inner, part, steps[1:], own or role)})
         raise SpecError(f"the judge may set only a Gate[bool] fact, and {tuple(path)} is not one")
 
     return closed(domain, facts, path, None)
@@ -66,15 +66,3 @@ def _parts(domain: Domain, value: Any) -> Iterator[tuple[Any, Domain, Any, Role 
                 part = value.get(member.name) if keyed else getattr(value, member.name)
                 if part is not None:
                     yield member.name, member.domain, part, roles.get(member.name)
-
-
-def _with(value: Any, step: Any, new: Any) -> Any:
-    if isinstance(value, dict):
-        return value | {step: new}
-    if isinstance(step, int):
-        return type(value)(new if i == step else part for i, part in enumerate(value))
-    if isinstance(value, tuple):
-        return value._replace(**{step: new})  # type: ignore[attr-defined]
-    value = copy.copy(value)
-    object.__setattr__(value, step, new)
-    return value

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from rewardspec.judge import Consultation
-from rewardspec.language.annotations import resolve
+from rewardspec.language.annotations import adapter_of, resolve
 from rewardspec.language.spec import Spec
 from rewardspec.scoring.reading import Loss, Passage
 
@@ -103,7 +103,7 @@ def to_json(spec: Spec[...], parameter: str, value: Any) -> Any:
 @lru_cache(maxsize=64)
 def _adapters(spec: Spec[...]) -> dict[str, TypeAdapter[Any]]:
     parameters = spec.signature.parameters
-    return {name: TypeAdapter(resolve(spec.score, each)) for name, each in parameters.items()}
+    return {name: adapter_of(resolve(spec.score, each)) for name, each in parameters.items()}
 
 
 def encodable(value: Any) -> Any:

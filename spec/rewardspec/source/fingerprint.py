@@ -29,9 +29,11 @@ from pydantic import BaseModel, TypeAdapter
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined
 
+from rewardspec.language.annotations import resolved
 from rewardspec.language.spec import Spec
 from rewardspec.source import syntax
 from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert
+from rewardspec.source.definitions import Definition, definition_of, names_in
 from rewardspec.source.origin import Origin, is_standard_module, origin_of
 
 LIBRARIES = frozenset(
@@ -77,7 +79,7 @@ def statement_fingerprint(claim: FunctionType, rewards: Iterable[Any] = ()) -> s
 def late_imports(reward: Any) -> Callable[[], str]:
     """Gives a digest of what the reward's functions would import in their bodies, if called now."""
     (walk := _Walk()).run(reward)
-    nodes = [(syntax.definition_of(x), x) for x in walk.queue if isinstance(x, FunctionType)]
+    nodes = [(definition_of(x), x) for x in walk.queue if isinstance(x, FunctionType)]
     return lambda: _Walk().run([_imported_in(node, function) for node, function in nodes if node])
 
 
@@ -237,7 +239,11 @@ class _Walk:
                 self._gap("a path, whose contents may be read", value.resolve())
                 return []
             case Spec():
-                return self._attributes(value, inspect.signature(Spec).parameters)
+                options = inspect.signature(Spec).parameters
+                # An option that is newer than a citation must not make it stale.
+                return self._attributes(
+                    value, [x for x in options if x != "outranks" or value.outranks]
+                )
             case FieldInfo():
                 return self._attributes(value, _FIELD_SETTINGS)
             case TypeAdapter() if hasattr(value, "_type"):  # private, so it may move
@@ -295,8 +301,8 @@ class _Walk:
         return [self.value(type(value)), self._state(value)]
 
     def _function(self, function: FunctionType) -> Any:
-        code, node = function.__code__, syntax.definition_of(function)
-        scope = {n: function.__globals__[n] for n in _names(code) if n in function.__globals__}
+        code, node = function.__code__, definition_of(function)
+        scope = {n: function.__globals__[n] for n in names_in(code) if n in function.__globals__}
         scope |= _closure(function)
         if node is None:
             body = _bytecode(code)
@@ -404,9 +410,8 @@ def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
     """Annotations as values, and as text where a name is imported only for type checkers."""
     hints = {}
     for name, hint in inspect.get_annotations(owner).items():
-        holder = type("Holder", (), {"__annotations__": {"hint": hint}})
         try:
-            hints[name] = typing.get_type_hints(holder, names, {}, include_extras=True)["hint"]
+            hints[name] = resolved(hint, names)
         except (NameError, TypeError, AttributeError, SyntaxError):
             hints[name] = hint
     return hints
@@ -420,7 +425,7 @@ def _closure(function: FunctionType) -> dict[str, Any]:
     return found
 
 
-def _referred_to(node: syntax.Definition, scope: dict[str, Any]) -> dict[str, Any]:
+def _referred_to(node: Definition, scope: dict[str, Any]) -> dict[str, Any]:
     """The values that a function reads. Of a module, only the attributes that it uses."""
     found = {}
     for name, *attributes in syntax.dotted_names(syntax.body_of(node)):
@@ -433,7 +438,7 @@ def _referred_to(node: syntax.Definition, scope: dict[str, Any]) -> dict[str, An
     return found
 
 
-def _imported_in(node: syntax.Definition, function: FunctionType) -> dict[str, Any]:
+def _imported_in(node: Definition, function: FunctionType) -> dict[str, Any]:
     """The user's own code that a function imports in its body."""
     bound: dict[str, Any] = {}
     package = function.__globals__.get("__package__")
@@ -449,11 +454,6 @@ def _imported_in(node: syntax.Definition, function: FunctionType) -> dict[str, A
                 module = __import__(each.module or "", names, None, wanted, each.level)
                 bound |= {a.asname or a.name: getattr(module, a.name, None) for a in each.names}
     return bound
-
-
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(each) for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*inner)
 
 
 def _bytecode(code: CodeType) -> Any:

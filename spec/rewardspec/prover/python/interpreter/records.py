@@ -9,10 +9,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.dataclasses import is_pydantic_dataclass
 from typing_extensions import is_typeddict
 
 from rewardspec.language import domain as d
-from rewardspec.language.annotations import Constant, domain_of
+from rewardspec.language.annotations import Constant, adapter_of, domain_of
 from rewardspec.language.errors import SpecError, Unsupported
 from rewardspec.language.records import is_generated, is_named_tuple
 from rewardspec.prover.logic import terms as t
@@ -46,7 +47,7 @@ def construct(m: Machine, cls: Any, args: list[Value], keywords: Arguments) -> V
         ):
             defaults = {name: lift(m, value) for name, value in cls._field_defaults.items()}
             return Rec(cls, _bound(cls, cls._fields, args, keywords, defaults.get))
-    elif issubclass(cls, BaseModel) or "__pydantic_validator__" in vars(cls):
+    elif issubclass(cls, BaseModel) or is_pydantic_dataclass(cls):
         return _validated(m, cls, args, keywords)
     elif (
         type(cls) in (type, abc.ABCMeta)
@@ -164,7 +165,7 @@ def _rules(cls: Any) -> tuple[d.Record, bool, bool]:
     except SpecError as error:
         raise Unsupported(f"building a {cls.__name__} is not modelled: {error}") from None
     used = {
-        key for key, value in _settings(cls.__pydantic_core_schema__) if value and value != "never"
+        key for key, value in _settings(adapter_of(cls).core_schema) if value and value != "never"
     }
     if (
         not isinstance(record, d.Record)

@@ -1,0 +1,226 @@
+"""Two values of a facts model that differ in a chosen way, built from one raw input.
+
+The functions here are plain Python, which the prover reads as part of a claim.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rewardspec.claims.by_role import (
+    ROOT,
+    Chooses,
+    Field,
+    assemble,
+    ends,
+    has,
+    is_positive,
+    is_substance,
+    leaves,
+    reader,
+)
+from rewardspec.language import domain as d
+from rewardspec.language.domain import Domain
+from rewardspec.language.errors import SpecError
+from rewardspec.language.invariant import assume
+from rewardspec.language.roles import Role
+
+
+@dataclass(frozen=True)
+class Pair:
+    raw: Domain
+    build: Callable[[Any, bool], Any]
+    """The lower value for False, the higher for True."""
+    apart: Callable[[Any, float], bool] = lambda raw, gap: False
+    """Whether some chosen field is higher by the gap or more."""
+
+
+def same(domain: Domain) -> Pair:
+    return Pair(domain, lambda raw, higher: raw)
+
+
+def ordered(domain: Domain) -> Pair:
+    return Pair(
+        d.Fixed((domain, domain)),
+        lambda raw, higher: max(raw) if higher else min(raw),
+        lambda raw, gap: max(raw) - min(raw) >= gap,
+    )
+
+
+def unrelated(lower: Domain, higher: Domain) -> Pair:
+    return Pair(d.Fixed((lower, higher)), lambda raw, higher: raw[1] if higher else raw[0])
+
+
+@dataclass(frozen=True)
+class Raising:
+    """The chosen fields are raised, and all else stays the same."""
+
+    chooses: Chooses
+
+    def pair(self, domain: Domain, field: Field = ROOT) -> Pair:
+        if not has(domain, field, self.chooses):
+            return same(domain)
+        match domain:
+            case d.Record():
+                return self.record(domain, field)
+            case d.Fixed(items):
+                return _together([self.pair(item, field) for item in items], tuple)
+            case d.Many(kind) if kind not in (list, tuple):
+                raise SpecError(
+                    f"`{field}` is a set, whose members cannot be raised one by one; use a list"
+                )
+            case d.Many() | d.Table():
+                return self.collection(domain, field)
+            case d.OneOf() if not ends(domain):
+                return self.union(domain, field)
+            case d.Checked():
+                return self.pair(domain.inner, field)
+        return self.leaf(domain, field)
+
+    def leaf(self, domain: Domain, field: Field) -> Pair:
+        return ordered(domain)
+
+    def record(self, record: d.Record, field: Field) -> Pair:
+        parts = [self.pair(x.domain, field.inside(record, x)) for x in record.members]
+        return _together(parts, lambda values: assemble(record, values))
+
+    def collection(self, domain: d.Many | d.Table, field: Field) -> Pair:
+        if isinstance(domain, d.Table):
+            value = self.pair(domain.value, field)
+            return Pair(
+                replace(domain, value=value.raw),
+                lambda raw, higher: {key: value.build(each, higher) for key, each in raw.items()},
+                lambda raw, gap: any(value.apart(each, gap) for each in raw.values()),
+            )
+        item, kind = self.pair(domain.item, field), domain.kind
+        return Pair(
+            replace(domain, item=item.raw),
+            lambda raw, higher: kind([item.build(each, higher) for each in raw]),
+            lambda raw, gap: any(item.apart(each, gap) for each in raw),
+        )
+
+    def union(self, domain: d.OneOf, field: Field) -> Pair:
+        if sum(x is not d.NONE and field in dict(leaves(x, field)) for x in domain.members) > 1:
+            raise SpecError(
+                f"`{field}` is a union whose members cannot be ordered; give it one type"
+            )
+        kinds = [same(x) if x is d.NONE else self.pair(x, field) for x in domain.members]
+        each = _together(kinds, list)
+        return Pair(
+            d.Fixed((d.Int(0, len(kinds) - 1), *(kind.raw for kind in kinds))),
+            lambda raw, higher: each.build(raw[1:], higher)[raw[0]],
+            lambda raw, gap: [k.apart(x, gap) for k, x in zip(kinds, raw[1:], strict=True)][raw[0]],
+        )
+
+
+def _together(parts: list[Pair], combine: Callable[[list[Any]], Any]) -> Pair:
+    return Pair(
+        d.Fixed(tuple(part.raw for part in parts)),
+        lambda raw, higher: combine([p.build(x, higher) for p, x in zip(parts, raw, strict=True)]),
+        lambda raw, gap: any(p.apart(x, gap) for p, x in zip(parts, raw, strict=True)),
+    )
+
+
+@dataclass(frozen=True)
+class Watching(Raising):
+    """Only one of the fields counts for `apart`."""
+
+    watched: Field
+
+    def leaf(self, domain: Domain, field: Field) -> Pair:
+        pair = ordered(domain)
+        return pair if field == self.watched else Pair(pair.raw, pair.build)
+
+
+class Idle(Raising):
+    """A chosen field is raised only where its own item has no Substance."""
+
+    def record(self, record: d.Record, field: Field) -> Pair:
+        if any(self._is_item(x.domain, field.inside(record, x)) for x in record.members):
+            return super().record(record, field)
+        both = Raising(self.chooses).record(record, field)
+        substantial = reader(record, is_substance, is_positive, any, field)
+
+        def build(raw: Any, higher: bool) -> Any:
+            lower = both.build(raw, False)
+            return both.build(raw, True) if higher and not substantial(lower) else lower
+
+        return replace(both, build=build)
+
+    def _is_item(self, domain: Domain, field: Field) -> bool:
+        """Whether a record within this domain holds both the chosen field and some Substance."""
+        if isinstance(domain, d.Record):
+            return has(domain, field, self.chooses) and has(domain, field, is_substance)
+        return any(self._is_item(part, field) for part in d.parts(domain))
+
+
+class Adding(Raising):
+    """A list of penalties gains items, anywhere in it, that have some of the chosen penalty."""
+
+    def leaf(self, domain: Domain, field: Field) -> Pair:
+        return same(domain)
+
+    def applies(self, domain: Domain, field: Field = ROOT) -> bool:
+        if isinstance(domain, d.Record):
+            return any(self.applies(x.domain, field.inside(domain, x)) for x in domain.members)
+        inside = any(self.applies(part, field) for part in d.parts(domain))
+        return inside or (isinstance(domain, d.Many | d.Table) and self._grows(domain, field))
+
+    def _grows(self, domain: d.Many | d.Table, field: Field) -> bool:
+        """An item that also earns credit, or that the task sets, is more than a penalty."""
+        more = has(domain, field, lambda leaf: leaf.role not in (Role.PENALTY, Role.FORMAT))
+        return has(domain, field, self.chooses) and not more and domain.shortest < domain.longest
+
+    def collection(self, domain: d.Many | d.Table, field: Field) -> Pair:
+        if not self._grows(domain, field):
+            return super().collection(domain, field)
+        inner = domain.item if isinstance(domain, d.Many) else domain.value
+        item, shortest = self.pair(inner, field), domain.shortest
+        counts = reader(inner, self.chooses, is_positive, any, field)
+        flagged = d.Fixed((item.raw, d.BOOL))
+
+        def kept(each: Any, higher: bool) -> bool:
+            return higher or not (each[1] and counts(item.build(each[0], True)))
+
+        def long_enough(items: Any) -> Any:
+            assume(len(items) >= shortest)
+            return items
+
+        if isinstance(domain, d.Table):
+            return Pair(
+                replace(domain, value=flagged),
+                lambda raw, higher: long_enough(
+                    {key: item.build(x[0], higher) for key, x in raw.items() if kept(x, higher)}
+                ),
+            )
+        kind = domain.kind
+        return Pair(
+            replace(domain, item=flagged),
+            lambda raw, higher: long_enough(
+                kind([item.build(x[0], higher) for x in raw if kept(x, higher)])
+            ),
+        )
+
+
+@dataclass(frozen=True)
+class Rivals(Raising):
+    """Two responses to one task. The chosen fields are unrelated, and the others are shared."""
+
+    raised: Field | None = None
+    """One of the chosen fields, which is raised instead."""
+    better: Callable[[Domain, Field], Domain] = lambda domain, field: domain
+    """Narrows a part of the higher one."""
+
+    def pair(self, domain: Domain, field: Field = ROOT) -> Pair:
+        if has(domain, field, lambda leaf: leaf == self.raised or not self.chooses(leaf)):
+            return super().pair(domain, field)
+        if d.runs_validators(domain) and field != ROOT:
+            domain = _before_validation(domain)
+        return unrelated(domain, self.better(domain, field))
+
+
+def _before_validation(domain: Domain) -> Domain:
+    """The record around it runs a field's own validators."""
+    if isinstance(domain, d.Checked):
+        return _before_validation(domain.inner)
+    return domain if isinstance(domain, d.Record) else d.with_parts(domain, _before_validation)
