@@ -15,7 +15,7 @@ _CONTEXT.set_forkserver_preload(
         "verifiers.v1.cli.replay",
         "rewardspec.integrations.verifiers",
         "rewardspec.audit.runs.page",
-        "rewardspec.project.session",
+        "rewardspec.release.cite.workflow",
     ]
 )
 
