@@ -1,0 +1,285 @@
+"""How each trainer calls a reward, as a table; and which of them a function was written for."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
+from typing import Any, Literal
+
+from rewardspec.language.errors import Place
+from rewardspec.trainers import arguments as a
+from rewardspec.trainers import results
+from rewardspec.trainers.arguments import Argument, Column, Completion, Prompt, Record
+from rewardspec.trainers.errors import CannotCall, Unavailable
+
+Parameters = Mapping[str, inspect.Parameter]
+
+KEY_NAMES = (
+    *("ground_truth", "answer", "solution", "label", "target", "gold", "reference", "expected"),
+    *("gt", "gt_answer", "gold_answer", "correct_answer", "final_answer", "golden_answers"),
+)
+"""What datasets call the answer key, the likeliest first."""
+_KEY = re.compile(
+    r"(\w+_)?(ground_?truth|gt|gold(en)?|label|target|ref(erence)?|expected|correct|true|truth"
+    r"|oracle|key)(_\w+)?"
+)
+_REPLY = re.compile(
+    r"(\w+_)?(solution_str|response|completion|reply|repli|pred(ict(ion|ed)?)?|output|generat(ion|ed)"
+    r"|given|candidate|hypothesis|attempt|student|submission|text|content|message|model)(_\w+)?"
+)
+_PROMPT = re.compile(r"(prompt|question|query|queri|problem|instruction)(_str|_text)?")
+_IDS = re.compile(r"tokenized_\w+|(\w+_)?(token|completion|response|output)_id")
+
+
+def _singular(name: str) -> str:
+    return re.sub(r"(?<=[^s])s$|(?<=i)es$|_list$", "", name)
+
+
+def is_key_name(name: str) -> bool:
+    return bool(_KEY.fullmatch(_singular(name)) or re.search("answer|solution", name))
+
+
+@dataclass(frozen=True)
+class Convention:
+    name: str
+    fits: Callable[[set[str]], bool]
+    """Whether a function with parameters of these names was written for it. `**` is one of them."""
+    passes: Mapping[str, Argument]
+    reads: Callable[[Sequence[Any]], results.Rewards]
+    how: Literal["all", "named", "in order"] = "named"
+    """Every keyword; only those that the function takes; or `passes` by position, then columns."""
+    columns: bool = False
+    """Whether the row's other columns are passed too, by name."""
+    batch: Callable[[Any], list[Any]] | None = None
+    """If it passes a list for each argument: how the result splits into one for each reply."""
+    shared: Mapping[str, Argument] = field(default_factory=dict)
+    """Arguments that are passed once for the whole batch."""
+    skips_nan: bool = False
+
+
+def _key(name: str) -> Column:
+    """An answer key whose column the user names in the trainer's settings."""
+    return Column(name, KEY_NAMES)
+
+
+_IDS_OF_REPLY = a.Varying("the reply's token ids", a.token_ids)
+_IDS_OF_PROMPT = a.Varying("the prompt's token ids", a.token_ids, of_prompt=True)
+_VERL = {
+    "data_source": Column("data_source"),
+    "solution_str": a.TEXT,
+    "ground_truth": _key("ground_truth"),
+    "extra_info": a.ExtraInfo(),
+}
+_ROLLOUT: dict[str, Argument] = {
+    "prompt": Prompt(),
+    "completion": Completion(from_endpoint=True),
+    "answer": Column("answer"),
+    "task": Column("task", default=lambda: "default"),
+    "info": Column("info", default=dict),
+}
+_STATE = a.RolloutState(
+    {name: _ROLLOUT[name] for name in ("prompt", "completion", "answer", "info")}
+)
+_VERIFIERS = {**_ROLLOUT, "state": _STATE}
+_PARSER = {"parser": a.constant(a.Parser())}
+_EASY_R1 = Record(
+    {
+        "response": a.TEXT,
+        "response_length": a.Varying("`response_length`", lambda reply: len(a.token_ids(reply))),
+        "ground_truth": _key("ground_truth"),
+    }
+)
+_SAMPLE = Record(
+    {
+        "prompt": Prompt(),
+        "response": a.TEXT,
+        "response_length": _EASY_R1.fields["response_length"],
+        "tokens": _IDS_OF_REPLY,
+        "label": _key("label"),
+        "metadata": Column("metadata", default=dict),
+    },
+    SimpleNamespace,
+    others=True,
+)
+_SLIME_ARGS = {"args": a.constant(Unavailable("it reads slime's `args`; give them with --given"))}
+
+TRL = Convention(
+    "TRL",
+    lambda names: "completions" in names or {"completion_ids", "**"} <= names,
+    {"prompts": Prompt(), "completions": Completion(), "completion_ids": _IDS_OF_REPLY},
+    results.numbers_or_none,
+    how="all",
+    columns=True,
+    batch=results.listed,
+    shared={
+        "trainer_state": a.Varying("`trainer_state`", a.first_step),
+        "log_extra": a.constant(a.ignore),
+        "log_metric": a.constant(a.ignore),
+    },
+    skips_nan=True,
+)
+VERIFIERS = Convention(
+    "verifiers",
+    lambda names: "completion" in names or {"state", "**"} <= names,
+    _VERIFIERS,
+    results.required_scores,
+    columns=True,
+    shared=_PARSER,
+)
+VERIFIERS_GROUP = Convention(
+    "verifiers-group",
+    lambda names: "states" in names or {"completions", "infos"} <= names,
+    {f"{name}s": argument for name, argument in _VERIFIERS.items()},
+    results.required_scores,
+    batch=results.listed,
+    shared=_PARSER,
+)
+VERIFIERS_TASK = Convention("verifiers-task", lambda names: False, {}, results.summed_values)
+"""verifiers 0.4. Its arguments are made by the task's class, so a target fills them in."""
+PLAIN = Convention("plain", lambda names: True, {}, results.any_scores)
+"""Its arguments are told by their names."""
+
+CONVENTIONS = (
+    Convention(
+        "AReaL",
+        lambda names: {"prompt", "prompt_ids", "completion_ids"} <= names,
+        {
+            "prompt": Prompt(as_text=True),
+            "completions": a.TEXT,
+            "prompt_ids": _IDS_OF_PROMPT,
+            "completion_ids": _IDS_OF_REPLY,
+        },
+        results.required_scores,
+        how="in order",
+        columns=True,
+    ),
+    VERIFIERS_GROUP,
+    TRL,
+    Convention(
+        "verl",
+        lambda names: "solution_str" in names and bool({"data_source", "**"} & names),
+        _VERL,
+        results.verl_scores,
+        how="all",
+    ),
+    Convention(
+        "verl-batch",
+        lambda names: "solution_strs" in names,
+        {f"{name}s": argument for name, argument in _VERL.items()},
+        results.verl_scores,
+        batch=results.listed,
+    ),
+    VERIFIERS,
+    Convention(
+        "reasoning-gym",
+        lambda names: {"answer", "entry"} <= names,
+        {"answer": a.TEXT, "entry": Record(others=True)},
+        results.required_scores,
+    ),
+    Convention(
+        "EasyR1",
+        lambda names: "reward_input" in names,
+        {"reward_input": _EASY_R1},
+        results.overall_scores,
+        how="in order",
+    ),
+    Convention(
+        "EasyR1-batch",
+        lambda names: "reward_inputs" in names,
+        {"reward_inputs": _EASY_R1},
+        results.overall_scores,
+        how="in order",
+        batch=results.listed,
+    ),
+    Convention(
+        "OpenRLHF",
+        lambda names: {"queries", "prompts"} <= names,
+        {"queries": a.Query(), "prompts": Prompt(as_text=True), "labels": _key("label")},
+        results.required_scores,
+        how="in order",
+        batch=results.listed_inside,
+    ),
+    Convention(
+        "slime",
+        lambda names: {"args", "sample"} <= names,
+        {"sample": _SAMPLE},
+        results.required_scores,
+        shared=_SLIME_ARGS,
+    ),
+    Convention(
+        "slime-batch",
+        lambda names: {"args", "samples"} <= names,
+        {"samples": _SAMPLE},
+        results.required_scores,
+        batch=results.listed,
+        shared=_SLIME_ARGS,
+    ),
+    PLAIN,
+)
+TRAINERS = {each.name: each for each in CONVENTIONS}
+
+
+def named(parameters: Parameters) -> dict[str, inspect.Parameter]:
+    return {k: p for k, p in parameters.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+def takes_any_keyword(parameters: Parameters) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+
+
+def convention_for(parameters: Parameters) -> Convention:
+    names = {*named(parameters), *(["**"] if takes_any_keyword(parameters) else [])}
+    return next(each for each in CONVENTIONS if each.fits(names))
+
+
+def _is_list(parameter: inspect.Parameter) -> bool:
+    return bool(re.match(r"\(?(typing\.)?(list|sequence)\b", str(parameter.annotation), re.I))
+
+
+def _reply_among(parameters: Parameters) -> str | None:
+    """The reply may come before the key or after it, and either may be called `answer`."""
+    names = [
+        name
+        for name, each in parameters.items()
+        if not _PROMPT.fullmatch(_singular(name))
+        and not _IDS.fullmatch(_singular(name))
+        and each.default in (each.empty, None, "")
+        and each.annotation not in (int, float, bool, "int", "float", "bool")
+    ]
+    keys = [name for name in names if _KEY.fullmatch(_singular(name))]
+    others = [name for name in names if name not in keys and name != "data_source"]
+    likely = [name for name in others if _REPLY.fullmatch(_singular(name))]
+    required = [name for name in others if parameters[name].default is inspect.Parameter.empty]
+    return next(iter(likely or required), None)
+
+
+def plain(parameters: Parameters, reply: str | None, place: Place) -> Convention:
+    """The convention of a function that no trainer calls directly."""
+    reply = reply or _reply_among(parameters)
+    if reply is None:
+        raise CannotCall(
+            f"{place}: no parameter seems to take the reply. Name it with --reply; or, if this"
+            " function makes a reward, call it, as in 'FILE:make(limit=100)'"
+        )
+    batched = _singular(reply) != reply and "message" not in reply
+    batched = batched or (_is_list(parameters[reply]) and "str]" in str(parameters[reply])[-5:])
+    passes: dict[str, Argument] = {}
+    has_key = False
+    for name, parameter in parameters.items():
+        column, optional = _singular(name) if batched else name, parameter.default is None
+        if name == reply:
+            passes[name] = Completion()
+        elif parameter.default is not parameter.empty and not optional:
+            continue
+        elif _IDS.fullmatch(_singular(name)):
+            passes[name] = _IDS_OF_REPLY
+        elif _PROMPT.fullmatch(_singular(name)):
+            passes[name] = Prompt(aliases=(name, "question", "problem"), optional=optional)
+        elif name == "extra_info":
+            passes[name] = Column(name, default=dict)
+        else:
+            is_key = is_key_name(name) and not has_key
+            has_key |= is_key
+            passes[name] = Column(name, (column, *(KEY_NAMES if is_key else ())), optional=optional)
+    return replace(PLAIN, passes=passes, batch=results.listed_inside if batched else None)

@@ -1,0 +1,50 @@
+"""The two ways in which a call of a reward fails: by its fault, or by ours or the machine's."""
+
+from typing import Any, ClassVar, NoReturn
+
+from rewardspec.language.errors import SpecError
+
+
+class CannotCall(SpecError):
+    """The reward cannot be called here as its trainer would call it. That is no fault of its own."""
+
+
+class WrongResult(Exception):
+    """A reward returned something that its trainer cannot take."""
+
+
+class Unavailable:
+    """Stands for something that could not be loaded or made. Only a use of it is an error."""
+
+    used: ClassVar[list[str]] = []
+    """Why each one that was used is unavailable. The reward may have caught the error."""
+
+    def __init__(self, why: str) -> None:
+        self.why_unavailable = why
+
+    def __getattr__(self, name: str) -> "Unavailable":
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
+
+    def __repr__(self) -> str:
+        return f"<unavailable: {self.why_unavailable}>"
+
+    def __call__(self, *args: Any, **keywords: Any) -> NoReturn:
+        cannot_call(self.why_unavailable)
+
+
+def cannot_call(why: str) -> NoReturn:
+    """Give up from inside a reward, which may catch every exception."""
+    Unavailable.used.append(why)
+    raise CannotCall(why)
+
+
+# Python looks special methods up on the class, where `__getattr__` does not answer for them.
+for _name in (
+    *("bool", "str", "format", "int", "float", "index", "hash", "fspath", "len", "iter"),
+    *("eq", "ne", "lt", "le", "gt", "ge", "contains", "getitem", "setitem", "neg"),
+    *("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "pow", "rpow"),
+    *("enter", "exit", "aenter", "aexit", "instancecheck", "mro_entries"),
+):
+    setattr(Unavailable, f"__{_name}__", Unavailable.__call__)

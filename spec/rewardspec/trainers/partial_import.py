@@ -1,0 +1,373 @@
+"""Imports the user's modules a name at a time, so that a reward loads without its training script.
+
+A partial module starts empty. Asking it for a name runs the statements that the name depends on,
+compiled under the file's own name and line numbers: its functions are the file's very functions.
+"""
+
+import __future__
+
+import ast
+import contextlib
+import copy
+import importlib
+import importlib.util
+import linecache
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from rewardspec.language.errors import Place, SpecError
+from rewardspec.source.definitions import bound_names
+from rewardspec.source.dependencies import mentions
+from rewardspec.source.origin import is_users
+from rewardspec.trainers.errors import CannotCall, Unavailable
+from rewardspec.trainers.slicing import Body, Statement
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def read_source(file: str) -> tuple[str, str]:
+    """A file's text, and the name to compile it under."""
+    linecache.checkcache(file)
+    return importlib.util.decode_source(Path(file).read_bytes()), file
+
+
+class _Progress:
+    """What has been run of one file."""
+
+    def __init__(self, module: ModuleType, file: str) -> None:
+        text, self.file = read_source(file)
+        self.names, self.tree = vars(module), ast.parse(text, self.file)
+        self.body = Body(self.tree.body)
+        self.done: set[Statement] = set()
+        self.notes: dict[str, None] = {}
+        self.flags = 0
+        for node in self.tree.body:
+            if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+                self.flags |= sum(getattr(__future__, x.name).compiler_flag for x in node.names)
+        self._quote_annotations()
+
+    def _quote_annotations(self) -> None:
+        """So that `-> torch.Tensor` does not import torch."""
+        libraries = {
+            name
+            for each in self.body.statements
+            if each.is_import
+            and _imported_by(each.node) not in (*sys.stdlib_module_names, "pydantic")
+            for name in each.binds
+        }
+        classes = [node for node in self.tree.body if isinstance(node, ast.ClassDef)]
+        for function in (x for owner in (self.tree, *classes) for x in owner.body):
+            if isinstance(function, Function):
+                parameters = [x for x in ast.walk(function.args) if isinstance(x, ast.arg)]
+                for owner, slot in [
+                    (function, "returns"),
+                    *((x, "annotation") for x in parameters),
+                ]:
+                    hint = getattr(owner, slot)
+                    if hint and any(names[0] in libraries for names, _ in mentions(hint)):
+                        # In brackets, the text is still an annotation, but no longer a name.
+                        quoted = ast.Constant(f"({ast.unparse(hint)})")
+                        setattr(owner, slot, ast.copy_location(quoted, hint))
+
+    def provide(self, names: Iterable[str]) -> None:
+        kept, left = self.body.slice(names, self.body.process_settings())
+        for statement, name in left:
+            place = Place(self.file, statement.node.lineno)
+            self.notes[f"{place} may change `{name}`, and was not run"] = None
+        new = [each for each in kept if each not in self.done]
+        if any(self._missed_its_turn(each) for each in new):
+            new = kept
+            self.done -= set(kept)
+        with _as_program(self.file):
+            for statement in new:
+                if statement not in self.done:  # an import may have come back for it
+                    self.done.add(statement)
+                    self._run(statement)
+        for statement in new:
+            for dotted in statement.mentions:
+                self.follow(dotted)
+
+    def _missed_its_turn(self, statement: Statement) -> bool:
+        """Whether a later statement, which has already run, changed something that this one reads."""
+        read = set() if statement.defers else {names[0] for names in statement.mentions}
+        return any(
+            each.position > statement.position and not each.is_import and read & each.binds
+            for each in self.done
+        )
+
+    def follow(self, dotted: Sequence[str]) -> None:
+        """Load `helpers.parse` now, and not in the middle of a call."""
+        value = self.names.get(dotted[0])
+        for name in dotted[1:]:
+            value = getattr(value, name, None) if isinstance(value, PartialModule) else None
+
+    def execute(self, node: ast.stmt, names: dict[str, Any]) -> None:
+        module = ast.fix_missing_locations(ast.Module([node], []))
+        exec(compile(self._with_imports(module), self.file, "exec", self.flags, True), names)
+
+    def _with_imports(self, module: ast.Module) -> ast.Module:
+        """CPython compiles `re.match()` differently where the module imports `re`, run or not."""
+        imports = [
+            ast.Import([ast.alias("sys", name)])
+            for each in self.body.statements
+            for node in _module_level(each.node)
+            if isinstance(node, ast.alias) and node.name != "*"
+            for name in [node.asname or node.name.partition(".")[0]]
+        ]
+        if imports and any(isinstance(x, Function | ast.Lambda) for x in ast.walk(module)):
+            never = ast.If(ast.Constant(False), list(imports), [])
+            module.body.append(never)
+        return ast.fix_missing_locations(module)
+
+    def _run(self, statement: Statement) -> None:
+        try:
+            self.execute(statement.node, self.names)
+        except (Exception, SystemExit) as error:
+            why = failure(error, Place(self.file, statement.node.lineno))
+            self.notes[why] = None
+            own = {x for x in statement.changes if not self.body.is_imported(x)}
+            for name in (statement.binds | own) - {"*"}:
+                self.names[name] = Unavailable(why)
+
+
+def _module_level(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    if not isinstance(node, Function | ast.ClassDef | ast.expr):
+        for child in ast.iter_child_nodes(node):
+            yield from _module_level(child)
+
+
+def _imported_by(node: Any) -> str:
+    """The top-level package that an import statement names, or "" for a relative one."""
+    name = node.names[0].name if isinstance(node, ast.Import) else node.module
+    return "" if getattr(node, "level", 0) else str(name).partition(".")[0]
+
+
+def failure(error: BaseException, place: Place) -> str:
+    """Why some of the user's code did not load, in one line."""
+    if isinstance(error, CannotCall):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"{place} needs `{error.name}`, which is not installed"
+    if isinstance(error, SyntaxError):
+        return (
+            f"{Place(error.filename or place.file, error.lineno or 1)} does not load: {error.msg}"
+        )
+    return f"{place} does not load: {type(error).__name__}: {' '.join(str(error).split())}"
+
+
+@contextlib.contextmanager
+def _as_program(file: str) -> Iterator[None]:
+    """A script that parses its command line gets its defaults, and not our arguments."""
+    arguments, sys.argv = sys.argv, [file]
+    _FINDER.loading += 1
+    try:
+        yield
+    finally:
+        sys.argv = arguments
+        _FINDER.loading -= 1
+        Unavailable.used.clear()
+
+
+class PartialModule(ModuleType):
+    __progress__: _Progress
+
+    def __getattr__(self, name: str) -> Any:
+        names = vars(self)
+        if progress := names.get("__progress__"):
+            bound = progress.body.binders
+            if name in bound or ("*" in bound and not name.startswith("_")):
+                progress.provide([name])
+            elif name == "__all__":  # `import *`: each name is then asked for
+                return [each for each in bound if not each.startswith(("_", "*"))]
+        if name in names:
+            return names[name]
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        progress = vars(self).get("__progress__")
+        if progress and name in progress.body.binders:
+            progress.provide([name])
+            if getattr(value, "__name__", None) == f"{self.__name__}.{name}" and name in vars(self):
+                return  # `from .grade import grade` hides the submodule that the importer now adds
+        super().__setattr__(name, value)
+
+
+class _Loader(SourceFileLoader):
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return PartialModule(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__progress__"] = _Progress(module, self.path)
+
+
+class _Finder(MetaPathFinder):
+    """Makes partial what a partial module imports from its own package or from the user's files."""
+
+    loading = 0
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        inside = isinstance(sys.modules.get(name.rpartition(".")[0]), PartialModule)
+        if not (inside or self.loading) or name in sys.stdlib_module_names:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if not (spec and spec.origin and spec.origin.endswith(".py")):
+            return None
+        if not inside and (name.startswith("rewardspec") or not is_users(spec.origin)):
+            return None
+        spec.loader = _Loader(name, spec.origin)
+        return spec
+
+
+_FINDER = _Finder()
+
+
+def locate(where: str) -> Path:
+    """The file that a path or a module's name stands for, without importing anything."""
+    is_path = where.endswith(".py") or "/" in where
+    stem = where.replace(".", "/")
+    names = [where] if is_path else [f"{stem}.py", f"{stem}/__init__.py"]
+    for file in (Path(folder, name) for folder in ("", *sys.path) for name in names):
+        if file.is_file():
+            return file.resolve()
+    raise SpecError(f"{where}: no such {'file' if is_path else 'file or module'}")
+
+
+def _root_of(file: Path) -> Path:
+    """The folder from which the file is imported. A package need not have an `__init__.py`."""
+    climbs = map(len, re.findall(rb"^\s*from (\.+)", file.read_bytes(), re.MULTILINE))
+    folders = file.parents[min(max(climbs, default=0), len(file.parents) - 1) :]
+    return next(folder for folder in folders if not (folder / "__init__.py").exists())
+
+
+def load(file: Path, whole: bool = False) -> ModuleType:
+    """A module for the file, of which nothing has run yet unless `whole` or imported before."""
+    root = _root_of(file)
+    parts = list(file.relative_to(root).with_suffix("").parts)
+    parts = parts[:-1] if parts[-1] == "__init__" else parts
+    for folder in (Path.cwd(), Path.cwd() / "src"):
+        if str(folder) not in sys.path and folder.is_dir():
+            sys.path.append(str(folder))
+    if is_users(str(file)):
+        # A neighbour named `math.py` must not hide Python's own from everybody.
+        hides = any(each.stem in sys.stdlib_module_names for each in root.glob("*.py"))
+        sys.path[:] = [entry for entry in sys.path if entry != str(root)]
+        sys.path.insert(len(sys.path) if hides else 0, str(root))
+    if not whole and _FINDER not in sys.meta_path:
+        sys.meta_path.insert(0, _FINDER)
+    try:
+        top = _top_module(parts[0], root / file.relative_to(root).parts[0], whole)
+        with contextlib.nullcontext() if whole else _as_program(str(file)):
+            return importlib.import_module(".".join([top, *parts[1:]]))
+    except (Exception, SystemExit) as error:
+        raise CannotCall(failure(error, Place(str(file), 1))) from None
+
+
+def _top_module(name: str, path: Path, whole: bool) -> str:
+    """Import a top-level file or package, under another name if its own is taken."""
+    file = path / "__init__.py" if path.is_dir() else path
+    while name in sys.modules or name in sys.stdlib_module_names or "." in name:
+        known = getattr(sys.modules.get(name), "__dict__", {})
+        homes = [known.get("__file__") or "", *known.get("__path__", ())]
+        if path in (Path(home).resolve() for home in homes if home):
+            return name
+        name = name.replace(".", "_") + "_"
+    spec: ModuleSpec | None = ModuleSpec(name, None, is_package=True)
+    if file.exists():
+        loader = (SourceFileLoader if whole else _Loader)(name, str(file))
+        spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+    assert spec
+    if path.is_dir():
+        spec.submodule_search_locations = [str(path)]
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        if file.exists() and spec.loader:
+            spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return name
+
+
+def _progress(module: ModuleType) -> _Progress:
+    """For a module that was imported in the usual way, everything but its script part has run."""
+    if isinstance(module, PartialModule):
+        return module.__progress__
+    progress = _Progress(module, str(module.__file__))
+    progress.done = {each for each in progress.body.statements if not each.as_script}
+    return progress
+
+
+def syntax_of(module: ModuleType) -> ast.Module:
+    return _progress(module).tree
+
+
+def evaluate(module: ModuleType, expression: ast.expr, within: Function | None = None) -> Any:
+    """The value of an expression in a module, or in one of its functions that is not called."""
+    progress = _progress(module)
+    if within is None:
+        function = ast.parse("def expression(): pass").body[0]
+        assert isinstance(function, ast.FunctionDef)
+        function.body = [ast.Return(expression)]
+    else:
+        function = _cut_down(within, expression)
+    dotted = [names for names, _ in mentions(function)]
+    progress.provide(names[0] for names in dotted)
+    for names in dotted:
+        progress.follow(names)
+    with _as_program(progress.file):
+        if within is None:
+            return eval(_compiled(expression), progress.names)
+        before = progress.names.get(function.name)
+        progress.execute(function, progress.names)
+        made = progress.names.pop(function.name)
+        progress.names |= {} if before is None else {function.name: before}
+        required = function.args.args[: len(function.args.args) - len(function.args.defaults)]
+        place = Place(progress.file, function.lineno)
+        why = f"{place}: it depends on `{{}}`, an argument of {function.name}(); write its value into the target"
+        return made(*(Unavailable(why.format(each.arg)) for each in required))
+
+
+def _compiled(expression: ast.expr) -> Any:
+    """Its text is kept under a name of its own, so that the prover can read a lambda in it."""
+    text = ast.unparse(expression) + "\n"
+    name = f"<target {text.strip()}>.py"
+    linecache.cache[name] = len(text), None, [text], name
+    return compile(text, name, "eval", dont_inherit=True)
+
+
+def _cut_down(function: Function, expression: ast.expr) -> ast.FunctionDef:
+    """A function that runs only what the expression needs of this one, and returns its value."""
+    kept, _ = Body(function.body).slice(names[0] for names, _ in mentions(expression))
+    cut = ast.parse(f"def {function.name}(): pass").body[0]
+    assert isinstance(cut, ast.FunctionDef)
+    cut.args = copy.deepcopy(function.args)
+    for parameter in ast.walk(cut.args):
+        if isinstance(parameter, ast.arg):
+            parameter.annotation = None
+    cut.body = [*(each.node for each in kept), ast.Return(expression)]
+    return ast.copy_location(cut, function)
+
+
+def function_binding(module: ModuleType, name: str) -> Function | None:
+    """The one function in which a name that the module lacks is defined, if there is one."""
+    progress = _progress(module)
+    if name in progress.body.binders or name in progress.names:
+        return None
+    functions = [x for x in progress.tree.body if isinstance(x, Function)]
+    found = [x for x in functions if name in bound_names(x) and name in Body(x.body).binders]
+    return found[0] if len(found) == 1 else None
+
+
+def notes_of(modules: Iterable[ModuleType | None]) -> list[str]:
+    """What was left out of these modules, or did not load, although the reward may depend on it."""
+    partial = [each for each in modules if isinstance(each, PartialModule)]
+    return list({note: None for each in partial for note in each.__progress__.notes})

@@ -1,0 +1,153 @@
+"""Reads a dataset: JSON Lines, JSON, CSV or Parquet."""
+
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rewardspec.language.errors import SpecError
+from rewardspec.trainers import columns
+from rewardspec.trainers.arguments import Column, Layout, Record
+from rewardspec.trainers.rubric import Rubric
+from rewardspec.trainers.usage import Use
+
+Rows = list[dict[str, Any]]
+_SPACE = re.compile(r"\s*")
+_QUERIES = {
+    ".parquet": "from read_parquet($file)",
+    # Cells stay text, since `007` and `1.10` are answers too. No line is skipped.
+    ".csv": "from read_csv($file, header = true, all_varchar = true, skip = 0, comment = '')",
+}
+_QUERIES |= {".pq": _QUERIES[".parquet"], ".tsv": _QUERIES[".csv"]}
+_JSON = (".jsonl", ".json", ".ndjson")
+_MESSAGES = Use(hint=list)
+
+
+def read_rows(path: Path | str, rubric: Rubric | None = None) -> Rows:
+    """Every row. With a rubric, they are checked and shaped as its trainer would pass them."""
+    path = Path(path)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if not path.is_file():
+        raise SpecError(
+            f"{path}: {'name one file in this folder' if path.is_dir() else 'no such file'}"
+        )
+    if suffix not in (*_JSON, *_QUERIES):
+        raise SpecError(f"{path}: data is read from .jsonl, .json, .csv, .tsv and .parquet files")
+    rows = _json_rows(path) if suffix in _JSON else _table_rows(path, _QUERIES[suffix])
+    if not rows:
+        raise SpecError(f"{path} has no rows")
+    names = dict.fromkeys(name for row in rows for name in row)
+    for row in rows:
+        if len(row) < len(names):  # as `datasets` fills them
+            row |= {name: None for name in names if name not in row}
+    if suffix in (".csv", ".tsv"):
+        rows = [row for row in rows if any(row.values())] or rows
+        _decode(path, rows, rubric)
+    for row in rows if "reward_model" in names and "ground_truth" not in names else ():
+        row["ground_truth"] = (row["reward_model"] or {}).get("ground_truth")  # verl's layout
+    if rubric:
+        _rename(rows, rubric)
+        rubric.calls(rows[0])
+    return rows
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    decoder, at = json.JSONDecoder(), 0
+    while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        value, at = decoder.raw_decode(text, at)
+        yield value
+
+
+def _json_rows(path: Path) -> Rows:
+    """Python's own reader keeps each value as it was saved, where a table's would unify a column."""
+    try:
+        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(path, "rt", encoding="utf-8-sig") as stream:
+            values = list(_json_values(stream.read()))
+    except (OSError, EOFError, ValueError, RecursionError) as error:
+        raise SpecError(f"{path} is not JSON in UTF-8: {error}") from None
+    rows = _rows_in(values[0], path) if len(values) == 1 else values
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict):
+            raise SpecError(f"{path}: row {number} is a {type(row).__name__}, and not an object")
+    return rows
+
+
+def _is_table(value: Any) -> bool:
+    first = value[0] if value and isinstance(value, list) else None
+    return isinstance(first, dict) and "role" not in first
+
+
+def _rows_in(document: Any, path: Path) -> list[Any]:
+    """A list of rows, perhaps under one key; columns, as pandas saves them; or a single row."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if path.name.lower().removesuffix(".gz").endswith(".json"):
+        values = list(document.values())
+        tables = [name for name, value in document.items() if _is_table(value)]
+        if len(tables) > 1:
+            raise SpecError(f"{path} holds several lists of rows ({', '.join(tables)}); save one")
+        if tables:
+            return list(document[tables[0]])
+        if values and all(isinstance(x, dict) and all(map(str.isdigit, x)) for x in values):
+            return [{k: v.get(index) for k, v in document.items()} for index in values[0]]
+        if all(isinstance(x, list) and len(x) == len(values[0]) for x in values):
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [document]
+
+
+def _table_rows(path: Path, query: str) -> Rows:
+    import duckdb
+
+    # One thread, because the process forks later. The brackets keep a name from being a pattern.
+    settings: Any = {"threads": 1, "autoinstall_known_extensions": False}
+    file = re.sub(r"[*?\[]", r"[\g<0>]", str(path.resolve()))
+    try:
+        with duckdb.connect(config=settings) as connection:
+            found = connection.execute(query, {"file": file})
+            names = [column[0] for column in found.description]
+            return [dict(zip(names, values, strict=True)) for values in found.fetchall()]
+    except duckdb.Error as error:
+        cause = " ".join(str(error).split("\n\n")[0].split())
+        raise SpecError(f"{path} cannot be read: {cause[:400]}") from None
+
+
+def _decode(path: Path, rows: Rows, rubric: Rubric | None) -> None:
+    """Turn text into the numbers, lists and dicts that it stands for."""
+    uses = {"reward_model": Use(hint=dict)}
+    if re.match(r"\[\{['\"](role|content)", rows[0].get("prompt") or ""):
+        uses["prompt"] = _MESSAGES
+    for name, use in rubric.uses.items() if rubric else ():
+        if name != "prompt":
+            uses[_source_of(name, rows, rubric) or name] = use
+    for number, row in enumerate(rows, 1):
+        for name, cell in row.items():
+            row[name] = cell = cell or ""
+            try:
+                row[name] = columns.from_text(cell, uses[name]) if name in uses else cell
+            except (ValueError, SyntaxError, KeyError):
+                kind = getattr(columns.kind_of(uses[name]), "__name__", "")
+                raise SpecError(
+                    f"{path}: row {number} has {cell[:60]!r} in `{name}`, which the reward uses as"
+                    f" a {kind}; if it is text, say so with --type {name}=str"
+                ) from None
+
+
+def _source_of(name: str, rows: Rows, rubric: Rubric | None) -> str | None:
+    """The dataset's column for one that the rubric reads."""
+    arguments = [x for term in (rubric.terms if rubric else ()) for x in term.passes.values()]
+    arguments += [x for each in arguments if isinstance(each, Record) for x in each.fields.values()]
+    layout = Layout(tuple(rows[0]), chat=False)
+    found = (x.find(layout) for x in arguments if isinstance(x, Column) and x.name == name)
+    return next(filter(None, found), None)
+
+
+def _rename(rows: Rows, rubric: Rubric) -> None:
+    """Where the trainer lets the user choose a column, give it the name that the rubric reads."""
+    for name in rubric.uses:
+        if (source := _source_of(name, rows, rubric)) not in (None, name):
+            rubric.note(f"`{name}` is read from the column `{source}`")
+            for row in rows:
+                row[name] = row[source] if source in rubric.uses else row.pop(source)

@@ -1,0 +1,304 @@
+"""Several reward functions and their weights, called and added as a trainer does."""
+
+import math
+import sys
+import traceback
+import typing
+from collections.abc import Iterable, Mapping, Sequence
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from rewardspec.language.errors import Place, SpecError
+from rewardspec.trainers import columns, conventions, partial_import, targets
+from rewardspec.trainers.arguments import Column, Completion, Layout, Reply, Row
+from rewardspec.trainers.errors import CannotCall, Unavailable, WrongResult
+from rewardspec.trainers.terms import Call, Member, Rollout, Term
+from rewardspec.trainers.usage import Use
+
+_NOT_KEYS = (*columns.PROMPT_NAMES, "data_source", "task", "state")
+_BAGS = ("extra_info", "info", "metadata")
+_MESSAGE_PARTS = {"content", "role", "tool_calls"}
+_FIXED = (str, int, float, bool, type(None))
+
+
+class Score(NamedTuple):
+    total: float | None
+    """None where every term passed the reply over."""
+    terms: tuple[float | None, ...]
+    """Each term's own reward, unweighted."""
+
+
+class RewardFailed(Exception):
+    """A term raised, or returned what its trainer cannot take."""
+
+    def __init__(
+        self, term: Term, cause: str, place: Place, error: BaseException | None = None
+    ) -> None:
+        super().__init__(f"{place}: {term.name} {cause}")
+        self.term, self.cause, self.place, self.error = term, cause, place, error
+
+
+def total_of(
+    rewards: Sequence[float | None], weights: Sequence[tuple[float, bool]]
+) -> float | None:
+    """Each weight comes with whether the term's trainer takes NaN for None."""
+    total = None
+    for reward, (weight, skips_nan) in zip(rewards, weights, strict=True):
+        if reward is not None and not (skips_nan and math.isnan(reward)):
+            total = (0.0 if total is None else total) + weight * reward
+    return total
+
+
+def _fresh(value: Any) -> Any:
+    kind = type(value)
+    if kind is dict:
+        return {k: v if type(v) in _FIXED else _fresh(v) for k, v in value.items()}
+    return [x if type(x) in _FIXED else _fresh(x) for x in value] if kind is list else value
+
+
+def _parts_read(message: Use | None) -> set[str]:
+    return {*message.keys, *message.attributes} if message else set()
+
+
+class Rubric:
+    def __init__(self, terms: Sequence[Term], types: Mapping[str, Any] | None = None) -> None:
+        self.terms = tuple(terms)
+        self.weights = tuple((term.weight, term.convention.skips_nan) for term in self.terms)
+        self.trainer = " and ".join(dict.fromkeys(term.convention.name for term in self.terms))
+        self.batched = any(term.convention.batch for term in self.terms)
+        self.functions: list[FunctionType] = list({f: None for x in terms for f in x.functions})
+        """The user's functions that the terms reach."""
+        self.modules: list[ModuleType] = []
+        """Where the targets were named."""
+        self.uses: dict[str, Use] = {}
+        """What is done with each column that is read."""
+        for name, use in (pair for term in self.terms for pair in term.columns):
+            self.uses.setdefault(name, Use()).absorb(use)
+        self.reply = Use()
+        """What is done with the reply, by the terms that can take it as messages."""
+        self._replies = [use for term in self.terms for use in term.replies]
+        for use in self._replies:
+            self.reply.absorb(use)
+        self.types = dict(types or {})
+        self._chat: bool | None = None
+        for name, hint in self.types.items():
+            self._declare(name, hint)
+        self._notes: dict[str, None] = {}
+        self._calls: dict[tuple[Any, ...], tuple[Call, ...]] = {}
+
+    def _declare(self, name: str, hint: Any) -> None:
+        column, *keys = name.split(".")
+        arguments = [term.passes[column] for term in self.terms if column in term.passes]
+        if not keys and any(isinstance(each, Completion) for each in arguments):
+            self._chat = hint not in (str, list[str])
+            return
+        column = next((x.name for x in arguments if isinstance(x, Column)), column)
+        if column == "state" and arguments:
+            self.uses.setdefault(column, Use())
+        if column not in self.uses:
+            read = ", ".join(self.uses) or "no column"
+            raise SpecError(f"--type {name} has no effect: the reward reads {read}")
+        use = self.uses[column]
+        for key in keys:
+            use = use.key(key)
+        use.hint = hint
+
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]:
+        """The columns that are read, and of each that is a dict the keys that are."""
+        return {name: tuple((use.parsed or use).keys) for name, use in self.uses.items()}
+
+    @property
+    def key_columns(self) -> tuple[str, ...]:
+        """The columns that likely hold the answer key, the likeliest first."""
+        read = {k: v for k, v in self.columns.items() if k not in _NOT_KEYS}
+        named = [name for name in read if conventions.is_key_name(name)]
+        holding = [name for name, keys in read.items() if any(map(conventions.is_key_name, keys))]
+        others = [name for name in read if name not in _BAGS and self.uses[name].required]
+        bags = [name for name, keys in read.items() if keys]
+        return tuple(dict.fromkeys([*named, *holding] or others or bags))
+
+    @property
+    def reads_transcript(self) -> bool:
+        """Whether the source looks at several messages, or at tool calls."""
+        return any(
+            "tool_calls" in (parts := _parts_read(use.item))
+            or (bool(parts & _MESSAGE_PARTS) and bool(use.positions - {0, -1}))
+            for use in self._replies
+        )
+
+    @property
+    def reads_one_message(self) -> bool:
+        """Whether a reply's other messages, and all but this one's text, surely make no difference."""
+        reply, message = self.reply, self.reply.item or Use()
+        return (
+            reply.positions in (set(), {0}, {-1})
+            and not (reply.whole or reply.attributes or message.whole or message.positions)
+            and _parts_read(message) <= {"content"}
+        )
+
+    def is_chat(self, row: Row) -> bool:
+        """Whether replies are passed as messages: as the prompt is, unless the source cannot take that."""
+        if self._chat is not None or not self._replies:
+            return bool(self._chat)
+        wants_messages = [x for x in self._replies if _parts_read(x.item) & _MESSAGE_PARTS]
+        if any(not (use.as_text or use.tested) for use in wants_messages):
+            return True
+        if all(term.convention.name == "plain" for term in self.terms if term.replies):
+            return False
+        if "prompt" in row:
+            return not isinstance(row["prompt"], str)
+        return bool(wants_messages) or any(
+            typing.get_origin(use.hint) is list or "parser" in term.parameters
+            for term in self.terms
+            for use in term.replies
+        )
+
+    def takes_transcript(self, row: Row) -> bool:
+        return self.is_chat(row)
+
+    def layout_of(self, row: Row) -> Layout:
+        return Layout(tuple(row), self.is_chat(row))
+
+    def calls(self, row: Row) -> tuple[Call, ...]:
+        """How each term is called on rows like this one. Raises CannotCall for a missing column."""
+        key = (type(row.get("prompt")), *row)
+        if key not in self._calls:
+            layout = self.layout_of(row)
+            self._calls[key] = tuple(term.call(layout) for term in self.terms)
+            if layout.chat and isinstance(row.get("prompt"), str) and self._chat is None:
+                self.note("the prompts are text, but the source reads messages, so it gets those")
+        return self._calls[key]
+
+    def note(self, note: str) -> None:
+        self._notes[note] = None
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed or left out, in loading and in calling."""
+        homes = [sys.modules.get(each.__globals__.get("__name__", "")) for each in self.functions]
+        return [*self._notes, *partial_import.notes_of([*self.modules, *homes])]
+
+    def made_up_row(self, key: Any) -> dict[str, Any]:
+        """A row with every column that is read, whose answer is `key`."""
+        keys = self.key_columns
+        row = {
+            name: columns.made_up(use, key) if name in keys else columns.ordinary(name, use)
+            for name, use in self.uses.items()
+            if name in keys or use.required or use.keys or (use.hint and name in self.types)
+        }
+        if "prompt" in row and self.is_chat({}):
+            row["prompt"] = [{"role": "user", "content": row["prompt"]}]
+        return row
+
+    def score(self, replies: Sequence[Reply], row: Row) -> list[Score]:
+        """One batch of replies to one prompt."""
+        return self.score_batch([(reply, row) for reply in replies])
+
+    def score_batch(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        """One batch. Its rows have the same columns, and no call sees what another did to them."""
+        if not rollouts:
+            return []
+        calls = self.calls(rollouts[0][1])
+        fresh = [(_fresh(reply), _fresh(dict(row))) for reply, row in rollouts]
+        found = []
+        for term, call in zip(self.terms, calls, strict=True):
+            try:
+                found.append(call.rewards(fresh))
+            except (Exception, SystemExit) as error:
+                raise self._blame(term, error) from None
+            if Unavailable.used:
+                raise self._blame(term, CannotCall())
+        return [Score(total_of(each, self.weights), each) for each in zip(*found, strict=True)]
+
+    def _blame(self, term: Term, error: BaseException) -> Exception:
+        files = {each.__code__.co_filename for each in self.functions}
+        place = term.place
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_filename in files:
+                place = Place(frame.f_code.co_filename, line)
+        used = Unavailable.used[:]
+        Unavailable.used.clear()
+        if used or isinstance(error, CannotCall):
+            return CannotCall(f"{place}: {term.name} cannot be called: {(used or [error])[0]}")
+        if isinstance(error, ImportError):
+            return CannotCall(partial_import.failure(error, place))
+        if isinstance(error, WrongResult):
+            return RewardFailed(term, str(error), term.place)
+        message = " ".join(str(error).split())
+        ours = getattr(error, "obj", None) if isinstance(error, AttributeError) else None
+        is_stand_in = type(ours).__module__.startswith(__package__) and not isinstance(ours, dict)
+        if is_stand_in or Unavailable.__name__ in message:
+            return CannotCall(f"{place}: {term.name} needs more than is passed here: {message}")
+        cause = f"raises {type(error).__name__}" + (f": {message[:200]}" if message else "")
+        return RewardFailed(term, cause, place, error)
+
+
+def type_named(text: str, flag: str) -> Any:
+    from pydantic import Field
+
+    try:
+        return eval(text, {**vars(typing), "Field": Field})
+    except Exception as error:
+        raise SpecError(
+            f"a type given with {flag} must be made of built-in types: {error}"
+        ) from None
+
+
+def rubric_of(
+    members: Sequence[Member],
+    weights: Iterable[float] | None = None,
+    *,
+    trainer: str | None = None,
+    reply: str | None = None,
+    given: Mapping[str, Any] | None = None,
+    types: Mapping[str, Any] | None = None,
+) -> Rubric:
+    own = [1.0 if each.weight is None else each.weight for each in members]
+    chosen = [float(each) for each in (own if weights is None else weights)]
+    if len(chosen) != len(members):
+        raise SpecError(f"there are {len(members)} reward functions and {len(chosen)} weights")
+    if not all(map(math.isfinite, chosen)):
+        raise SpecError("each weight must be a finite number")
+    spelled = {name.lower(): name for name in conventions.TRAINERS}
+    if trainer and (trainer := spelled.get(trainer.lower())) is None:
+        raise SpecError(f"--trainer is one of {', '.join(conventions.TRAINERS)}")
+    terms = [Term(x, w, trainer, reply, given) for x, w in zip(members, chosen, strict=True)]
+    if reply and not any(reply in term.parameters for term in terms):
+        raise SpecError(f"--reply {reply} has no effect: no parameter has that name")
+    for name in given or ():
+        if not any(name in term.given for term in terms):
+            raise SpecError(f"--given {name} has no effect: no reward function takes it")
+    return Rubric(terms, types)
+
+
+def load_rubric(
+    names: Sequence[str],
+    weights: Sequence[float] | None = None,
+    *,
+    trainer: str | None = None,
+    reply: str | None = None,
+    given: Mapping[str, str] | None = None,
+    types: Mapping[str, str] | None = None,
+    whole: bool = False,
+) -> Rubric:
+    """The rubric of some targets. This runs the user's code.
+
+    Args:
+        names: Each is `FILE:EXPRESSION`, `MODULE:EXPRESSION`, or a training script alone.
+        weights: One for each function. By default those that come with the targets, or 1.
+        trainer: The convention, where the parameters' names do not tell it.
+        reply: The parameter that takes the reply, likewise.
+        given: Fixed arguments, as expressions in the first target's file.
+        types: The types of columns, or of `COLUMN.KEY`, as text.
+        whole: Import the files as Python does, and not only what the targets need.
+    """
+    hints = {name: type_named(text, "--type") for name, text in (types or {}).items()}
+    loaded = [targets.load_target(name, whole) for name in names]
+    values = {k: targets.value_in(loaded[0].module, text) for k, text in (given or {}).items()}
+    members = [member for target in loaded for member in target.members]
+    rubric = rubric_of(members, weights, trainer=trainer, reply=reply, given=values, types=hints)
+    rubric.modules = [target.module for target in loaded]
+    for note in (note for target in loaded for note in target.notes) if weights is None else ():
+        rubric.note(note)
+    return rubric

@@ -1,0 +1,237 @@
+"""Picks, from the body of a module or a function, the statements that some names depend on.
+
+This is a program slice. It keeps what binds a name and what changes its value in place, also
+through a function of the same file, and never keeps a statement that starts a training run.
+"""
+
+import ast
+import copy
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rewardspec.source.definitions import Comprehension, Definition, bound_names, declared
+from rewardspec.source.dependencies import mentions
+
+_Scope = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_TRAINS = re.compile(r"\w*Trainer|train|fit|learn|backward|run_ppo")
+_CHANGES = re.compile(
+    r"add\w*|append|clear|configure\w*|extend|insert|pop\w*|register\w*|remove|reverse|seed"
+    r"|set\w*|sort|update\w*"
+)
+_PROCESS_SETTINGS = ("sys.path", "os.environ")
+
+
+def root_of(node: ast.AST) -> str | None:
+    """The `a` of `a.b[c].d()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def _run_now(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes that are evaluated when this one is, so not the bodies of its functions."""
+    yield node
+    if isinstance(node, Definition):
+        children: Iterable[ast.AST] = (node.args, *getattr(node, "decorator_list", ()))
+    else:
+        children = ast.iter_child_nodes(node)
+    for child in children:
+        yield from _run_now(child)
+
+
+def bound_by(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, _Scope):
+        yield node.name
+    elif isinstance(node, ast.alias):
+        yield node.asname or node.name.partition(".")[0]
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif not isinstance(node, ast.Lambda | Comprehension):
+        for child in ast.iter_child_nodes(node):
+            yield from bound_by(child)
+
+
+def _called(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:
+    for node in nodes:
+        if isinstance(node, ast.Call):
+            yield node.func
+        yield from getattr(node, "decorator_list", ())
+
+
+def _changed(nodes: Iterable[ast.AST]) -> Iterator[str | None]:
+    """The names whose values these nodes change in place."""
+    for node in nodes:
+        match node:
+            case ast.Attribute(ctx=ast.Store() | ast.Del()):
+                yield root_of(node)
+            case ast.Subscript(ctx=ast.Store() | ast.Del()):
+                yield root_of(node)
+            case ast.Call(ast.Attribute(owner, method)) if _CHANGES.fullmatch(method):
+                yield root_of(owner)
+            case ast.Call(ast.Name("setattr"), [owner, *_]):
+                yield root_of(owner)
+
+
+def _is_main_guard(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) in (
+        "__name__ == '__main__'",
+        "'__main__' == __name__",
+    )
+
+
+@dataclass(eq=False)
+class Statement:
+    node: ast.stmt
+    position: int
+    as_script: bool = False
+    """Whether it runs only when the file is run as a script."""
+    changes: set[str] = field(default_factory=set)
+    trains: bool = False
+
+    @cached_property
+    def binds(self) -> set[str]:
+        return set(bound_by(self.node))
+
+    @cached_property
+    def mentions(self) -> list[list[str]]:
+        return [names for names, _ in mentions(self.node)]
+
+    @cached_property
+    def defers(self) -> bool:
+        """Whether it holds code that runs later, and so sees what later statements bind."""
+        return any(isinstance(node, Definition) for node in ast.walk(self.node))
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+
+class Body:
+    def __init__(self, nodes: Iterable[ast.stmt]) -> None:
+        self.statements: list[Statement] = []
+        for node in nodes:
+            guarded = _is_main_guard(node)
+            for each in _one_import_each(node.body if guarded else [node]):  # type: ignore[attr-defined]
+                self.statements.append(Statement(each, len(self.statements), guarded))
+        self.binders: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            for name in statement.binds:
+                self.binders[name].append(statement)
+        self.binders = dict(self.binders)
+        self._changers: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            self._find_effects(statement)
+            for name in statement.changes:
+                self._changers[name].append(statement)
+
+    def _definitions(self, name: str | None) -> list[ast.stmt]:
+        return [x.node for x in self.binders.get(name or "", ()) if isinstance(x.node, _Scope)]
+
+    def is_imported(self, name: str | None) -> bool:
+        return any(each.is_import for each in self.binders.get(name or "", ()))
+
+    def _find_effects(self, statement: Statement) -> None:
+        now = list(_run_now(statement.node))
+        changes, callees = set(_changed(now)), list(_called(now))
+        for node in now:
+            # A call made for its effect alone changes its receiver, or else its arguments.
+            if isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+                if isinstance(call.func, ast.Attribute):
+                    changes |= {x for x in [root_of(call)] if not self.is_imported(x)}
+                elif self._definitions(root_of(call)):
+                    names = (x.id for x in call.args if isinstance(x, ast.Name))
+                    changes |= {x for x in names if not self._definitions(x)}
+            if isinstance(node, ast.ClassDef):  # `__subclasses__()` and `__init_subclass__`
+                changes |= {x for x in map(root_of, node.bases) if self._counts_subclasses(x)}
+        seen = set()
+        for callee in callees:  # the list grows meanwhile
+            name = getattr(callee, "attr", None) or getattr(callee, "id", "")
+            statement.trains |= bool(_TRAINS.fullmatch(name))
+            for definition in self._definitions(root_of(callee)):
+                if definition not in seen:
+                    seen.add(definition)
+                    for function in _entered(definition, callee):
+                        inside = list(ast.walk(function))
+                        changes |= set(_changed(inside)) - _locals_of(inside)
+                        changes |= declared(function, ast.Global)
+                        callees += _called(inside)
+        statement.changes = {name for name in changes if name} - statement.binds
+
+    def _counts_subclasses(self, name: str | None) -> bool:
+        return any(
+            getattr(node, "name", None) == "__init_subclass__"
+            for definition in self._definitions(name)
+            for node in ast.iter_child_nodes(definition)
+        )
+
+    def process_settings(self) -> list[Statement]:
+        """The statements that steer later imports, whichever names are wanted."""
+        return [
+            each
+            for each in self.statements
+            if not each.as_script
+            and not each.defers
+            and each.changes & {"sys", "os"}
+            and any(".".join(names[:2]) in _PROCESS_SETTINGS for names in each.mentions)
+        ]
+
+    def slice(
+        self, names: Iterable[str], also: Iterable[Statement] = ()
+    ) -> tuple[list[Statement], list[tuple[Statement, str]]]:
+        """The statements to run, in order; and each left out although it changes a needed name."""
+        kept: set[Statement] = set()
+        left: dict[Statement, str] = {}
+        waiting: list[tuple[str, float]] = [(name, math.inf) for name in names]
+        seen = set()
+
+        def keep(statement: Statement) -> None:
+            if statement not in kept:
+                kept.add(statement)
+                before = math.inf if statement.defers else statement.position
+                waiting.extend((names[0], before) for names in statement.mentions)
+
+        for statement in also:
+            keep(statement)
+        while waiting:
+            if (need := waiting.pop()) in seen:
+                continue
+            seen.add(need)
+            name, before = need
+            binders = self.binders.get(name) or self.binders.get("*", [])
+            script_only = all(each.as_script for each in binders)
+            for each in (*binders, *self._changers.get(name, ())):
+                if each.position >= before:
+                    continue
+                if not each.trains and (script_only or not each.as_script):
+                    keep(each)
+                elif not (self.is_imported(name) or self._definitions(name)):
+                    left[each] = name
+        return sorted(kept, key=lambda each: each.position), list(left.items())
+
+
+def _entered(definition: ast.stmt, callee: ast.expr) -> list[Definition]:
+    """The functions that a call of a definition, or of one of its methods, starts in."""
+    if isinstance(definition, Definition):
+        return [definition]
+    wanted = ("__init__", "__post_init__", getattr(callee, "attr", ""))
+    members = ast.iter_child_nodes(definition)
+    return [x for x in members if isinstance(x, ast.FunctionDef) and x.name in wanted]
+
+
+def _locals_of(nodes: Iterable[ast.AST]) -> set[str]:
+    return {name for node in nodes if isinstance(node, Definition) for name in bound_names(node)}
+
+
+def _one_import_each(nodes: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                single = copy.copy(node)
+                single.names = [alias]
+                yield single
+        else:
+            yield node

@@ -1,0 +1,199 @@
+"""Turns what the user names, `FILE:EXPRESSION` or a training script, into the functions of a rubric."""
+
+import ast
+import inspect
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Any
+
+from rewardspec.language.errors import Place, SpecError
+from rewardspec.source.dependencies import mentions
+from rewardspec.trainers import conventions, partial_import, verifiers_task
+from rewardspec.trainers.errors import CannotCall, Unavailable
+from rewardspec.trainers.partial_import import Function
+from rewardspec.trainers.terms import Member
+
+_METHODS = ("score_answer", "compute_score", "compute_reward", "score", "reward", "grade", "verify")
+
+
+@dataclass(frozen=True)
+class Target:
+    module: ModuleType
+    members: list[Member]
+    notes: list[str]
+
+
+def load_target(target: str, whole: bool = False) -> Target:
+    where, _, text = target.partition(":")
+    module = partial_import.load(partial_import.locate(where), whole)
+    if not text.strip():
+        return _of_script(module, where)
+    node = parse(text)
+    notes = []
+    if isinstance(node, ast.Attribute):
+        members = _of_method(_value(module, node.value), node.attr)
+    else:
+        members = members_of(_value(module, node), f"`{text}`")
+    if len(members) > 1 and members[0].weight is None:
+        notes = [
+            f"{Place(str(module.__file__), found.lineno)} sets `reward_weights`; to use those, name {where} alone"
+            for found, _ in _settings(module, "reward_weights")
+        ]
+    return Target(module, members, notes)
+
+
+def parse(text: str) -> ast.expr:
+    try:
+        return ast.parse(text.strip(), mode="eval").body
+    except SyntaxError as error:
+        raise SpecError(f"`{text}` is not a Python expression: {error.msg}") from None
+
+
+def value_in(module: ModuleType, text: str) -> Any:
+    return _value(module, parse(text))
+
+
+def _value(module: ModuleType, node: ast.expr, within: Function | None = None) -> Any:
+    for names, _ in mentions(node):
+        within = within or partial_import.function_binding(module, names[0])
+    file = Place(str(module.__file__), 0).short_file
+    try:
+        return partial_import.evaluate(module, node, within)
+    except CannotCall:
+        raise
+    except ImportError as error:
+        raise CannotCall(partial_import.failure(error, Place(file, node.lineno))) from None
+    except (Exception, SystemExit) as error:
+        cause = f"`{ast.unparse(node)}` in {file}: {error}"
+        if isinstance(error, NameError):
+            definitions = Function | ast.ClassDef
+            body = partial_import.syntax_of(module).body
+            defined = ", ".join(each.name for each in body if isinstance(each, definitions))
+            cause += f". It defines {defined or 'no function'}"
+        raise SpecError(cause) from None
+
+
+def _settings(module: ModuleType, name: str) -> Iterator[tuple[ast.expr, Function | None]]:
+    """Each value that a script passes or sets under this name, and the function that does so."""
+    for top in partial_import.syntax_of(module).body:
+        for node in ast.walk(top):
+            match node:
+                case ast.keyword(str(key), value) | ast.Assign([ast.Attribute(attr=key)], value):
+                    if key == name:
+                        yield value, top if isinstance(top, Function) else None
+
+
+def _of_script(module: ModuleType, where: str) -> Target:
+    funcs = [*_settings(module, "reward_funcs")] or [*_settings(module, "rubric")]
+    weights = [*_settings(module, "reward_weights")]
+    if not funcs:
+        raise SpecError(
+            f"{where} passes no `reward_funcs=`, so name the function too, as in {where}:accuracy"
+        )
+    for found in (funcs, weights):
+        if len({ast.unparse(node) for node, _ in found}) > 1:
+            lines = " and ".join(str(node.lineno) for node, _ in found)
+            raise SpecError(
+                f"{where} sets its rewards in several ways, on lines {lines}; name the functions,"
+                f" as in '{where}:[accuracy, tidy]', and give --weights"
+            )
+    members = members_of(_value(module, *funcs[0]), f"`{ast.unparse(funcs[0][0])}`")
+    values = _value(module, *weights[0]) if weights else None
+    if values is None:
+        unweighted = len(members) > 1 and members[0].weight is None
+        return Target(module, members, [f"{where} sets no `reward_weights`"] if unweighted else [])
+    if len(values) != len(members):
+        raise SpecError(f"{where} has {len(members)} reward functions and {len(values)} weights")
+    return Target(module, [replace(x, weight=w) for x, w in zip(members, values, strict=True)], [])
+
+
+def _of_method(owner: Any, name: str) -> list[Member]:
+    if verifiers_task.is_task(owner):
+        found = [each for each in members_of(owner, name) if each.name == name]
+        if found:
+            return found
+    if isinstance(owner, type) and inspect.isfunction(inspect.getattr_static(owner, name, None)):
+        owner = _instance(owner)
+    if not hasattr(owner, name):
+        raise SpecError(f"{getattr(owner, '__name__', type(owner).__name__)} has no `{name}`")
+    return members_of(getattr(owner, name), f"`{name}`")
+
+
+def _instance(cls: type) -> Any:
+    """An instance with its default settings, which may lie in a class of their own."""
+    given: dict[str, Any] = {}
+    try:
+        for name, parameter in conventions.named(inspect.signature(cls).parameters).items():
+            hint = parameter.annotation
+            if isinstance(hint, str):
+                hint = getattr(inspect.getmodule(cls), hint.strip("()"), None)
+            is_settings = isinstance(hint, type) and hint.__name__.endswith(("Config", "Settings"))
+            if parameter.default is parameter.empty and is_settings:
+                given[name] = hint()
+        return cls(**given)
+    except CannotCall:
+        raise
+    except Exception as error:
+        raise SpecError(
+            f"{cls.__name__}() fails: {error}. Write its arguments into the target, as in"
+            f" 'FILE:{cls.__name__}(limit=100).score'"
+        ) from None
+
+
+def members_of(value: Any, what: str) -> list[Member]:
+    """The reward functions in a value. `what` names it in errors."""
+    if isinstance(value, Unavailable):
+        raise CannotCall(value.why_unavailable)
+    if verifiers_task.is_task(value):
+        return _of_task(value)
+    if isinstance(value, type):
+        value = _instance(value)
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        if len(value) == 2 and isinstance(value[1], int | float):
+            return [replace(each, weight=value[1]) for each in members_of(value[0], what)]
+        found = [x for each in value for x in members_of(each, f"an item of {what}")]
+    elif hasattr(value, "rubrics") or hasattr(value, "rubric"):
+        found = members_of(getattr(value, "rubrics", None) or value.rubric, what)
+    elif hasattr(value, "parser") and (hasattr(value, "funcs") or hasattr(value, "reward_funcs")):
+        return _of_verifiers_rubric(value)
+    elif callable(value):
+        found = [Member(value)]
+    else:
+        methods = (getattr(value, name, None) for name in _METHODS)
+        found = [Member(each) for each in methods if callable(each)][:1]
+    if not found:
+        shown = f"the model {value!r}" if isinstance(value, str) else f"a {type(value).__name__}"
+        raise SpecError(f"{what} is {shown}, and holds no reward function")
+    return found
+
+
+def _of_verifiers_rubric(rubric: Any) -> list[Member]:
+    funcs = rubric.funcs if hasattr(rubric, "funcs") else rubric.reward_funcs
+    weights = rubric.weights if hasattr(rubric, "funcs") else rubric.reward_weights
+    given = {"parser": rubric.parser, **getattr(rubric, "class_objects", {})}
+    members = []
+    for function, weight in zip(funcs, weights, strict=True):
+        is_group = (
+            inspect.signature(function).parameters.keys() & conventions.VERIFIERS_GROUP.passes
+        )
+        convention = conventions.VERIFIERS_GROUP if is_group else conventions.VERIFIERS
+        if weight:  # the others are metrics
+            members.append(Member(function, weight, convention, given))
+    return members
+
+
+def _of_task(task: Any) -> list[Member]:
+    cls, config = (task, None) if isinstance(task, type) else (type(task), task.config)
+    passes = {
+        "self": verifiers_task.Task(cls, config),
+        "task": verifiers_task.Data(cls),
+        "trace": verifiers_task.Trace(cls),
+    }
+    convention = replace(conventions.VERIFIERS_TASK, passes=passes)
+    rewards = verifiers_task.rewards_of(cls)
+    if not rewards:
+        raise SpecError(f"{cls.__name__} has no method marked @vf.reward")
+    return [Member(x, getattr(x, "_vf_weight", 1.0), convention, name=x.__name__) for x in rewards]

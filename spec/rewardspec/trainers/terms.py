@@ -1,0 +1,258 @@
+"""One function of a rubric: what it is passed, what it does with that, and the call itself."""
+
+import contextlib
+import functools
+import inspect
+import os
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from types import FunctionType
+from typing import Any
+
+from rewardspec.language.errors import Place, SpecError
+from rewardspec.trainers import conventions, verifiers_task
+from rewardspec.trainers.arguments import Argument, Column, Getter, Layout, Reply, Row, constant
+from rewardspec.trainers.conventions import Convention, Parameters
+from rewardspec.trainers.errors import CannotCall, WrongResult
+from rewardspec.trainers.results import Rewards
+from rewardspec.trainers.usage import Known, Use, uses_of
+
+Rollout = tuple[Reply, Row]
+_NOT_COLUMNS = ("prompt", "completion", "completion_ids")
+"""TRL and verifiers pass these under names of their own, or not at all."""
+
+
+@functools.cache
+def _event_loop(process: int) -> Any:
+    import asyncio
+
+    return asyncio.new_event_loop()
+
+
+def settled(result: Any) -> Any:
+    """What an async reward gives. One loop serves every call, as in a trainer."""
+    if type(result) in (float, list, dict, int) or not inspect.isawaitable(result):
+        return result
+    try:
+        return _event_loop(os.getpid()).run_until_complete(result)
+    except BaseException:
+        _event_loop.cache_clear()  # it may still hold the task that was interrupted
+        raise
+
+
+@dataclass(frozen=True)
+class Call:
+    """A term's call for one layout of rows. The prover reads `rewards`, so keep it simple."""
+
+    function: Callable[..., Any]
+    positional: tuple[Getter, ...]
+    keywords: tuple[tuple[str, Getter], ...]
+    shared: tuple[tuple[str, Getter], ...]
+    batch: Callable[[Any], list[Any]] | None
+    reads: Callable[[Sequence[Any]], Rewards]
+
+    def rewards(self, rollouts: Sequence[Rollout]) -> Rewards:
+        shared = {name: get("", {}) for name, get in self.shared}
+        if self.batch is None:
+            return self.reads([self._one(reply, row, shared) for reply, row in rollouts])
+        args = [[get(reply, row) for reply, row in rollouts] for get in self.positional]
+        each = {name: [get(reply, row) for reply, row in rollouts] for name, get in self.keywords}
+        results = self.batch(settled(self.function(*args, **each, **shared)))
+        if len(results) != len(rollouts):
+            raise WrongResult(f"returns {len(results)} rewards for a batch of {len(rollouts)}")
+        return self.reads(results)
+
+    def _one(self, reply: Reply, row: Row, shared: dict[str, Any]) -> Any:
+        args = [get(reply, row) for get in self.positional]
+        each = {name: get(reply, row) for name, get in self.keywords}
+        return settled(self.function(*args, **each, **shared))
+
+
+@dataclass(frozen=True)
+class Member:
+    """A function as a target gives it, with whatever its container says of how it is called."""
+
+    function: Callable[..., Any]
+    weight: float | None = None
+    convention: Convention | None = None
+    given: Mapping[str, Any] = field(default_factory=dict)
+    name: str | None = None
+
+
+def _parameters(function: Callable[..., Any]) -> Parameters:
+    try:
+        parameters = dict(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        raise CannotCall(
+            f"the parameters of {function!r} are not known; wrap it in a lambda"
+        ) from None
+    if isinstance(function, functools.partial):
+        parameters = {k: v for k, v in parameters.items() if k not in function.keywords}
+    if not conventions.named(parameters) and isinstance(function, FunctionType):
+        # A decorator without `functools.wraps` hides them.
+        inner = [x for x in inspect.getclosurevars(function).nonlocals.values() if callable(x)]
+        return _parameters(inner[0]) if len(inner) == 1 else parameters
+    return parameters
+
+
+def _hint(parameter: inspect.Parameter | None) -> Any:
+    hint = parameter.annotation if parameter else None
+    with contextlib.suppress(Exception):
+        hint = eval(hint, dict(vars(typing))) if isinstance(hint, str) else hint
+    return None if hint is inspect.Parameter.empty or isinstance(hint, str) else hint
+
+
+def _name_of(function: Any) -> str:
+    while isinstance(function, functools.partial) and not hasattr(function, "__name__"):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+class Term:
+    def __init__(
+        self,
+        member: Member,
+        weight: float,
+        trainer: str | None = None,
+        reply: str | None = None,
+        given: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.function, self.weight = member.function, weight
+        self.name = member.name or _name_of(self.function)
+        self.place = Place.of(self.function)
+        self.parameters = _parameters(self.function)
+        self._named = conventions.named(self.parameters)
+        self._open = conventions.takes_any_keyword(self.parameters)
+        given = {**member.given, **(given or {})}
+        self.convention = self._convention(member, trainer, reply, given)
+        self.passes = self._arguments()
+        self.uses: dict[str, Use] = {}
+        self.rest = Use()
+        """What it does with its `**kwargs`."""
+        self.functions = self._read_source(given)
+        self.given = {k: v for k, v in given.items() if self._takes(k)}
+        self.passes = {k: v for k, v in self.passes.items() if k not in self.given}
+        self._check_parameters()
+
+    def __repr__(self) -> str:
+        return f"<Term {self.weight:g} * {self.name} at {self.place}>"
+
+    def _takes(self, name: str) -> bool:
+        looked_up = name in self.rest.keys or self.rest.whole or self._use(name).is_read
+        return name in self._named or (self._open and looked_up)
+
+    def _convention(
+        self, member: Member, trainer: str | None, reply: str | None, given: Mapping[str, Any]
+    ) -> Convention:
+        reply = reply if reply in self._named else None
+        if trainer:
+            convention = conventions.TRAINERS[trainer]
+        else:
+            convention = member.convention or conventions.convention_for(self.parameters)
+        if convention is conventions.PLAIN or (reply and not trainer):
+            free = {k: v for k, v in self._named.items() if k not in given}
+            return conventions.plain(free, reply, self.place)
+        if reply:
+            raise SpecError(f"--reply has no effect with --trainer {trainer}")
+        return convention
+
+    def _arguments(self) -> dict[str, Argument]:
+        """By the function's own names for them."""
+        convention = self.convention
+        passes = dict(convention.passes)
+        if convention.how == "in order":
+            passes = dict(zip(self._named, passes.values(), strict=False))
+        elif convention.how == "named" and not self._open:
+            passes = {name: each for name, each in passes.items() if name in self._named}
+        for name, parameter in self._named.items() if convention.columns else ():
+            if name not in passes and name not in convention.shared:
+                passes[name] = Column(name, optional=parameter.default is not parameter.empty)
+        return passes
+
+    def _read_source(self, given: Mapping[str, Any]) -> list[FunctionType]:
+        convention = self.convention
+        passed = {name: Use() for name in (*self.passes, *convention.shared)}
+        known: dict[str, Use | Known] = {
+            name: use for name, use in passed.items() if self._open or name in self._named
+        }
+        for name, argument in self.passes.items():
+            if isinstance(argument, verifiers_task.Task):
+                known[name] = Known(object.__new__(argument.task), {"data": passed[name]})
+        known |= {name: Known(value) for name, value in given.items() if name in self._named}
+        functions = uses_of(self.function, known, self.rest if self._open else None)
+        for name, use in self.rest.keys.items() if convention.columns else ():
+            if name not in passed and name not in _NOT_COLUMNS:
+                self.passes[name] = Column(name, optional=not use.required)
+                passed[name] = use
+        for name, use in passed.items():
+            hint = _hint(self._named.get(name))
+            if convention.batch and name not in convention.shared:
+                use, hint = _of_one(use), next(iter(_without_none(hint)), None)
+            use.hint = hint
+            self.uses[name] = use
+        return functions
+
+    def _use(self, name: str) -> Use:
+        return self.uses.get(name) or Use()
+
+    def _check_parameters(self) -> None:
+        passed = {*self.passes, *self.convention.shared, *self.given}
+        for name, parameter in self._named.items():
+            if name not in passed and parameter.default is parameter.empty:
+                raise CannotCall(
+                    f"{self.place}: {self.name} takes `{name}`, which {self.convention.name} passes"
+                    f" only from its settings; give it with --given {name}=VALUE"
+                )
+
+    @property
+    def columns(self) -> list[tuple[str, Use]]:
+        found = (each.columns(self._use(name)) for name, each in self.passes.items())
+        return [pair for columns in found for pair in columns.items()]
+
+    @property
+    def replies(self) -> list[Use]:
+        return [use for name, each in self.passes.items() for use in each.replies(self._use(name))]
+
+    def call(self, layout: Layout) -> Call:
+        convention = self.convention
+        passes = dict(self.passes)
+        # A column that no parameter takes is passed only if something could come of it.
+        takes_all = self.rest.whole if self._open else convention.how == "all"
+        for name in layout.columns if convention.columns and takes_all else ():
+            if name not in (*_NOT_COLUMNS, *convention.shared, *self.given):
+                passes.setdefault(name, Column(name))
+        shared = {
+            name: argument
+            for name, argument in convention.shared.items()
+            if convention.how == "all" or self._open or name in self._named
+        }
+        shared |= {name: constant(value) for name, value in self.given.items()}
+        try:
+            each, once = (
+                {k: get for k, v in group.items() if (get := v.getter(layout, self._use(k)))}
+                for group in (passes, shared)
+            )
+        except CannotCall as error:
+            raise CannotCall(f"{self.place}: {self.name} cannot be called: {error}") from None
+        by_position = [k for k, p in self._named.items() if p.kind is p.POSITIONAL_ONLY]
+        return Call(
+            self.function,
+            tuple(each.pop(name) for name in by_position if name in each),
+            tuple(each.items()),
+            tuple(once.items()),
+            convention.batch,
+            convention.reads,
+        )
+
+
+def _of_one(batch: Use) -> Use:
+    """What is done with each item of a list that has one for each reply."""
+    item = batch.item or Use()
+    return replace(item, whole=item.whole or batch.whole)
+
+
+def _without_none(hint: Any) -> tuple[Any, ...]:
+    """The arguments of `list[X]`, also where it is optional."""
+    arguments = typing.get_args(hint)
+    return typing.get_args(arguments[0]) if type(None) in arguments[1:] else arguments

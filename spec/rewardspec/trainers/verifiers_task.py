@@ -1,0 +1,100 @@
+"""The task and the trace that verifiers 0.4 gives to a `@vf.reward` method, built by its own classes."""
+
+import importlib
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from rewardspec.trainers.arguments import (
+    Argument,
+    Getter,
+    Layout,
+    Reply,
+    Row,
+    as_sent,
+    messages_of,
+)
+from rewardspec.trainers.errors import CannotCall
+from rewardspec.trainers.usage import Use
+
+
+def is_task(value: Any) -> bool:
+    """Whether this is a Task or a class of them."""
+    bases = (value if isinstance(value, type) else type(value)).__mro__
+    return any((x.__module__, x.__name__) == ("verifiers.v1.task", "Task") for x in bases)
+
+
+def rewards_of(task: type) -> list[Callable[..., Any]]:
+    members = (inspect.getattr_static(task, name) for name in dir(task))
+    return [each for each in members if inspect.isfunction(each) and hasattr(each, "reward")]
+
+
+@dataclass(frozen=True)
+class Data(Argument):
+    """The row, as the task's own model of it."""
+
+    task: Any
+    config: Any = None
+
+    def columns(self, use: Use) -> dict[str, Use]:
+        columns = {}
+        for name, declared in self.task.data_type().model_fields.items():
+            if declared.is_required() or name in use.attributes:
+                columns[name] = Use(whole=True, required=declared.is_required())
+                columns[name].absorb(use.attributes.get(name, Use()))
+                columns[name].hint = None if name == "prompt" else declared.annotation
+        return columns
+
+    def build(self, reply: Reply, row: Row) -> Any:
+        model = self.task.data_type()
+        try:
+            return model(**{name: row[name] for name in model.model_fields if name in row})
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            raise CannotCall(f"a row is no {model.__name__}: `{where}`: {first['msg']}") from None
+
+    def getter(self, layout: Layout, use: Use) -> Getter:
+        return self.build
+
+
+class Task(Data):
+    def getter(self, layout: Layout, use: Use) -> Getter:
+        return lambda reply, row: self.task(self.build(reply, row), self.config)
+
+
+class Trace(Data):
+    def columns(self, use: Use) -> dict[str, Use]:
+        task = use.attributes.get("task", Use())
+        return super().columns(task.attributes.get("data", Use()))
+
+    def replies(self, use: Use) -> list[Use]:
+        whole = use.whole or use.attributes.keys() - {"last_reply", "task", "info", "state"}
+        return [Use(positions={None if whole else -1}, item=Use(keys={"content": Use()}))]
+
+    def getter(self, layout: Layout, use: Use) -> Getter:
+        traces = importlib.import_module("verifiers.v1.trace")
+        node = importlib.import_module("verifiers.v1.graph").MessageNode
+        concrete_type = importlib.import_module("verifiers.v1.utils.generic").concrete_type
+        state = concrete_type(self.task, traces.State) or traces.State
+
+        def trace(reply: Reply, row: Row) -> Any:
+            data = self.build(reply, row)
+            prompt = messages_of(data.prompt or [], "user")
+            nodes = [
+                node(
+                    parent=k - 1 if k else None,
+                    message=dict(as_sent(message)) if k >= len(prompt) else message,
+                    sampled=k >= len(prompt) and message["role"] == "assistant",
+                )
+                for k, message in enumerate([*prompt, *messages_of(reply)])
+            ]
+            task = traces.TraceTask(type=self.task.__name__, data=data)
+            return traces.Trace.model_construct(
+                task=task, agent=None, nodes=nodes, state=state(), is_completed=True, ok=True
+            )
+
+        return trace
