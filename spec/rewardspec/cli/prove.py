@@ -5,11 +5,20 @@ import json
 import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rewardspec.cli import _shared
 from rewardspec.cli._options import allow_effects
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from rewardspec.claims.claim import Claim, Result
+    from rewardspec.mutation.mutants import Mutant
+    from rewardspec.project.collect import Collection
+    from rewardspec.prover.attempt import Options
 
 
 @click.command("prove")
@@ -64,15 +73,16 @@ def command(
     gc.set_threshold(50_000)  # imports and terms make many objects, and little garbage
     from rich.console import Console
 
-    from rewardspec.display import github, mutants, streams, verdicts
+    from rewardspec.display import github, streams, verdicts
     from rewardspec.display.progress import progress
-    from rewardspec.language.errors import Place
+    from rewardspec.mutation.mutants import has_weakness
     from rewardspec.project import session
     from rewardspec.project.bundled import bundled_proofs
-    from rewardspec.project.settings import Settings, Standing
+    from rewardspec.project.settings import Settings
 
     base = Settings(paths=(bundled_proofs(),)) if bundled else None
     settings = _shared.settings_for(base, timeout=timeout, examples=examples, seed=seed)
+    options = session.options_of(settings)
     with streams.own_stdout() as out:
         paths = paths or settings.paths
         collection = session.gather(settings, paths)
@@ -83,44 +93,47 @@ def command(
             matching = f" whose name contains {keyword!r}" if keyword else ""
             where = ", ".join(map(str, paths))
             errors.append(f"no claim{matching} in {where}; mark a function with @invariant")
-        results = (
-            session.decide_all(collection, claims, session.options_of(settings), jobs, progress)
-            if claims
-            else []
-        )
-        seconds = time.monotonic() - started
-        changed = mutants.run(collection, claims, results, settings, jobs) if mutate else []
+        results = session.decide_all(collection, claims, options, jobs, progress) if claims else []
+        console = None if as_json else Console(file=out)
+        if console:
+            if claims:
+                verdicts.show_all(console, chosen, results, time.monotonic() - started, settings)
+            verdicts.show_not_run(console, collection.not_run)
+        decided = list(zip(claims, results, strict=True))
+        changed = _mutate(collection, decided, options, jobs, console) if mutate else []
         if as_json:
-            skipped = [
-                {"name": x.name, "reason": x.not_applicable} for x in chosen if x.not_applicable
-            ]
-            report = {
-                "results": [
-                    x.as_json() | {"waiver": settings.waivers.get(x.name)} for x in results
-                ],
-                "not_applicable": skipped,
-                "not_run": [Place(str(x), 0).short_file for x in collection.not_run],
-                "errors": errors,
-                **({"mutants": [x.as_json() for x in changed]} if mutate else {}),
-            }
-            print(
-                json.dumps({"format": 1, **report, "not_proved": verdicts.BOUNDARY}, indent=2),
-                file=out,
-            )
-        elif claims:
-            console, remaining = Console(file=out), iter(results)
-            verdicts.show_table(
-                console,
-                [(x, None if x.not_applicable else next(remaining)) for x in chosen],
-                settings,
-            )
-            for result in results:
-                if settings.standing(result) is not Standing.PASSES:
-                    verdicts.show_detail(console, result, settings)
-            verdicts.show_summary(console, claims, results, seconds, settings)
-            mutants.show(console, changed, time.monotonic() - started - seconds)
-        if not as_json:
-            verdicts.show_not_run(Console(file=out), collection.not_run)
+            report = verdicts.as_json(collection, chosen, results, settings)
+            if mutate:
+                report["mutants"] = [mutant.as_json() for mutant in changed]
+            print(json.dumps(report, indent=2), file=out)
         streams.complain(errors)
         github.report(results, errors, settings, sys.stderr if as_json else out)
-    sys.exit(session.exit_status(results, errors, settings) or mutants.exit_status(changed))
+    sys.exit(session.exit_status(results, errors, settings) or (4 if has_weakness(changed) else 0))
+
+
+def _mutate(
+    collection: "Collection",
+    decided: "list[tuple[Claim, Result]]",
+    options: "Options",
+    jobs: int | None,
+    console: "Console | None",
+) -> "list[Mutant]":
+    from rewardspec.claims.claim import Verdict
+    from rewardspec.display.mutants import shown
+    from rewardspec.display.progress import progress
+    from rewardspec.language.errors import SpecError
+    from rewardspec.mutation.fates import Mutation
+
+    if not any(result.verdict is Verdict.PROVED for _, result in decided):
+        return []
+    try:
+        mutation = Mutation(decided, options, jobs, collection.enter)
+    except SpecError as error:
+        collection.errors.append(str(error))
+        return []
+    if console:
+        return list(shown(console, mutation, len(mutation.mutants)))
+    with progress("Mutating", len(mutation.mutants)) as advance:
+        for _ in mutation:
+            advance(1)
+    return mutation.mutants

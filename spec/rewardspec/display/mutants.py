@@ -1,74 +1,54 @@
-"""`prove --mutate`: runs the mutants, and shows those that no invariant catches."""
+"""`prove --mutate`: shows the mutants that no invariant catches, as they are found."""
 
-import sys
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console
 
-from rewardspec.claims.claim import Claim, Result, Verdict
 from rewardspec.display.verdicts import say
-from rewardspec.language.errors import SpecError
-from rewardspec.mutation.fates import Fate, Mutant, mutate
-from rewardspec.project.collect import Collection
-from rewardspec.project.session import options_of
-from rewardspec.project.settings import Settings
+from rewardspec.mutation.mutants import Fate, Mutant
 
-_HEADINGS = {
-    Fate.EQUIVALENT: ("dim", "Proved to pay the same for every input:"),
-    Fate.RETUNED: ("dim", "No invariant fixes these constants:"),
-    Fate.UNDECIDED: ("yellow", "Neither caught nor shown to pass:"),
-    Fate.SURVIVED: ("bold red", "Every invariant is still proved after these changes:"),
+_MEANINGS = {
+    Fate.EQUIVALENT: ("dim", "proved to pay the same for every input"),
+    Fate.RETUNED: ("dim", "no invariant fixes this constant"),
+    Fate.UNDECIDED: ("yellow", "neither caught nor shown to pass"),
+    Fate.SURVIVED: ("bold red", "every invariant is still proved after this change"),
 }
+_SECONDS_OF_SILENCE = 10
 
 
-def run(
-    collection: Collection,
-    claims: Sequence[Claim],
-    results: Sequence[Result],
-    settings: Settings,
-    jobs: int | None,
-) -> list[Mutant]:
-    """Only a claim that is proved of the reward itself can catch a mutant."""
-    proved = [x for x, y in zip(claims, results, strict=True) if y.verdict is Verdict.PROVED]
-    if not proved:
-        return []
-    try:
-        return mutate(proved, options_of(settings), jobs, collection.enter, _count)
-    except SpecError as error:
-        collection.errors.append(str(error))
-        return []
-
-
-def _count(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        text = f"Mutating {done}/{total}" * (done < total)
-        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
-
-
-def _having(mutants: Sequence[Mutant], *fates: Fate) -> list[Mutant]:
-    return [mutant for mutant in mutants if mutant.outcome and mutant.outcome.fate in fates]
-
-
-def exit_status(mutants: Sequence[Mutant]) -> int:
-    return 4 if _having(mutants, Fate.SURVIVED, Fate.UNDECIDED) else 0
-
-
-def show(console: Console, mutants: Sequence[Mutant], seconds: float) -> None:
-    if not mutants:
-        return
-    for fate, (style, heading) in _HEADINGS.items():
-        if chosen := _having(mutants, fate):
-            say(console, "\n", (heading, "bold"))
-        for mutant in chosen:
-            change, outcome = mutant.change, mutant.outcome
-            edit = f"  {change.before}  ->  {change.after}"
-            say(console, f"{mutant.place}: ", (fate.value, style), edit)
-            if outcome and outcome.reason and fate is not Fate.RETUNED:
-                parts = (outcome.call, outcome.by and f"{outcome.by}:", outcome.reason)
-                say(console, "    ", (" ".join(filter(None, parts)), "dim"))
-    counts = Counter(mutant.outcome.fate for mutant in mutants if mutant.outcome)
+def shown(console: Console, mutants: Iterable[Mutant], total: int) -> Iterator[Mutant]:
+    """Passes the mutants on, and ends with their totals."""
+    started = spoke = time.monotonic()
+    counts, names = Counter[Fate](), dict[str, None]()
+    say(console, (f"\nTrying {total} mutants. Those that no invariant catches:", "bold"))
+    for mutant in mutants:
+        assert mutant.outcome
+        counts[mutant.outcome.fate] += 1
+        names[mutant.target.unit.name or "<module>"] = None
+        if mutant.outcome.fate is not Fate.CAUGHT:
+            _show(console, mutant)
+            spoke = time.monotonic()
+        elif time.monotonic() > spoke + _SECONDS_OF_SILENCE:
+            say(console, (f"({counts.total()} of {total} tried)", "dim"))
+            spoke = time.monotonic()
+        yield mutant
+    if counts[Fate.CAUGHT] == total:
+        say(console, "None.")
     totals = ", ".join(f"{counts[fate]} {fate.value}" for fate in Fate if counts[fate])
-    say(console, (f"\n{len(mutants)} mutants in {seconds:.1f} s: {totals}.", "bold"))
-    names = dict.fromkeys(mutant.target.unit.name or "<module>" for mutant in mutants)
+    say(console, (f"\n{total} mutants in {time.monotonic() - started:.1f} s: {totals}.", "bold"))
+    for fate, (style, meaning) in _MEANINGS.items():
+        if counts[fate]:
+            say(console, "  ", (fate.value, style), f": {meaning}.")
     say(console, f"Changed: {', '.join(names)}.")
+
+
+def _show(console: Console, mutant: Mutant) -> None:
+    change, outcome = mutant.change, mutant.outcome
+    assert outcome
+    fate = (outcome.fate.value, _MEANINGS[outcome.fate][0])
+    say(console, f"{mutant.place}: ", fate, f"  {change.before}  ->  {change.after}")
+    if outcome.reason and outcome.fate is not Fate.RETUNED:
+        parts = (outcome.call, outcome.by and f"{outcome.by}:", outcome.reason)
+        say(console, "    ", (" ".join(filter(None, parts)), "dim"))

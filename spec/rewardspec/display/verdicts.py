@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.text import Text
@@ -11,6 +12,9 @@ from rich.text import Text
 from rewardspec.claims.claim import Claim, Example, Result, Verdict, merged
 from rewardspec.language.errors import Place
 from rewardspec.project.settings import Settings, Standing, needless_waiver
+
+if TYPE_CHECKING:
+    from rewardspec.project.collect import Collection
 
 BOUNDARY = (
     "Not proved: that text is read correctly, or that a judge is right. See `rewardspec attack`."
@@ -78,6 +82,9 @@ def show_table(
         if result and result.verdict is Verdict.PROVED:
             for note in claim.notes:
                 say(console, (f"{'':13}{note}", "dim"))
+            if result.bound is not None:
+                reached = f"; the most that was reached is {result.highest!r}"
+                say(console, f"{'':13}never passes ", (repr(result.bound), "bold"), reached)
             if result.reached_by:
                 say(console, f"{'':13}ceiling: ", (repr(result.ceiling), "bold"), ", reached by")
                 for line in result.reached_by.reproduce or [
@@ -151,6 +158,39 @@ def show_summary(
     for note in merged(x for result in proved for x in result.assumptions if x not in shown):
         say(console, f"Assumed: {note}.")
     say(console, BOUNDARY)
+
+
+def show_all(
+    console: Console,
+    chosen: Sequence[Claim],
+    results: Sequence[Result],
+    seconds: float,
+    settings: Settings,
+) -> None:
+    """There is a result for each of the chosen claims that applies."""
+    remaining = iter(results)
+    show_table(
+        console, [(x, None if x.not_applicable else next(remaining)) for x in chosen], settings
+    )
+    for result in results:
+        if settings.standing(result) is not Standing.PASSES:
+            show_detail(console, result, settings)
+    show_summary(console, [x for x in chosen if not x.not_applicable], results, seconds, settings)
+
+
+def as_json(
+    collection: "Collection", chosen: Sequence[Claim], results: Sequence[Result], settings: Settings
+) -> dict[str, Any]:
+    return {
+        "format": 1,
+        "results": [x.as_json() | {"waiver": settings.waivers.get(x.name)} for x in results],
+        "not_applicable": [
+            {"name": x.name, "reason": x.not_applicable} for x in chosen if x.not_applicable
+        ],
+        "not_run": [Place(str(file), 0).short_file for file in collection.not_run],
+        "errors": collection.errors,
+        "not_proved": BOUNDARY,
+    }
 
 
 def show_not_run(console: Console, files: Sequence[Path]) -> None:

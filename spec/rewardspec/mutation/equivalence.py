@@ -29,10 +29,21 @@ class Comparison:
     difference: str | None = None
 
 
+def can_compare(reward: Reward) -> bool:
+    function = reward.function
+    if not reward.comparable or inspect.isclass(function) or inspect.iscoroutinefunction(function):
+        return False
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return False
+    return all(each.annotation is not each.empty for each in parameters)
+
+
 def compare(reward: Reward, source: Source, text: str, options: Options) -> Comparison:
     """Loads the mutant beside the original, so it needs a process of its own."""
     old = reward.function
-    if not reward.comparable or inspect.isclass(old) or inspect.iscoroutinefunction(old):
+    if not can_compare(reward):
         return Comparison()
     try:
         domains, modules = parameters_of(old), dict(sys.modules)

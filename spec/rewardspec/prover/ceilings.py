@@ -9,7 +9,7 @@ from rewardspec.language import domain as d
 from rewardspec.prover.attempt import SEARCHED_INPUTS, Attempt
 from rewardspec.prover.logic import doubles
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.solver import Answer
+from rewardspec.prover.logic.solver import ROUNDS, Answer
 from rewardspec.prover.search import counterexamples, raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.trials import Status
@@ -19,6 +19,14 @@ _STEPS = 80
 
 def _exact(value: float) -> doubles.Number:
     return int(value) if isinstance(value, int) else doubles.exact(value)
+
+
+def never_passes(attempt: Attempt, bound: float, rounds: int = ROUNDS) -> bool:
+    """Whether it is proved that the function returns a number, and none above the bound."""
+    reading, exceeds = attempt.reading, t.FALSE
+    if reading.value is not None and bound < math.inf:
+        exceeds = t.and_(reading.reached, t.lt(t.const(_exact(bound)), reading.value.term))
+    return attempt.ask(t.or_(reading.trouble, exceeds), rounds=rounds) is Answer.IMPOSSIBLE
 
 
 class Ceiling:
@@ -90,11 +98,19 @@ class Ceiling:
             if self._higher(middle, False) is not Answer.CONFIRMED:
                 roof = middle
         self._bound()
-        if (at_most := self.attempt.check.at_most) is not None:
-            self.trials.most = at_most
-            if self.best is not None and self.best > at_most:
-                self.trials.record(self.raw)
-        return False
+        if (at_most := self.attempt.check.at_most) is None:
+            return False
+        self.trials.most = at_most
+        if self.best is not None and self.best > at_most:
+            self.trials.record(self.raw)
+            return False
+        # The maximum is out of reach, but the claim is only that it is within `at_most`.
+        bound = self.attempt.bound
+        if bound is None or bound > at_most:
+            if self.trials.over or not never_passes(self.attempt, at_most):
+                return False
+            self.attempt.bound = at_most
+        return True
 
     def _bound(self) -> None:
         """With the maximum out of reach, prove some round number that is never passed."""
@@ -112,13 +128,14 @@ class Ceiling:
             for x in (*sorted([*near, round(self.best + 0.01, 2)]), roof)
             if self.best <= x <= roof < math.inf
         ):
-            exceeds = t.and_(attempt.reading.reached, t.lt(t.const(_exact(bound)), value.term))
-            if attempt.ask(t.or_(attempt.reading.trouble, exceeds), rounds=10) is Answer.IMPOSSIBLE:
+            if never_passes(attempt, bound, rounds=10):
                 attempt.bound = bound
                 return
 
     def result(self) -> Result:
         attempt = self.attempt
+        if attempt.bound is not None:
+            return Result(Verdict.PROVED, highest=self.best, bound=attempt.bound)
         raw = attempt.shrink(
             self.raw, lambda trial: trial.status is Status.HOLDS and trial.value == self.best
         )
