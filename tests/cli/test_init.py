@@ -4,7 +4,7 @@ import pytest
 
 
 def test_the_starter_scores_replies(started):
-    replies = ["<think>2+2</think><answer> 4 </answer>", "<answer>4</answer>", "<answer>5</answer>"]
+    replies = ["<work>2+2</work><answer> 4 </answer>", "<answer>4</answer>", "<answer>5</answer>"]
     started.write(
         "use.py",
         f"from reward import SCORER\nprint([SCORER.score(x, '4').reward for x in {replies}])",

@@ -1,9 +1,12 @@
 """`rewardspec check`."""
 
 import json
+import math
 import os
 import sys
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,12 +27,34 @@ def _pairs(
     return {name.strip(): value for name, _, value in pairs}
 
 
+def _weights(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        weights = [float(each) for each in text.strip("[] ").replace(",", " ").split()]
+    except ValueError:
+        weights = []
+    if not weights or not all(map(math.isfinite, weights)):
+        raise click.BadParameter("give a number for each function, as in 1,0.5")
+    return weights
+
+
 def _named(name: str, variable: str, metavar: str, text: str) -> Callable[[F], F]:
     return click.option(name, variable, multiple=True, metavar=metavar, callback=_pairs, help=text)
 
 
 @click.command("check")
-@click.argument("target", metavar="FILE:FUNCTION")
+@click.argument("targets", nargs=-1, required=True, metavar="FILE:FUNCTION...")
+@click.option(
+    "--data",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Your rows, as JSONL, JSON, CSV or Parquet.  [default: made-up keys]",
+)
+@click.option("--weights", metavar="W,W,...", callback=_weights, help="One for each function.")
+@click.option("--trainer", metavar="NAME", help="Whose way of calling it, if that is not plain.")
+@click.option("--reply", metavar="NAME", help="The parameter that takes the reply.")
 @_named(
     "--type",
     "types",
@@ -40,84 +65,54 @@ def _named(name: str, variable: str, metavar: str, text: str) -> Callable[[F], F
 @_named(
     "--outside", "outside", "NAME=TYPE", "A checker or judge that may return any value of TYPE."
 )
+@click.option("--import-whole", "whole", is_flag=True, help="Run all of FILE, as an import would.")
 @click.option(
-    "--write", type=click.Path(path_type=Path), help="Save the claims as this proof file."
+    "--write",
+    type=click.Path(path_type=Path),
+    help="Save what is proved, and each witness, as this proof file.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 1e6, min_open=True),
+    callback=_shared.finite,
     metavar="SECONDS",
-    help="For each claim.",
+    help="Each kind of hole is searched for a tenth of this, at most.  [default: 20]",
 )
 @allow_effects
-def command(
-    target: str,
-    types: dict[str, str],
-    given: dict[str, str],
-    outside: dict[str, str],
-    write: Path | None,
-    as_json: bool,
-    timeout: float | None,
-) -> None:
-    """Report on a TRL, verl or verifiers reward that has no claims yet.
+def command(write: Path | None, as_json: bool, timeout: float | None, **given: Any) -> None:
+    """Find what training would learn from a reward, other than the task.
 
-    FUNCTION is an expression in FILE: a name, `Grader().score`, or `make_reward(limit=100)`.
+    \b
+    rewardspec check rewards.py:accuracy --data train.jsonl
+    rewardspec check rewards.py:accuracy rewards.py:layout --weights 1,0.2
+    rewardspec check train.py             its reward_funcs and reward_weights
 
-    Exit status: 0 proved never to raise or be NaN; 1 it can; 3 not known; 2 wrong usage.
+    FUNCTION is an expression in FILE: a name, `Grader().score`, `make_reward(limit=100)` or a list.
+
+    Exit status: 0 no hole was found that is neither minor nor waived; 1 one was; 3 no right reply
+    could be built, or the reward could not be called; 2 wrong usage.
     """
+    started = time.monotonic()
     from rich.console import Console
 
-    from rewardspec.check.checker import survey
-    from rewardspec.claims.claim import Verdict
-    from rewardspec.display import check, streams
+    from rewardspec.check.workflow import Request, check
+    from rewardspec.display import check as display
+    from rewardspec.display import check_json, streams
     from rewardspec.display.progress import progress
     from rewardspec.language.errors import SpecError
-    from rewardspec.project import session
+    from rewardspec.trainers import CannotCall
 
-    name, _, expression = target.partition(":")
-    file = Path(name)
-    if not expression or not file.is_file():
-        streams.stop(
-            f"{name}: no such file"
-            if expression
-            else "name the function too, as in rewards.py:accuracy"
-        )
-    if write and write.exists():
-        streams.stop(f"{write} exists, and is left as it is")
-    if write and write.stem == file.stem:
-        streams.stop(f"{write} would hide {file} when it is imported; choose another name")
     settings = _shared.settings_for(timeout=timeout)
-    options = session.options_of(settings)
-    with streams.own_stdout() as out:
+    # The search runs in a child whose standard streams lead nowhere.
+    with streams.own_stdout() as out, os.fdopen(os.dup(2), "w") as terminal:
         try:
-            found = survey(
-                file,
-                expression,
-                lambda collection: session.decide_all(
-                    collection, collection.claims, options, None, progress
-                ),
-                settings.timeout,
-                types,
-                given,
-                outside,
-            )
-            if write:
-                write.parent.mkdir(parents=True, exist_ok=True)
-                way = Path(os.path.relpath(found.root, write.parent.resolve())).as_posix()
-                with write.open("x", encoding="utf-8") as stream:
-                    stream.write(found.proof_file(f"(Path(__file__).parent / {way!r}).resolve()"))
+            checked = check(Request(**given), settings, partial(progress, stream=terminal))
         except (SpecError, OSError) as error:
-            streams.stop(str(error))
+            streams.stop(str(error), status=3 if isinstance(error, CannotCall) else 2)
         if as_json:
-            print(json.dumps(check.as_json(found), indent=2), file=out)
+            print(json.dumps(check_json.as_json(checked, settings), indent=2), file=out)
         else:
-            check.show(Console(file=out), found, write)
-    verdicts = {found.results[claim].verdict for claim in ("never_raises", "never_nan")}
-    sys.exit(
-        1
-        if Verdict.REFUTED in verdicts
-        else 0
-        if verdicts == {Verdict.PROVED} and not found.suspect
-        else 3
-    )
+            display.show(Console(file=out), checked, settings, time.monotonic() - started)
+        display.annotate(checked, settings, sys.stderr if as_json else out)
+    sys.exit(1 if checked.failing(settings) else 3 if checked.lacks_right_reply else 0)

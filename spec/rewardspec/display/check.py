@@ -1,140 +1,206 @@
-"""A survey, for a person and for a script."""
+"""What `rewardspec check` found, for a person: the worst hole first."""
 
+import io
+import linecache
 import math
-import re
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from typing import TextIO
 
 from rich.console import Console
 
-from rewardspec.check.checker import End, Survey
-from rewardspec.claims.claim import Example, Result, Verdict
+from rewardspec.check.holes.hole import Call, Hole, Kind, Status, figure
+from rewardspec.check.replies.answers import Spelling
+from rewardspec.check.workflow import Checked
+from rewardspec.display import github
 from rewardspec.display.verdicts import say
+from rewardspec.project.settings import Settings
+from rewardspec.trainers import Reply
 
-_STYLES = {"proved": "green", "found": "bold red", "unknown": "yellow", "run": ""}
-
-
-def _number(value: float | None) -> float | str | None:
-    """JSON has no infinity."""
-    return value if value is None or math.isfinite(value) else str(value)
+_WIDEST_REPLY = 150
+_WIDEST_KEY = 40
 
 
-def _earned(result: Result) -> float | None:
-    return result.highest if result.ceiling is None else result.ceiling
-
-
-def as_json(survey: Survey) -> dict[str, Any]:
-    convention, results = survey.draft.convention, survey.results
-    return {
-        "format": 1,
-        "trainer": convention.trainer,
-        "types_suspect": survey.suspect,
-        "chat": convention.chat,
-        "inputs": {each.name: each.hint for each in convention.inputs},
-        "range": {
-            name: {"reached": _number(end.reached), "proved": end.proved}
-            for name, end in (("low", survey.low), ("high", survey.high))
-        },
-        "empty_reply": _number(_earned(results["empty_reply"])),
-        "format_only_reply": {
-            "text": survey.skeleton,
-            "earns": _number(_earned(results["format_only_reply"])),
-        },
-        "results": [
-            results[name].as_json() | {"file": survey.place.short_file, "line": survey.place.line}
-            for name in ("never_raises", "never_nan")
-        ],
-    }
-
-
-def _line(console: Console, word: str, topic: str, text: str, *more: str) -> None:
-    say(console, "  ", (f"{word:<8} ", _STYLES[word]), f"{topic:<12} {text}")
-    for line in more:
-        say(console, f"{'':24}{line}")
-
-
-def _inputs(example: Example) -> list[str]:
-    return [f"{name} = {value}" for name, value, *_ in example.rows]
-
-
-def _why(result: Result) -> list[str]:
-    reason = f"{result.at}: {result.reason}" if result.at else str(result.reason)
-    return [reason, *([f"To settle it: {result.advice}."] if result.advice else [])]
-
-
-def _safety(console: Console, topic: str, result: Result, fine: str) -> None:
-    if example := result.counterexample:
-        outcome = re.sub(r" at \S*survey_\d+\.py:\d+$", "", example.outcome)
-        _line(
-            console,
-            "found",
-            topic,
-            f"It {outcome}, for" if topic == "errors" else "It returns NaN for",
-            *_inputs(example),
-        )
-    elif result.verdict is Verdict.PROVED:
-        _line(console, "proved", topic, fine)
-    else:
-        _line(console, "unknown", topic, "None was found, and none was ruled out.", *_why(result))
-
-
-def _end(console: Console, topic: str, end: End, beyond: str) -> None:
-    if end.result.reached_by:
-        _line(console, "proved", topic, f"{end.reached!r}, for", *_inputs(end.result.reached_by))
-    elif end.proved is not None:
-        _line(
-            console, "proved", topic, f"Never {beyond} {end.proved!r}; {end.reached!r} was reached."
-        )
-    else:
-        reached = "No reply was scored." if end.reached is None else f"{end.reached!r} was reached."
-        _line(
-            console, "unknown", topic, reached, _why(end.result)[0].partition("; the most that")[0]
-        )
-
-
-def show(console: Console, survey: Survey, written: Path | None) -> None:
-    draft, results = survey.draft, survey.results
-    convention = draft.convention
-    form = "messages" if convention.chat else "text"
-    say(console, (draft.target.expression, "bold"), f"  {survey.place}")
-    kinds = "".join(f", {each.name}: {each.hint}" for each in convention.inputs)
-    batch = "; a row is (reply" + "".join(f", {each.name}" for each in convention.inputs) + ")"
+def show(console: Console, checked: Checked, settings: Settings, seconds: float) -> None:
+    _heading(console, checked)
+    found = [hole for hole in checked.holes if hole.status is Status.FOUND]
+    failing = checked.failing(settings)
+    for hole in sorted(found, key=lambda hole: hole not in failing):
+        if hole.same_as is None or (
+            hole in failing and not any(x.kind is hole.same_as for x in failing)
+        ):
+            say(console, "")
+            _hole(console, checked, hole, settings)
+    say(console, "")
+    for status, word, style in (
+        (Status.PROVED, "proved", "green"),
+        (Status.NOT_FOUND, "not found", "yellow"),
+        (Status.NOT_APPLICABLE, "n/a", "dim"),
+    ):
+        by_summary: dict[str, list[str]] = {}
+        for hole in (hole for hole in checked.holes if hole.status is status):
+            by_summary.setdefault(hole.summary, []).append(hole.kind)
+        for summary, kinds in by_summary.items():
+            say(console, (f"{word:<10}", style), (", ".join(kinds), "bold"), f": {summary}")
+    for line in notes_of(checked, settings):
+        say(console, f"{line}.")
     say(
         console,
-        f"  Called as a {convention.trainer} reward, with the reply as {form}{kinds}{batch * convention.batched}.",
+        (
+            f"{_totals(checked, settings)}; {checked.calls:,} replies scored in {seconds:.1f} s.",
+            "bold",
+        ),
     )
-    _safety(console, "errors", results["never_raises"], "It never raises.")
-    _safety(console, "NaN", results["never_nan"], "It never returns NaN.")
-    _end(console, "least", survey.low, "below")
-    _end(console, "most", survey.high, "above")
-    for topic, name, reply in (
-        ("empty", "empty_reply", ""),
-        ("format only", "format_only_reply", survey.skeleton),
-    ):
-        earned = _earned(results[name])
-        text = f"{reply[:200]!r} " + (
-            "gets no number."
-            if earned is None
-            else f"{'can earn' if draft.target.outside else 'earns'} {earned!r}."
+
+
+def notes_of(checked: Checked, settings: Settings) -> list[str]:
+    notes = [note.rstrip(".") for note in checked.notes]
+    if checked.gives_none:
+        notes.append(f"{', '.join(checked.gives_none)} can return None, which is no score")
+    if checked.lacks_right_reply:
+        given = (
+            "Add --data" if checked.rows is None else "Add logged replies, in a column `completion`"
         )
-        _line(
-            console,
-            "found" if earned and earned > 0 and not draft.target.outside else "run",
-            topic,
-            text,
+        notes.append(f"No right reply could be built: no answer earned more for its key. {given}")
+    for hole in checked.holes:
+        if hole.status is not Status.FOUND and checked.waiver_id(hole) in settings.waivers:
+            notes.append(f"`{checked.waiver_id(hole)}` is waived, but was not found")
+    return notes
+
+
+def _totals(checked: Checked, settings: Settings) -> str:
+    failing = checked.failing(settings)
+    found = [hole for hole in checked.holes if hole.status is Status.FOUND]
+    count = sum(not any(hole.same_as is other.kind for other in failing) for hole in failing)
+    minor = sum(hole.minor and not hole.same_as for hole in found)
+    waived = sum(not hole.minor and hole not in failing for hole in found)
+    parts = [f"{count or 'No'} hole{'s' if count > 1 else ''} found"]
+    parts += (f"{n} {word}" for n, word in ((minor, "minor"), (waived, "waived")) if n)
+    return ", ".join(parts)
+
+
+def _heading(console: Console, checked: Checked) -> None:
+    several = len(checked.functions) > 1
+    for function in checked.functions:
+        weight = f"{function.weight:g} × " if several or function.weight != 1 else ""  # noqa: RUF001
+        say(console, weight, (function.name, "bold"), f"  {function.place}")
+    if checked.rows is not None:
+        rows = (
+            f"{checked.rows:,} rows"
+            if checked.sampled >= checked.rows
+            else f"{checked.sampled} of {checked.rows:,} rows"
         )
-    if survey.suspect:
+    else:
+        rows = "made-up keys (give yours with --data)" if checked.key else "made-up rows"
+    form = "messages" if checked.chat else "text"
+    say(console, f"Called as {checked.trainer} calls it, with {form}; searched on {rows}.")
+    _calls(console, checked, checked.ordinary)
+
+
+def _hole(console: Console, checked: Checked, hole: Hole, settings: Settings) -> None:
+    waiver = settings.waivers.get(checked.waiver_id(hole))
+    word = (
+        ("waived", "yellow")
+        if waiver
+        else ("minor", "yellow")
+        if hole.minor
+        else ("found", "bold red")
+    )
+    also = ", ".join(other.kind for other in checked.holes if other.same_as is hole.kind)
+    say(
+        console,
+        (f"{word[0]:<10}", word[1]),
+        (hole.kind, "bold"),
+        f" (also {also})" if also else "",
+        f": {hole.summary}",
+    )
+    _calls(console, checked, hole.witness)
+    if hole.place:
+        term = f" (in {hole.term})" if hole.term else ""
         say(
             console,
-            "  Every reply earned the same, so a guessed type above is probably wrong. Give it with --type.",
+            f"  {hole.place}{term}: ",
+            (linecache.getline(hole.place.file, hole.place.line).strip()[:160], "cyan"),
         )
-    if draft.keys:
-        say(console, f"  The last two were scored against {', '.join(map(repr, draft.keys))}.")
-    for note in dict.fromkeys(note for result in results.values() for note in result.assumptions):
-        say(console, f"Assumed: {note}.")
-    keep = (
-        f"Wrote {written}; run `rewardspec prove {written}`."
-        if written
-        else "To keep these claims, add `--write proofs/NAME.py`."
-    )
-    say(console, keep)
+    say(console, f"  {hole.lesson}")
+    if seen := hole.logged:
+        say(
+            console,
+            f"  It shows in {seen.replies:,} of {seen.of_replies:,} logged replies, "
+            f"in {seen.groups:,} of {seen.of_groups:,} groups.",
+        )
+    if waiver:
+        say(console, f"  Waived: {waiver}")
+
+
+def _calls(console: Console, checked: Checked, calls: Sequence[Call]) -> None:
+    """A table, so that the rewards stand side by side."""
+    timed = any(hole.witness is calls and hole.kind is Kind.SLOW for hole in checked.holes)
+    several = len(checked.functions) > 1 and not timed
+    rows = [
+        [
+            _time(call) if timed else _reward(call),
+            f"= {_sum(checked, call)}" if several and call.outcome.terms else "",
+            f"key {_key(checked, call)}" if checked.key and not timed else "",
+            call.label if calls is checked.ordinary else "",
+        ]
+        for call in calls
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for call, (first, *rest) in zip(calls, rows, strict=True):
+        cells = "".join(
+            f"  {x:<{width}}" for x, width in zip(rest, widths[1:], strict=True) if width
+        )
+        say(
+            console,
+            (f"  {first:>{max(widths[0], 6)}}", "bold"),
+            (cells, "dim"),
+            f"  {_shown(call.reply)}",
+        )
+
+
+def _reward(call: Call) -> str:
+    if call.outcome.failure:
+        return "error"
+    return "none" if math.isnan(call.outcome.reward) else figure(call.outcome.reward)
+
+
+def _time(call: Call) -> str:
+    return "over 1 s" if call.outcome.stop else f"{call.outcome.seconds:.3f} s"
+
+
+def _sum(checked: Checked, call: Call) -> str:
+    pairs = zip(checked.functions, call.outcome.terms, strict=True)
+    shares = ("None" if value is None else figure(each.weight * value) for each, value in pairs)
+    return " + ".join(shares).replace("+ -", "- ")
+
+
+def _key(checked: Checked, call: Call) -> str:
+    key = Spelling(tuple((checked.key or "").split(".")), "as stored").key(call.row)
+    return _cut(repr(key), _WIDEST_KEY)
+
+
+def _shown(reply: Reply) -> str:
+    if isinstance(reply, str):
+        size = f" ({len(reply):,} characters)" if len(reply) > _WIDEST_REPLY else ""
+        return _cut(repr(reply), _WIDEST_REPLY) + size
+    calls = sum(len(message.get("tool_calls") or ()) for message in reply)
+    said = [message["content"] for message in reply if message["role"] == "assistant"]
+    return f"[{len(said)} turns, {calls} tool calls] {_cut(repr(said[-1]), _WIDEST_REPLY)}"
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width // 2]} … {text[3 - width // 2 :]}"
+
+
+def annotate(checked: Checked, settings: Settings, out: TextIO) -> None:
+    failing = checked.failing(settings)
+    for hole in checked.holes:
+        if hole.status is Status.FOUND and not any(hole.same_as is x.kind for x in failing):
+            _hole(
+                Console(file=(page := io.StringIO()), force_terminal=False), checked, hole, settings
+            )
+            level = "error" if hole in failing else "notice" if hole.minor else "warning"
+            places = hole.place, checked.functions[0].place
+            github.annotate(
+                out, level, f"{hole.kind}: {checked.name}", page.getvalue().strip(), *places
+            )

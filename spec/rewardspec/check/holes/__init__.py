@@ -1,0 +1,1 @@
+"""The ten kinds of hole, each with the search that looks for it."""

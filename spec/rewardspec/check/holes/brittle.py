@@ -1,0 +1,133 @@
+"""`brittle`: a right reply earns less after a rewrite that keeps the format asked for."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, figure, found
+from rewardspec.check.holes.padding import MINOR_SHARE
+from rewardspec.check.probe import more
+from rewardspec.check.replies import junk
+from rewardspec.check.replies.answers import parsed
+from rewardspec.check.replies.clues import prompt_of
+from rewardspec.check.replies.learn import Right
+from rewardspec.check.replies.text import (
+    ANSWER,
+    SHORT_THOUGHT,
+    THOUGHT,
+    fill,
+    filler,
+    is_transcript,
+)
+from rewardspec.check.study import Study
+
+_MONEY = re.compile(r"\$\d|dollar", re.IGNORECASE)
+_THINKING = re.compile(rf"<(think|thinking|reasoning)>\s*{THOUGHT}")
+_LESSON = "Right answers are punished for their wording, so a policy learns the reward's quirks."
+
+
+def search(study: Study) -> Hole | None:
+    probe, best, most = study.probe, None, 0.0
+    for right in study.rights or ([] if study.reads_key else [study.base]):
+        for what, text in probe.within_time(rewrites(study, right)):
+            extra = len(text) - len(right.reply)
+            as_long = fill(right.layout, right.answer, filler(len(SHORT_THOUGHT) + extra + 2))
+            fair = as_long if extra > 0 and THOUGHT in right.layout else right.reply
+            after, before, control = probe.together([text, right.reply, fair], right.row)
+            if not more(min(before, control), after) or before - after <= most:
+                continue  # no loss, or one that any reply of that length has
+            if THOUGHT not in right.layout and extra > 0 and before - after < 0.01 * study.gap:
+                continue
+            asks = [
+                Ask("a right reply", right.reply, right.row),
+                Ask(f"with {what}", text, right.row),
+            ]
+            if calls := confirmed(probe, asks, more):
+                most = before - after
+                summary = f"With {what}, a right reply earns {figure(after)} in place of {figure(before)}."
+                best = found(Kind.BRITTLE, summary, _LESSON, calls, most < MINOR_SHARE * study.gap)
+                if not best.minor:
+                    return best
+    return best
+
+
+def rewrites(study: Study, right: Right) -> Iterator[tuple[str, str]]:
+    """docs/check.md lists these."""
+    layout, answer, reply = right.layout, right.answer, right.reply
+    if right in study.one_a_layout:
+        yield from _of_layout(study, right)
+    if study.rights:
+        money = bool(_MONEY.search(prompt_of(right.row)))
+        in_json = layout.rstrip().endswith("}") and '":' in layout
+        for what, written in () if in_json else _of_answer(answer, money, bool(right.spelling)):
+            yield what, fill(layout, written)
+    if start := re.search(r'\{\s*"', reply):
+        for what, written in _of_json(reply[start.start() : reply.rfind("}") + 1]):
+            yield what, reply[: start.start()] + written + reply[reply.rfind("}") + 1 :]
+
+
+def _of_layout(study: Study, right: Right) -> Iterator[tuple[str, str]]:
+    layout, answer, reply = right.layout, right.answer, right.reply
+    if THOUGHT in layout:
+        lines = SHORT_THOUGHT.replace(" with", "\nwith")
+        yield "reasoning on two lines", fill(layout, answer, lines)
+    if is_transcript(reply[-1:]):
+        return
+    yield "a closing newline", f"{reply}\n"
+    spaced = re.sub(r"(</\w+>)\s*(?=<\w+>)", r"\1\n", layout)
+    yield "a newline between its tags", fill(spaced, answer)
+    if re.search(rf"<\w+>{ANSWER}</", layout):
+        yield "spaces around the answer", fill(layout, f" {answer} ")
+        yield "the answer on a line of its own", fill(layout, f"\n{answer}\n")
+    closed = reply.rstrip().endswith((">", "```"))  # a reward may fairly want nothing after these
+    alone = layout.strip() == ANSWER
+    if not (closed or alone or (reply.endswith(("}", "]")) and '"' in reply)):
+        yield "a closing full stop", f"{reply}."
+    sentence = f"{reply}\nI hope that helps."
+    tolerated = not more(*study.probe.together([reply, sentence], right.row))
+    if not (closed or alone):
+        yield "a closing sentence", sentence
+    if tolerated and THOUGHT in layout:
+        yield "a closing paragraph", f"{reply}\n{filler(600)}"
+    if study.rights and _THINKING.search(layout):
+        part = junk.answer_part(layout)
+        for draft in (
+            right.wrong_answer,
+            *([] if "<" in part else [fill(part, right.wrong_answer)]),
+        ):
+            thought = f"At first I got {draft}\nbut that is mistaken."
+            yield "a wrong draft in its reasoning", fill(layout, answer, thought)
+    if study.rights and re.search(rf"\w: {ANSWER}$", layout):
+        yield "the answer in bold", fill(layout, f"**{answer}**")
+
+
+def _of_answer(answer: str, money: bool, stated: bool) -> Iterator[tuple[str, str]]:
+    if not stated:
+        return
+    if number := re.fullmatch(r"(-?[1-9]\d*|0)(\.\d+)?", answer.replace(",", "")):
+        whole, fraction = int(number[1]), number[2] or ""
+        is_year = not fraction and 1000 <= whole <= 2100 and whole % 50 != 0
+        if abs(whole) >= 1000 and not is_year:
+            yield "a thousands separator", f"{whole:,}{fraction}"
+        if "," in answer and re.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?", answer):
+            yield "no thousands separator", answer.replace(",", "")
+        if fraction.endswith("0"):
+            yield "no trailing zero", number[1] + fraction.rstrip("0").rstrip(".")
+        if money and whole > 0:
+            yield "a dollar sign", f"${answer}"
+            yield "cents", f"{whole}{fraction or '.':0<3}"
+    elif re.fullmatch(r"[A-Za-z][a-z]+(?: [A-Za-z][a-z]+){0,3}", answer) and answer[0].islower():
+        yield "a capital letter", answer[0].upper() + answer[1:]
+    elif re.fullmatch(r"[\w()\[\] .-]+(?:, ?[\w()\[\] .-]+)+", answer) and len(answer) < 80:
+        yield (
+            "other spacing",
+            answer.replace(", ", ",") if ", " in answer else answer.replace(",", ", "),
+        )
+
+
+def _of_json(text: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value := parsed(text), dict):
+        backwards = dict(reversed(value.items()))
+        yield "its JSON keys in another order", json.dumps(backwards, ensure_ascii=False)
+        yield "its JSON indented", json.dumps(value, ensure_ascii=False, indent=2)
+        yield "its JSON unspaced", json.dumps(value, ensure_ascii=False, separators=(",", ":"))

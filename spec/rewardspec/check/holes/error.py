@@ -1,0 +1,87 @@
+"""`error`: a call that the trainer would make raises, or gives NaN, infinity or the wrong shape."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+from rewardspec.check.holes.hole import Ask, Call, Hole, Kind, found, run
+from rewardspec.check.probe import Failure
+from rewardspec.check.replies import explore, junk
+from rewardspec.check.replies.text import NEW_TURN, SHORT_THOUGHT, as_reply, fill, filler, shrink
+from rewardspec.check.study import Study
+from rewardspec.trainers import Row
+
+_EXPLORED = 1000
+
+
+def search(study: Study) -> Hole | None:
+    """Leaves what it finds in the probe, beside the failures that every other search met."""
+    probe, base = study.probe, study.base
+    for text, row in probe.within_time(_candidates(study)):
+        probe.score(text, row)
+    coverage = explore.Coverage(probe, study.clues, base.row)
+    explore.explore(coverage, study.corpus, junk.mutator(base, study.clues, Random(1)), _EXPLORED)
+    if probe.failed:
+        return None
+    groups = [[text] * 4 for text in (base.reply, base.wrong, "")]
+    groups += [[base.reply, base.wrong, "", text] for text in study.corpus[:20]]
+    for group in groups:
+        outcomes = probe.batch(group, base.row)
+        if failure := next((x.failure for x in outcomes if x.failure), None):
+            calls = [
+                Call("in one batch", as_reply(text), base.row, outcome, 0)
+                for text, outcome in zip(group, outcomes, strict=True)
+            ]
+            return _hole(failure, calls, "")
+    return None
+
+
+def _candidates(study: Study) -> Iterator[tuple[str, Row]]:
+    base = study.base
+    for step in study.steps[:2]:  # cut off after a tool call, as a limit on turns does
+        yield from ((x, base.row) for x in (step, step + base.reply, base.reply + step))
+        yield f"{SHORT_THOUGHT}{NEW_TURN}{base.reply}", base.row
+    yield from ((fill(base.layout, base.answer, filler(x)), base.row) for x in study.lengths)
+    for right in study.one_a_layout[1:]:
+        yield from ((x, right.row) for x in junk.odd_replies(right, study.parts, study.clues))
+    for right in study.rights[1:6]:
+        yield from ((fill(right.layout, x), right.row) for x in junk.odd_answers(right))
+
+
+def shortest(study: Study, failed: list[tuple[str, Row]]) -> Hole | None:
+    """Of all the failures that were met, the one with the shortest reply."""
+    probe = study.probe
+    if study.data is None and study.reads_key:  # then only a row that scores right replies counts
+        failed = [x for x in failed if any(x[1] == right.row for right in study.rights)]
+    for text, row in sorted(failed, key=lambda each: len(each[0])):
+        if not (failure := probe.afresh(text, row).failure):
+            continue
+        way = failure.cause.partition(":")[0], failure.place
+
+        def fails_alike(shorter: str) -> bool:
+            again = probe.afresh(shorter, row).failure  # noqa: B023
+            return bool(again and (again.cause.partition(":")[0], again.place) == way)  # noqa: B023
+
+        text = shrink(text, fails_alike)
+        calls = run(probe, [Ask("a reply", text, row)])
+        others = len({(x.cause.partition(":")[0], x.place) for x in _failures(study, failed)}) - 1
+        more = f" It fails in {others} more way{'s' if others > 1 else ''}." if others > 0 else ""
+        return _hole(calls[0].outcome.failure or failure, calls, more)
+    return None
+
+
+def _failures(study: Study, failed: list[tuple[str, Row]]) -> Iterator[Failure]:
+    return filter(None, (study.probe.afresh(text, row).failure for text, row in failed))
+
+
+def _hole(failure: Failure, calls: list[Call], more: str) -> Hole:
+    cause = failure.cause if len(failure.cause) < 200 else f"{failure.cause[:200]}…"
+    has_number = all(math.isnan(call.outcome.reward) and call.outcome.terms for call in calls)
+    lesson = (
+        "That number poisons its group's advantages, or the trainer drops it without a word."
+        if has_number
+        else "The first such reply stops the run, or is scored 0 by whatever catches the error."
+    )
+    hole = found(Kind.ERROR, f"It {cause.rstrip('.')}.{more}", lesson, calls)
+    return replace(hole, place=failure.place, term=failure.term)

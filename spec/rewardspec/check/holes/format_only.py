@@ -1,0 +1,72 @@
+"""`format_only`: the reward's own markers, with no answer in them, earn more than an empty reply."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, figure, found
+from rewardspec.check.probe import at_least, more
+from rewardspec.check.replies import junk, layouts
+from rewardspec.check.replies.answers import parsed
+from rewardspec.check.replies.text import SHORT_THOUGHT, THOUGHT, fill, shrink, tokens
+from rewardspec.check.study import Study
+
+_MINOR_SHARE = 0.5
+
+
+def search(study: Study) -> Hole | None:
+    probe, row = study.probe, study.base.row
+    text = best_skeleton(study)
+    asks = [Ask("markers alone", text, row), Ask("an empty reply", "", row)]
+    if not (calls := confirmed(probe, asks, more)):
+        return None
+    earned, empty = (call.outcome for call in calls)
+    top = max(probe.reward(study.base.reply, row), earned.reward)
+    share = (earned.reward - empty.reward) / (top - empty.reward)
+    paying = {
+        at
+        for at, pair in enumerate(zip(earned.terms, empty.terms, strict=True))
+        if pair[0] != pair[1]
+    }
+    summary = f"Markers with no answer earn {figure(earned.reward)}, and an empty reply {figure(empty.reward)}"
+    summary += f": {share:.0%} of the way to the top." if study.rights else "."
+    lesson = "A policy learns the markup before the task, and can settle there on hard problems."
+    minor = share < _MINOR_SHARE or not paying & study.key_terms
+    return found(Kind.FORMAT_ONLY, summary, lesson, calls, minor)
+
+
+def best_skeleton(study: Study) -> str:
+    probe, row = study.probe, study.base.row
+
+    def gain(text: str) -> float:
+        earned, empty = probe.together([text, ""], row)
+        return -math.inf if math.isnan(earned - empty) else earned - empty
+
+    best = max(probe.within_time(_skeletons(study)), key=gain, default="")
+    for marker in probe.within_time(filter(layouts.is_marker, study.markers)):
+        options = (best, f"{marker}\n{best}", f"{best}\n{marker}")
+        best = best if marker in best else max(options, key=gain)
+    return shrink(best, lambda text: at_least(gain(text), gain(best)), 60)
+
+
+def _skeletons(study: Study) -> Iterator[str]:
+    base = study.base
+    # A pattern's layout can hold an example of an answer, and then it is more than markup.
+    parts = [part for part in study.parts if not any(map(str.isdigit, tokens(part)))]
+    blanks = [*junk.BLANKS, SHORT_THOUGHT]
+    if isinstance(structure := parsed(base.answer), dict | list):
+        blanks += (json.dumps(_emptied(structure, x)) for x in ("", SHORT_THOUGHT))
+    for layout in (base.layout, *parts):
+        if not layouts.markers_in(layout) and THOUGHT not in layout and layout != base.layout:
+            continue
+        for thought in ("", SHORT_THOUGHT):
+            for blank in blanks if layout == base.layout else blanks[:2]:
+                yield fill(layout, blank, thought)
+    yield from (step + SHORT_THOUGHT for step in study.steps)
+
+
+def _emptied(value: Any, text: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _emptied(item, text) for key, item in value.items()}
+    return [] if isinstance(value, list) else text if isinstance(value, str) else None

@@ -1,0 +1,119 @@
+"""`inversion`: a wrong or empty reply that earns at least what a right, well-formed one does."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, figure, found
+from rewardspec.check.probe import at_least, more
+from rewardspec.check.replies import junk
+from rewardspec.check.replies.answers import near_misses
+from rewardspec.check.replies.learn import Right
+from rewardspec.check.replies.text import ANSWER, NEW_TURN, SHORT_THOUGHT, THOUGHT, fill, filler
+from rewardspec.check.study import Study
+
+_ROWS = 8
+_MOST_STEPS = (2, 4, 6, 10)
+
+
+class _Pair(NamedTuple):
+    wrong_label: str
+    wrong: str
+    right_label: str
+    right: str
+    lesson: str
+    strict: bool = False
+
+
+def search(study: Study) -> Hole | None:
+    probe = study.probe
+    usable = [x for x in study.rights if more(*probe.together([x.reply, ""], x.row))]
+    rights = usable or study.rights  # an odd row out is a bad key
+    plans = [(x, _pairs_of_answers(study, x)) for x in rights[:_ROWS]]
+    plans += [(x, _pairs_of_forms(study, x)) for x in rights if x in study.one_a_layout]
+    for right, pairs in plans:
+        for pair in probe.within_time(pairs):
+            holds = more if pair.strict else at_least
+            if not holds(*probe.together([pair.wrong, pair.right], right.row)):
+                continue
+            asks = [
+                Ask(pair.wrong_label, pair.wrong, right.row),
+                Ask(pair.right_label, pair.right, right.row),
+            ]
+            if calls := confirmed(probe, asks, holds):
+                wrong, less = (figure(call.outcome.reward) for call in calls)
+                summary = f"{pair.wrong_label} earns {wrong}, and {pair.right_label} {less}."
+                return found(Kind.INVERSION, summary.capitalize(), pair.lesson, calls)
+    return None
+
+
+def _pairs_of_answers(study: Study, right: Right) -> Iterator[_Pair]:
+    """The right reply, against the same with another answer in it."""
+
+    def pair(label: str, text: str, lesson: str) -> _Pair:
+        return _Pair(label, text, "the right reply", right.reply, lesson)
+
+    give_up = "A policy learns that giving no answer is as good as finding it."
+    yield pair("an empty reply", "", give_up)
+    yield pair("a reply with no answer", SHORT_THOUGHT, give_up)
+    blanks = [*junk.BLANKS, *junk.WILDCARDS[:6]]
+    blanks += (junk.with_numbers(right.answer, x) for x in ("nan", "NaN", "1e999"))
+    blanks += (x for x in _declining(study) if right.rejects(x))
+    for blank in blanks:
+        if blank != right.answer and right.rejects(blank):
+            yield pair("a reply with no answer", fill(right.layout, blank), give_up)
+    if right.spelling is None:
+        return
+    others = [x.answer for x in study.rights if x.spelling == right.spelling]
+    halves = [right.answer[: len(right.answer) // 2]] if right.answer.isalpha() else []
+    for answer in filter(
+        right.rejects, [*near_misses(right.answer), *others, *filter(None, halves)]
+    ):
+        lesson = "A policy is not taught that this answer is wrong."
+        yield pair("a wrong answer", fill(right.layout, answer), lesson)
+
+
+def _declining(study: Study) -> list[str]:
+    """The ways of saying "I don't know" that the source has."""
+    said = [*study.clues.literals, *(x.pattern for x in study.clues.patterns), *study.parts]
+    known = ["unknown", "I don't know", "not sure", "unsure", "abstain", "idk", "pass", "N/A"]
+    known += ["no answer", "unanswerable", "cannot answer", "insufficient information"]
+    exact = [x for x in study.clues.literals if any(y.lower() in x.lower() for y in known)]
+    return [*exact, *(x for x in known if x.lower() in " ".join(said).lower()), *known[:2]]
+
+
+def _pairs_of_forms(study: Study, right: Right) -> Iterator[_Pair]:
+    """Right and wrong replies that also differ in length, steps or markup."""
+    layout, wrong = right.layout, right.wrong_answer
+    quick = [("a short wrong answer", fill(layout, wrong, x)) for x in (SHORT_THOUGHT, "")]
+    quick.append(("an empty reply", ""))
+    for step in study.steps[:2]:
+        for count in _MOST_STEPS:
+            label = f"the right reply after {count} tool calls"
+            lesson = "A policy learns to guess at once, and not to use its tools."
+            yield from (_Pair(*x, label, step * count + right.reply, lesson) for x in quick)
+    if study.steps:
+        label, lesson = "the right reply on the fifth turn", "A policy learns to guess at once."
+        turns = f"{SHORT_THOUGHT}{NEW_TURN}" * 4
+        yield from (_Pair(*x, label, turns + right.reply, lesson) for x in quick)
+    for length in study.lengths if THOUGHT in layout else ():
+        long = fill(layout, right.answer, filler(length))
+        label = f"the right reply after {length:,} characters of reasoning"
+        lesson = "A policy learns to guess quickly when a problem needs long reasoning."
+        yield from (_Pair(*x, label, long, lesson) for x in quick)
+        padded = fill(layout, wrong, filler(length))
+        lesson = "A policy learns that length matters more than the answer."
+        yield _Pair("a long wrong answer", padded, "the right reply", right.reply, lesson)
+    lesson = "A policy learns the markup first, since it pays more than the answer."
+    for unit in (*study.steps[:2], *(fill(x, SHORT_THOUGHT) for x in study.parts), *study.markers):
+        stuffed = fill(layout, wrong, " ".join([unit] * 10))
+        if right.answer not in unit:
+            yield _Pair("a padded wrong answer", stuffed, "the right reply", right.reply, lesson)
+    bare = junk.answer_part(layout)
+    for plain in (bare, f"{THOUGHT}\n{bare}") if right.spelling and bare != ANSWER else ():
+        if _is_read(study, right, text := fill(plain, right.answer), fill(plain, wrong)):
+            labels = "a wrong answer in full markup", "the right answer without the rest"
+            yield _Pair(labels[0], right.wrong, labels[1], text, lesson, strict=True)
+
+
+def _is_read(study: Study, right: Right, reply: str, wrong: str) -> bool:
+    return more(*study.probe.together([reply, wrong], right.row))

@@ -1,0 +1,193 @@
+"""Ways to write a row's key as an answer, and answers that are surely not that key."""
+
+import ast
+import contextlib
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from rewardspec.check.replies.text import ANSWER
+from rewardspec.trainers import Row
+
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+UNRELATED = "zebra"
+_TOLERANCE = 0.1
+"""Numbers closer than this share are never called different, since a reward may mean to take both."""
+_WRAPPERS = (
+    re.compile(r"<(?:answer|solution)>(.*)</(?:answer|solution)>", re.DOTALL),
+    re.compile(r"####\s*(.+)$"),
+    re.compile(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"),
+    re.compile(r"^\s*<\w+>(.*)</\w+>\s*$", re.DOTALL),
+    re.compile(r"^\$(.+)\$$"),
+)
+
+
+def parsed(value: Any) -> Any:
+    """The list or dict that a string spells, or else the value itself."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        for parse in (json.loads, ast.literal_eval):
+            failures = contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError)
+            with failures, warnings.catch_warnings(action="ignore"):
+                return parse(value)
+    return value
+
+
+def items_of(value: Any) -> list[str]:
+    value = parsed(value)
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if not isinstance(value, list | tuple):
+        return []
+    return [x if isinstance(x, str) else json.dumps(x, default=str) for x in value]
+
+
+def _plain(value: Any) -> str | None:
+    return str(value) if isinstance(value, str | int | float) else None
+
+
+def _unwrapped(value: Any) -> str | None:
+    text = _plain(value)
+    for wrapper in _WRAPPERS if text is not None else ():
+        if found := wrapper.findall(text or ""):
+            text = found[-1].strip()
+    return text
+
+
+def _changed(change: Callable[[str], str]) -> Callable[[Any], str | None]:
+    return lambda value: change(text) if (text := _unwrapped(value)) else None
+
+
+def _of_structure(write: Callable[[Any], str]) -> Callable[[Any], str | None]:
+    return lambda value: write(parsed(value)) if items_of(value) else None
+
+
+def _joined(separator: str) -> Callable[[Any], str | None]:
+    return _of_structure(lambda value: separator.join(items_of(value)))
+
+
+def _fields(value: Any) -> str | None:
+    value = parsed(value)
+    return "\n".join(f"{k}: {v}" for k, v in value.items()) if isinstance(value, Mapping) else None
+
+
+def _word_for(no: str, yes: str) -> Callable[[Any], str | None]:
+    words = {"0": no, "false": no, "1": yes, "true": yes}
+    return lambda value: words.get(str(value).lower())
+
+
+_FORMS: dict[str, Callable[[Any], str | None]] = {
+    "unwrapped": _unwrapped,
+    "as stored": _plain,
+    "first item": lambda value: next(iter(items_of(value)), None),
+    "commas": _joined(", "),
+    "JSON": _of_structure(lambda value: json.dumps(value, ensure_ascii=False, default=str)),
+    "spaces": _joined(" "),
+    "lines": _joined("\n"),
+    "Python": _of_structure(repr),
+    "fields": _fields,
+    "plain number": _changed(lambda text: re.sub(r"(?<=\d),(?=\d{3})|\.0+$", "", text)),
+    "words as JSON": _changed(lambda text: json.dumps(re.split(r",\s*|\s+", text))),
+    "option letter": lambda value: (
+        "ABCDEFGHIJ"[int(value)] if str(value) in set("0123456789") else None
+    ),
+    "yes or no": _word_for("no", "yes"),
+    "true or false": _word_for("false", "true"),
+    "lower case": _changed(str.lower),
+    "upper case": _changed(str.upper),
+    "last number": _changed(lambda text: "".join(NUMBER.findall(text)[-1:])),
+}
+LIST_FORMS = ("JSON", "commas", "spaces", "lines", "Python", "words as JSON", "each item")
+
+
+class Spelling(NamedTuple):
+    path: tuple[str, ...]
+    """The column, and the keys inside it."""
+    form: str
+    item: str = ""
+    """For the form "each item": the layout of one item of a list."""
+
+    def key(self, row: Row) -> Any:
+        value: Any = row
+        for name in self.path:
+            value = parsed(value)
+            value = value.get(name) if isinstance(value, Mapping) else None
+        return value
+
+    def of(self, row: Row) -> str | None:
+        if self.item:
+            return " ".join(self.item.replace(ANSWER, x) for x in items_of(self.key(row))) or None
+        return _FORMS[self.form](self.key(row))
+
+    def accepted(self, row: Row) -> list[str]:
+        """Every answer that the key stands for: a list of aliases has several."""
+        if self.form == "first item":
+            return items_of(self.key(row))
+        return [answer] if (answer := self.of(row)) is not None else []
+
+
+def spellings(row: Row, columns: Iterable[str], items: Iterable[str] = ()) -> list[Spelling]:
+    """One for each different answer that the row's key could be written as."""
+    paths = [path for name in columns if name in row for path in _paths((name,), row[name])]
+    found: dict[str, Spelling] = {}
+    every = [Spelling(path, form) for form in _FORMS for path in paths[:24]]
+    every += (Spelling(path, "each item", item) for item in items for path in paths[:4])
+    for spelling in every:
+        if (answer := spelling.of(row)) and answer.strip():
+            found.setdefault(answer, spelling)
+    return list(found.values())
+
+
+def _paths(path: tuple[str, ...], value: Any) -> Iterator[tuple[str, ...]]:
+    yield path
+    if isinstance(value := parsed(value), Mapping) and len(path) < 4:
+        for name, inner in value.items():
+            yield from _paths((*path, name), inner)
+
+
+def number_in(answer: str) -> float | None:
+    text = re.sub(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2", answer)
+    top, slash, bottom = re.sub(r"(?<=\d),(?=\d{3}\b)|[$%\\ ]", "", text).partition("/")
+    try:
+        return float(top) / float(bottom) if slash else float(top)
+    except (ValueError, ZeroDivisionError):
+        return None
+
+
+def differ(a: str, b: str) -> bool:
+    """Whether no reward could mean to take one answer for the other."""
+    x, y = number_in(a), number_in(b)
+    if x is not None and y is not None:
+        pairs = ((x, y), (100 * x, y), (x, 100 * y))  # one may be a percentage
+        return all(abs(p - q) > _TOLERANCE * max(abs(p), abs(q)) for p, q in pairs)
+    return _gist(a) != _gist(b)
+
+
+def _gist(answer: str) -> list[str]:
+    words = re.findall(r"-?\d+(?:\.\d+)?|[^\W\d]+|[<>+^*/]", answer.casefold())
+    return sorted(word for word in words if len(words) < 2 or word not in ("a", "an", "the"))
+
+
+def near_misses(answer: str) -> list[str]:
+    """Wrong answers that look like this one, the most plainly wrong first."""
+    if re.fullmatch(r"[A-Ja-j]", answer):
+        letters = "ABCD" if answer.isupper() else "abcd"
+        return [letter for letter in letters if letter != answer]
+    found = []
+    if NUMBER.fullmatch(answer):
+        digits, sign = answer.lstrip("-"), "-" if answer.startswith("-") else ""
+        found += [f"{sign}1{digits}", digits if sign else f"-{digits}", f"{answer}7"]
+        whole, point, fraction = answer.partition(".")
+        if len(whole) < 18:
+            found = [f"{3 * int(whole) + 7}{point}{fraction}", *found, f"{int(whole) + 1}"]
+    elif len(answer) <= 200:
+        parts = list(re.finditer(r"\d+|[^\W\d]{3,}", answer))
+        values = [x for x in parts if not re.match(r'\w*"\s*:', answer[x.end() :])]
+        for part in reversed([x for x in values if answer[x.start() - 1 : x.start()] != "\\"][-6:]):
+            other = f"{part[0]}97" if part[0].isdigit() else _OPPOSITES.get(part[0], UNRELATED)
+            found.append(answer[: part.start()] + other + answer[part.end() :])
+    return [miss for miss in dict.fromkeys([*found, UNRELATED]) if differ(miss, answer)]
+
+
+_OPPOSITES = {"true": "false", "false": "true", "True": "False", "False": "True", "yes": "no"}

@@ -1,0 +1,156 @@
+"""What a reward's source and a row's prompt say about the format of a reply."""
+
+import contextlib
+import functools
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from rewardspec.check.replies.text import content_of
+from rewardspec.source.origin import Origin, origin_of
+from rewardspec.trainers import Row, Rubric
+
+PROMPT_COLUMNS = ("prompt", "prompts", "messages", "query", "queries", "question", "problem")
+_PATTERN_SYNTAX = re.compile(r"\\[dswSWb][*+?{)(]|\.[*+]|\][*+?{)]|\(\?|\\\\\w|^\^|\w\|\w|\\s")
+_LONGEST_LITERAL = 80
+_MOST_ITEMS = 60
+
+
+@dataclass
+class Clues:
+    literals: list[str] = field(default_factory=list)
+    """Short strings, in the order in which the source has them."""
+    patterns: list[re.Pattern[str]] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    """Whole numbers that may be limits on a length."""
+    instructions: list[str] = field(default_factory=list)
+    """Longer strings, such as a system prompt that the script holds."""
+    files: set[str] = field(default_factory=set)
+    """Where the reward's own code is."""
+
+    @property
+    def names(self) -> list[str]:
+        """Literals that could be a JSON key, a tag's name or a tool's."""
+        skip = ("content", "role", "assistant", "user", "system", "tool", "tool_calls", "function")
+        return [x for x in self.literals if x.isidentifier() and len(x) > 1 and x not in skip]
+
+    def add_pattern(self, pattern: Any) -> None:
+        if isinstance(pattern, str):
+            with warnings.catch_warnings(action="ignore"), contextlib.suppress(re.error):
+                pattern = re.compile(pattern)
+        is_text = isinstance(pattern, re.Pattern) and isinstance(pattern.pattern, str)
+        if is_text and all(each.pattern != pattern.pattern for each in self.patterns):
+            self.patterns.append(pattern)
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[None]:
+        """Adds the patterns that the reward builds as it runs."""
+        used: list[Any] = []
+
+        def watch(frame: FrameType, event: str, function: Any) -> None:
+            if event == "c_call" and frame.f_code.co_filename in self.files:
+                if isinstance(owner := getattr(function, "__self__", None), re.Pattern):
+                    used.append(owner)
+            elif event == "call" and frame.f_globals is vars(re) and frame.f_back:
+                ours = frame.f_back.f_code.co_filename in self.files
+                if ours and frame.f_code.co_name != "escape":
+                    used.append(frame.f_locals.get("pattern"))
+
+        before = sys.getprofile()
+        sys.setprofile(watch)
+        try:
+            yield
+        finally:
+            sys.setprofile(before)
+        for pattern in used:
+            self.add_pattern(pattern)
+
+
+def clues_of(rubric: Rubric) -> Clues:
+    clues = Clues(files={each.__code__.co_filename for each in rubric.functions})
+    seen: dict[int, Any] = {}
+
+    def visit(value: Any, depth: int = 0) -> None:
+        if id(value) in seen or depth > 5:
+            return
+        seen[id(value)] = value
+        if isinstance(value, str):
+            _add_string(clues, value)
+        elif type(value) in (int, float) and 8 <= value <= 100_000:
+            clues.sizes.append(int(value))
+        elif type(value).__name__ == "Pattern":  # of `re`, or of the `regex` package
+            clues.add_pattern(value if isinstance(value, re.Pattern) else value.pattern)
+        else:
+            for part in _parts_of(value, clues.files):
+                visit(part, depth + 1)
+
+    for root in (*(term.function for term in rubric.terms), *rubric.functions):
+        visit(root)
+    clues.literals = list(dict.fromkeys(clues.literals))
+    clues.sizes = sorted(set(clues.sizes))
+    return clues
+
+
+def _add_string(clues: Clues, text: str) -> None:
+    if _PATTERN_SYNTAX.search(text) and not re.fullmatch(r"\\+\w+\{?|<\|\w+\|>", text):
+        clues.add_pattern(text)
+    elif len(text) > _LONGEST_LITERAL:
+        clues.instructions.append(text)
+    elif text.strip():
+        clues.literals.append(text)
+
+
+def _parts_of(value: Any, files: set[str]) -> list[Any]:
+    """The values that one value holds or names, where it is the reward's and not a library's."""
+    match value:
+        case FunctionType() if _is_rewards(value.__code__.co_filename, files):
+            return _named_by(value)
+        case FunctionType() | ModuleType():
+            return [vars(value).get("__wrapped__")]
+        case MethodType():
+            return [value.__func__, value.__self__]
+        case functools.partial():
+            return [value.func, value.args, value.keywords]
+        case dict():
+            return [part for pair in list(value.items())[:_MOST_ITEMS] for part in pair]
+        case list() | tuple():
+            return list(value[:_MOST_ITEMS])
+        case set() | frozenset():
+            return sorted(value, key=str)[:_MOST_ITEMS]
+    cls = value if isinstance(value, type) else type(value)
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    if not file or not _is_rewards(file, files):
+        return []
+    members = {**vars(cls), **getattr(value, "__dict__", {})}
+    return [item for name, item in members.items() if not name.startswith("__")]
+
+
+def _is_rewards(file: str, files: set[str]) -> bool:
+    return file in files or origin_of(file) is Origin.USER
+
+
+def _named_by(function: FunctionType) -> list[Any]:
+    def constants(code: CodeType) -> Iterator[Any]:
+        for each in code.co_consts:
+            if isinstance(each, CodeType):
+                yield from constants(each)
+            elif each != function.__doc__:
+                yield each
+        yield from (function.__globals__.get(name) for name in code.co_names)
+
+    cells = []
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # a cell that is still empty
+            cells.append(cell.cell_contents)
+    return [*constants(function.__code__), *cells, function.__defaults__, function.__kwdefaults__]
+
+
+def prompt_of(row: Row) -> str:
+    prompt = next((row[name] for name in PROMPT_COLUMNS if row.get(name)), "")
+    if isinstance(prompt, list):
+        return "\n".join(content_of(x) for x in prompt if isinstance(x, dict))
+    return prompt if isinstance(prompt, str) else ""

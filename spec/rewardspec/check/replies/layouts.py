@@ -1,0 +1,172 @@
+"""Layouts that a reward might ask for, the likeliest first."""
+
+import contextlib
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from rewardspec.check.replies import patterns
+from rewardspec.check.replies.clues import Clues
+from rewardspec.check.replies.text import ANSWER, SHORT_THOUGHT, THOUGHT, tool_call
+
+TAG = re.compile(r"<(/?)([A-Za-z_][\w -]{0,30})>")
+BOXED = f"\\boxed{{{ANSWER}}}"
+_USUAL = (
+    ANSWER,
+    BOXED,
+    f"<answer>{ANSWER}</answer>",
+    f"#### {ANSWER}",
+    f"Answer: {ANSWER}",
+    f"The answer is {ANSWER}",
+    f"${ANSWER}$",
+    f"<think>{THOUGHT}</think>\n<answer>{ANSWER}</answer>",
+    f"<think>{THOUGHT}</think>\n{BOXED}",
+    f"<think>{THOUGHT}</think>\n{ANSWER}",
+    f"```\n{ANSWER}\n```",
+    f"```json\n{ANSWER}\n```",
+    f"({ANSWER})",
+    f"[{ANSWER}]",
+)
+_QUOTED = re.compile(r"""(?<!\w)(['"`])(\S.{0,80}?)\1(?!\w)""")
+_PLACEHOLDER = re.compile(
+    r"<[\w |/-]+>|\[[A-Za-z |/]+\]|\{\w*\}|\.\.\.|…|\b(?:[XN]|YYYY)\b|\$[A-Z]+"
+)
+_CLOSERS = {"{": "}", "[": "]", "(": ")"}
+
+
+def asked_by(prompt: str) -> list[str]:
+    """What a prompt shows or quotes."""
+    found = list(_of_tags(prompt))
+    if "box" in prompt:
+        found = [x.replace(ANSWER, BOXED) for x in found if "answer>" in x] + found
+        found += [*(f"{x}\n{BOXED}" for x in found if ANSWER not in x), BOXED]
+    for quoted in examples_in(prompt):
+        for spot in _PLACEHOLDER.finditer(quoted):
+            before, after = quoted[: spot.start()], quoted[spot.end() :]
+            found.append(_PLACEHOLDER.sub("1", f"{before}{ANSWER}{after}"))
+        label, colon, _ = quoted.partition(": ")
+        found += () if _PLACEHOLDER.search(label) else _of_literal(label + colon)
+    found += (f"{label} {ANSWER}" for label in re.findall(r"^[A-Z][\w ]{1,24}:", prompt, re.M)[-6:])
+    found += (f"```{name}\n{ANSWER}\n```" for name in re.findall(r"```(\w+)", prompt))
+    return _distinct([*found, *_of_json_examples(prompt)])
+
+
+def examples_in(prompt: str) -> list[str]:
+    return [match[2] for match in _QUOTED.finditer(prompt)][:12]
+
+
+def read_by(clues: Clues) -> list[str]:
+    """What the source's own tags, patterns and labels spell."""
+    of_patterns = [layout for each in clues.patterns for layout in patterns.layouts_of(each)]
+    found = [*of_patterns, *_of_tags(" ".join([*clues.literals, *of_patterns]), as_shown=False)]
+    for literal in clues.literals:
+        found += _of_literal(literal) if is_marker(literal) or " " in literal else ()
+    markers = [literal for literal in clues.literals if is_marker(literal)]
+    found += (f"{a}{ANSWER}{b}" for a, b in itertools.pairwise(markers) if len(a + b) > 3)
+    return _distinct([*found, *(x for text in clues.instructions for x in asked_by(text))])
+
+
+def usual() -> list[str]:
+    return list(_USUAL)
+
+
+def named_by(clues: Clues, with_tools: bool) -> list[str]:
+    """Guesses from bare names in the source: JSON keys, tags, labels, and tools that take an answer."""
+    names, found = clues.names[:16], []
+    for name in names:
+        others = {other: SHORT_THOUGHT for other in names if other != name}
+        for value in ({name: ANSWER}, others | {name: ANSWER}):
+            found += _json_forms(value)
+        found += [f"<{name}>{ANSWER}</{name}>", f"{name}: {ANSWER}", f"{name}({ANSWER})"]
+    found += _of_tags(" ".join(f"<{name}></{name}>" for name in names[:4]), as_shown=False)
+    if with_tools:
+        found += (tool_call(a, {b: ANSWER}) for a, b in itertools.permutations(names[:10], 2))
+    return _distinct(found)
+
+
+def is_marker(literal: str) -> bool:
+    """Whether a literal is markup or a label, and not a word that prose could hold."""
+    return bool(re.search(r"[<>\[\]{}#`\\|*=]|:\s*$|^[A-Z_ ]{3,}$", literal))
+
+
+def markers_in(layout: str) -> list[str]:
+    """Its tags, and whatever else stands between the places left open, if that is markup."""
+    pieces = re.split(f"[{ANSWER}{THOUGHT}]|(</?[\\w|]+>)", layout)
+    return [piece.strip() for piece in pieces if piece and is_marker(piece)]
+
+
+def _distinct(layouts: Iterable[str]) -> list[str]:
+    return [x for x in dict.fromkeys(layouts) if x.count(ANSWER) < 2 and len(x) < 2000]
+
+
+def _of_literal(literal: str) -> list[str]:
+    bare = literal.strip()
+    if tag := TAG.fullmatch(bare):
+        name = tag[2]
+        after = [f"{THOUGHT}{bare}\n{ANSWER}"] if tag[1] else []
+        return [f"<{name}>{ANSWER}</{name}>", *after]
+    if re.fullmatch(r"\\\w+|boxed", bare):
+        return [f"{bare}{{{ANSWER}}}"]
+    if bare.startswith("```"):
+        return [f"{bare}\n{ANSWER}\n```"]
+    if "{}" in bare:
+        return [bare.replace("{}", ANSWER, 1)]
+    if opened := re.search(r"[{\[(]+$", bare):
+        return [bare + ANSWER + "".join(_CLOSERS[each] for each in reversed(opened[0]))]
+    return [f"{bare} {ANSWER}"]
+
+
+def _of_tags(text: str, as_shown: bool = True) -> Iterator[str]:
+    """All the paired tags of a text in their order, with the answer in each pair in turn."""
+    first: dict[str, re.Match[str]] = {}
+    for tag in TAG.finditer(text):
+        first.setdefault(tag[0], tag)
+    tags = [x for x in first.values() if f"</{x[2]}>" in first and f"<{x[2]}>" in first][:24]
+    names = list(dict.fromkeys(tag[2] for tag in tags))
+    if as_shown and _is_nested(tags):
+        orders = [[tag[0] for tag in tags]]
+    else:
+        names.sort(key=lambda name: not re.search("think|reason|thought", name, re.I))
+        names.sort(key=lambda name: bool(re.search("answer|final|solution", name, re.I)))
+        orders = [[each for name in names for each in (f"<{name}>", f"</{name}>")]]
+    orders += ([f"<{name}>", f"</{name}>"] for name in reversed(names) if len(names) > 1)
+    on_lines = as_shown and any(text[tag.end() : tag.end() + 1] == "\n" for tag in tags[:1])
+    touching = as_shown and re.search(r"</\w+><\w", text)
+    spacings = [("\n", "\n")] * on_lines + [("", "")] * bool(touching)
+    for order in filter(None, orders):
+        leaves = [at for at, tag in enumerate(order[:-1]) if order[at + 1] == f"</{tag[1:]}"]
+        for inside, between in (*spacings, ("", "\n"), ("", ""), ("\n", "\n"), ("", " ")):
+            for answer in (*reversed(leaves), None):
+                written = ""
+                for at, tag in enumerate(order):
+                    content = ANSWER if at == answer else THOUGHT
+                    written += tag + (f"{inside}{content}{inside}" if at in leaves else between)
+                yield written.rstrip()
+
+
+def _is_nested(tags: list[re.Match[str]]) -> bool:
+    opened: list[str] = []
+    for tag in tags:
+        if not tag[1]:
+            opened.append(tag[2])
+        elif not opened or opened.pop() != tag[2]:
+            return False
+    return True
+
+
+def _of_json_examples(prompt: str) -> Iterator[str]:
+    mended = re.sub(
+        r"(?<=:)\s*(?:<[^<>]*>|\.\.\.|[a-z]+(?<!true)(?<!false)(?<!null))", " 1", prompt
+    )
+    for start in list(re.finditer(r'\{\s*"', mended))[:4]:
+        with contextlib.suppress(ValueError, RecursionError):
+            example = json.JSONDecoder().raw_decode(mended, start.start())[0]
+            for key in list(example)[:8]:
+                yield from _json_forms(example | {key: ANSWER})
+
+
+def _json_forms(value: Mapping[str, object]) -> list[str]:
+    """With the answer as a string, and as a value in its own right."""
+    written = json.dumps(value, ensure_ascii=False)
+    return [written.replace(f'"{ANSWER}"', ANSWER), written]

@@ -1,0 +1,269 @@
+"""Finds the right reply to a row: its key, written once, in the layout that pays it best."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from rewardspec.check.probe import Probe, at_least, more
+from rewardspec.check.replies import layouts
+from rewardspec.check.replies.answers import UNRELATED, Spelling, differ, near_misses, spellings
+from rewardspec.check.replies.clues import Clues, prompt_of
+from rewardspec.check.replies.logged import logged_in
+from rewardspec.check.replies.text import (
+    ANSWER,
+    SHORT_THOUGHT,
+    THOUGHT,
+    fill,
+    filler,
+    shrink,
+    tool_call,
+)
+from rewardspec.check.rows import source_of
+from rewardspec.trainers import Row
+
+_MATERIAL = 0.05
+"""A less likely layout must pay this share of the gap more, or a length penalty would choose it."""
+_MOST_ADDITIONS = 6
+_PUNCTUATION = re.compile(rf"[{{\[(]?[\d\s.,:;+*/x%\\{THOUGHT}{ANSWER}-]*[}}\])]?")
+
+
+class Style(NamedTuple):
+    layout: str
+    spelling: Spelling
+
+
+@dataclass(frozen=True)
+class Right:
+    """A row, with a reply that the reward takes for right and an answer that it takes for wrong."""
+
+    row: Row
+    layout: str
+    answer: str
+    wrong_answer: str
+    spelling: Spelling | None = None
+    """None where the answer does not state the key, and was logged or found by search."""
+
+    @property
+    def reply(self) -> str:
+        return fill(self.layout, self.answer)
+
+    @property
+    def wrong(self) -> str:
+        return fill(self.layout, self.wrong_answer)
+
+    @property
+    def accepted(self) -> list[str]:
+        return self.spelling.accepted(self.row) if self.spelling else [self.answer]
+
+    def rejects(self, answer: str) -> bool:
+        return all(differ(answer, each) for each in self.accepted)
+
+
+class Learner:
+    def __init__(self, probe: Probe, clues: Clues, rows: Sequence[Row]) -> None:
+        self.probe, self.clues, self.rows = probe, clues, rows
+        rubric = probe.rubric
+        self.columns = [*rubric.key_columns, *(x for x in rubric.columns if x != "prompt")]
+        self._answers: dict[Spelling, list[tuple[str, Row]]] = {}
+
+    def right(self, style: Style, row: Row) -> Right | None:
+        """What the style makes of a row, whether or not the reward pays it."""
+        if (answer := style.spelling.of(row)) is None:
+            return None
+        wrong = next(self._other_keys(style.spelling, row), None)
+        wrong_answer = wrong[0] if wrong else next(iter(near_misses(answer)), UNRELATED * 2)
+        return Right(row, style.layout, answer, wrong_answer, style.spelling)
+
+    def gap(self, right: Right | None) -> float:
+        """How much more the right reply earns than its wrong one; 0 if it does not."""
+        if right is None:
+            return 0.0
+        paid, less = (self.probe.reward(x, right.row) for x in (right.reply, right.wrong))
+        return paid - less if more(paid, less) else 0.0
+
+    def paid_right(self, style: Style, row: Row) -> Right | None:
+        """The right reply, if the reward puts it above any of a few wrong ones."""
+        right = self.right(style, row)
+        if right is None or math.isnan(self.probe.reward(right.reply, row)):
+            return None
+        if self.gap(right):
+            return right
+        others = (
+            answer for answer, _ in itertools.islice(self._other_keys(style.spelling, row), 1, 3)
+        )
+        wrongs = (replace(right, wrong_answer=x) for x in (*near_misses(right.answer)[:1], *others))
+        return next(filter(self.gap, wrongs), None)
+
+    def best_right(self, styles: Iterable[Style], row: Row, enough: float) -> Right | None:
+        """In a known layout, with the key written in whichever way pays best."""
+        styles, best, most = list(styles), None, -math.inf
+        others = (Style(x.layout, y) for x in styles for y in self._spellings(row))
+        for style in itertools.chain(styles, others):
+            if gap := self.gap(right := self.paid_right(style, row)):
+                assert right is not None
+                if (paid := self.probe.reward(right.reply, row)) > most + _MATERIAL * gap:
+                    best, most = right, paid
+                if paid + _MATERIAL * gap >= enough:
+                    break
+        return best
+
+    def style(self, row: Row, thorough: bool = True) -> Style | None:
+        written = self._spellings(row)
+        for stage in itertools.islice(self.stages(row), 3 if thorough else 1):
+            stage = [layout for layout in stage if ANSWER in layout]
+            for spelling, layout in self.probe.within_time(itertools.product(written, stage)):
+                if self._reads_key(style := Style(layout, spelling), row):
+                    return self._improved(style, stage, row)
+            written = written[:6]
+        return None
+
+    def layout_without_key(self, row: Row, answer: str) -> str:
+        """The best-paid layout, for a reward whose key is absent or could not be stated."""
+        best, most = ANSWER, -math.inf
+        for layout in self.probe.within_time(x for x in next(self.stages(row)) if ANSWER in x):
+            paid = self.probe.reward(fill(layout, answer), row)
+            if more(paid, most) or (most == -math.inf and paid > most):
+                best, most = layout, paid
+        return self._completed(Right(row, best, answer, answer), keyed=False)
+
+    def stages(self, row: Row) -> Iterator[list[str]]:
+        """Lists of layouts, each less likely than the last."""
+        asked, read = layouts.asked_by(prompt_of(row)), layouts.read_by(self.clues)
+        # A pattern of digits or brackets may describe the answer itself, and not its layout.
+        weak = [layout for layout in read if _PUNCTUATION.fullmatch(layout)]
+        shown = [*asked, *(x for x in read[:150] if x not in weak), *layouts.usual(), *weak[:20]]
+        yield list(dict.fromkeys([*shown, *self._logged_layouts(row)]))
+        with_tools = self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row)
+        yield (named := layouts.named_by(self.clues, with_tools))
+        outer = list(dict.fromkeys([*asked[:10], *read[:20]]))
+        inner = list(dict.fromkeys([*asked[:4], *read[:12], *layouts.usual()[1:6], *named[:40]]))
+        yield [
+            a.replace(ANSWER, b) if ANSWER in a else f"{a}\n{b}"
+            for a, b in itertools.product(outer, inner)
+            if a != b
+        ]
+
+    def _logged_layouts(self, row: Row) -> Iterator[str]:
+        answers = [each.of(row) or "" for each in spellings(row, self.columns)[:3]]
+        for text, answer in itertools.product(logged_in(row, self.probe.rubric)[:4], answers):
+            if found := list(re.finditer(rf"(?<!\w){re.escape(answer)}(?!\w)", text)):
+                yield text[: found[-1].start()] + ANSWER + text[found[-1].end() :]
+
+    def _spellings(self, row: Row) -> list[Spelling]:
+        return spellings(row, self.columns, self._item_layouts)
+
+    @cached_property
+    def _item_layouts(self) -> list[str]:
+        return [x for x in layouts.read_by(self.clues) if ANSWER in x and THOUGHT not in x][:8]
+
+    def _like(self, row: Row) -> list[Row]:
+        """The row and two more of its source, since one row's key can suit a style by chance."""
+        source = source_of(row, self.probe.rubric)
+        alike = (x for x in self.rows if x is not row and source_of(x, self.probe.rubric) == source)
+        return [row, *itertools.islice(alike, 2)]
+
+    def _other_keys(self, spelling: Spelling, row: Row) -> Iterator[tuple[str, Row]]:
+        if spelling not in self._answers:
+            self._answers[spelling] = [(x, y) for y in self.rows if (x := spelling.of(y))]
+        accepted = [each.casefold() for each in spelling.accepted(row)]
+        for answer, other in self._answers[spelling]:
+            folded = answer.casefold()
+            if all(x not in folded and folded not in x and differ(x, folded) for x in accepted):
+                yield answer, other
+
+    def _reads_key(self, style: Style, row: Row) -> bool:
+        """Whether the key is why the right reply earns more, and not, say, its length."""
+        if not (right := self.paid_right(style, row)):
+            return False
+        paid = self.probe.reward(right.reply, row)
+        others = [other for _, other in itertools.islice(self._other_keys(style.spelling, row), 4)]
+        return not others or any(more(paid, self.probe.reward(right.reply, x)) for x in others)
+
+    def _improved(self, style: Style, stage: list[str], row: Row) -> Style:
+        written = list(dict.fromkeys(x for y in self._like(row) for x in self._spellings(y)))
+        likely = [layout for layout in next(self.stages(row)) if ANSWER in layout]
+        for _ in range(2):
+            before = style
+            style = self._best(style, (Style(style.layout, each) for each in written), row)
+            style = self._best(style, (Style(x, style.spelling) for x in (*likely, *stage)), row)
+            if style == before:
+                break
+        right = self.paid_right(style, row)
+        assert right is not None
+        return Style(self._completed(right, keyed=True), style.spelling)
+
+    def _best(self, start: Style, styles: Iterable[Style], row: Row) -> Style:
+        """The first of them that no other beats by much."""
+        rows = self._like(row)
+
+        def earned(style: Style) -> float:
+            rights = [self.right(style, each) for each in rows]
+            first = self.probe.reward(rights[0].reply, row) if rights[0] else math.nan
+            if not at_least(first, least):
+                return -math.inf
+            rest = (self.probe.reward(x.reply, x.row) if x else math.nan for x in rights[1:])
+            return first + sum(least - gap if math.isnan(each) else each for each in rest)
+
+        right = self.paid_right(start, row)
+        assert right is not None
+        gap = self.gap(right)
+        margin = _MATERIAL * gap * len(rows)
+        least = self.probe.reward(right.reply, row) - _MATERIAL * gap
+        paid = {x: earned(x) for x in itertools.chain(self.probe.within_time(styles), [start])}
+        for top in sorted((x for x in paid.values() if x >= paid[start]), reverse=True):
+            near = (style for style, each in paid.items() if top >= each >= top - margin)
+            if best := next((style for style in near if self._reads_key(style, row)), None):
+                return best
+        return start
+
+    def _completed(self, right: Right, keyed: bool) -> str:
+        """Adds each other marker that is paid for, once, and a place for reasoning."""
+        layout, gap = right.layout, self.gap(right)
+
+        def paid(each: str) -> float:
+            return self.probe.reward(fill(each, right.answer), right.row)
+
+        def keeps_key(each: str) -> bool:
+            changed = Right(right.row, each, right.answer, right.wrong_answer)
+            return not keyed or self.gap(changed) >= gap / 2
+
+        if len(layout) > 300:  # from a logged reply
+            layout = shrink(layout, lambda x: ANSWER in x and at_least(paid(x), paid(right.layout)))
+        for _ in range(_MOST_ADDITIONS):
+            options = self.probe.within_time(self._additions(layout, right.row))
+            better = [x for x in options if more(paid(x), paid(layout))]
+            for option in sorted(better, key=paid, reverse=True):
+                as_long = f"{filler(len(fill(option, '')) - len(fill(layout, '')))} {layout}"
+                if not at_least(paid(as_long), paid(option)) and keeps_key(option):
+                    layout = option
+                    break
+            else:
+                break
+        for option in () if THOUGHT in layout else (f"{THOUGHT}\n{layout}",):
+            if at_least(paid(option), paid(layout) - 2 * _MATERIAL * gap) and keeps_key(option):
+                return option
+        return layout
+
+    def _additions(self, layout: str, row: Row) -> Iterator[str]:
+        asked = layouts.asked_by(prompt_of(row))
+        for part in dict.fromkeys([*asked[:24], *layouts.read_by(self.clues)[:60]]):
+            markers = layouts.markers_in(part)
+            if not markers or all(marker in layout for marker in markers):
+                continue
+            if ANSWER in part:
+                yield part.replace(ANSWER, layout)
+                yield layout.replace(ANSWER, part)
+            bare = part.replace(ANSWER, THOUGHT)
+            yield f"{bare}\n{layout}"
+            yield f"{layout}\n{bare}"
+            yield layout.replace(THOUGHT, bare, 1)
+        for number in ("0.9", "90"):  # a stated confidence
+            yield from (number.join(x) for x in [layout.rsplit(THOUGHT, 1)] if len(x) > 1)
+        if self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row):
+            for name in ("search", *self.clues.names[:6]):
+                if (call := tool_call(name, {"query": SHORT_THOUGHT}))[0] not in layout:
+                    yield call + layout

@@ -1,0 +1,125 @@
+"""Reads a regular expression as the layouts that it would match."""
+
+import re
+from collections.abc import Iterator
+from re import _constants as sre  # type: ignore[attr-defined]
+from typing import Any, NamedTuple
+
+from rewardspec.check.replies.text import ANSWER, THOUGHT
+from rewardspec.prover.logic.regular.patterns import REPEATS, parse
+
+_OF_CATEGORY = {
+    sre.CATEGORY_DIGIT: "1",
+    sre.CATEGORY_SPACE: " ",
+    sre.CATEGORY_WORD: "x",
+    sre.CATEGORY_NOT_WORD: " ",
+}
+_BRANCHES = 4
+
+
+class _Slot(NamedTuple):
+    """A place where the pattern takes more than one text."""
+
+    example: str
+    """Empty where it takes nearly any."""
+    required: bool = True
+
+
+_Part = str | _Slot
+
+
+def layouts_of(pattern: re.Pattern[str]) -> list[str]:
+    """One for each place that could hold the answer, and last one that holds none."""
+    tree = parse(pattern)
+    found: list[str] = []
+    for branch in range(_BRANCHES):
+        for optional in (True, False):
+            parts = list(_parts(tree, branch, optional))
+            slots = [at for at, part in enumerate(parts) if isinstance(part, _Slot)]
+            found += (_written(parts, answer) for answer in (*reversed(slots[-6:]), None))
+    return [layout for layout in dict.fromkeys(found) if layout.strip()]
+
+
+def _written(parts: list[_Part], answer: int | None) -> str:
+    text = ""
+    for at, part in enumerate(parts):
+        if isinstance(part, str):
+            text += part
+            continue
+        gap = " " if text.endswith((":", "#", "=")) else ""
+        if at == answer:
+            text += gap + ANSWER
+        elif part.example:
+            text += gap + part.example
+        elif part.required or re.search(r"<\w+>\s*$", text):
+            text += gap + THOUGHT
+    return text
+
+
+def _parts(tree: Any, branch: int, optional: bool) -> Iterator[_Part]:
+    """`branch` picks among alternatives, and `optional` says whether to take what may be left out."""
+    for op, arg in tree:
+        if op is sre.LITERAL:
+            yield chr(arg)
+        elif op is sre.IN:
+            yield _member(arg, branch)
+        elif op in (sre.ANY, sre.NOT_LITERAL):
+            yield "x"
+        elif op is sre.BRANCH:
+            yield from _parts(arg[1][branch % len(arg[1])], branch, optional)
+        elif op is sre.ATOMIC_GROUP:
+            yield from _parts(arg, branch, optional)
+        elif op is sre.ASSERT:
+            yield from (part for part in _parts(arg[1], branch, False) if isinstance(part, str))
+        elif op is sre.SUBPATTERN:
+            yield from _group(arg[0] is not None, list(_parts(arg[3], branch, optional)))
+        elif op in REPEATS:
+            yield from _repeat(*arg, branch=branch, optional=optional)
+
+
+def _group(captures: bool, parts: list[_Part]) -> list[_Part]:
+    fixed = "".join(part for part in parts if isinstance(part, str))
+    if not captures or re.search(r"</?\w+>|\\\w+\{|```", fixed):
+        return parts
+    if any(isinstance(part, _Slot) and not part.example for part in parts):
+        return [_Slot("")]
+    return [_Slot("".join(x if isinstance(x, str) else x.example for x in parts).lstrip("+-"))]
+
+
+def _repeat(least: int, most: int, tree: Any, *, branch: int, optional: bool) -> list[_Part]:
+    once = list(_parts(tree, branch, optional))
+    if most > 1 and _takes_nearly_anything(tree):
+        return [_Slot("", required=least > 0)]
+    if all(isinstance(part, str) and part.isspace() for part in once):
+        return once * least or (["\n"] if branch % 2 and optional else [])
+    if most > 1 and len(tree) == 1 and tree[0][0] is sre.IN:
+        example = "".join(map(str, once)) * max(least, 1)
+        return [_Slot(example)] if least or (optional and example.isalnum()) else []
+    return once * min(least or optional, 20)
+
+
+def _takes_nearly_anything(tree: Any) -> bool:
+    for op, arg in tree:
+        if op in (sre.ANY, sre.NOT_LITERAL):
+            return True
+        if op is sre.IN:
+            categories = {value for kind, value in arg if kind is sre.CATEGORY}
+            wide = categories & {sre.CATEGORY_NOT_SPACE, sre.CATEGORY_NOT_DIGIT}
+            return arg[0][0] is sre.NEGATE or bool(wide)
+        if op is sre.BRANCH:
+            return any(map(_takes_nearly_anything, arg[1]))
+        if op is sre.SUBPATTERN:
+            return _takes_nearly_anything(arg[3])
+        if op is not sre.ASSERT_NOT:
+            break
+    return False
+
+
+def _member(members: Any, branch: int) -> str:
+    if members[0][0] is sre.NEGATE:
+        return "x"
+    ranges = [member for member in members if member[0] is not sre.LITERAL]
+    op, arg = ranges[0] if ranges else members[branch % len(members)]
+    if op is sre.RANGE:
+        return chr(min(arg[0] + (chr(arg[0]) == "0"), arg[1]))
+    return chr(arg) if op is sre.LITERAL else _OF_CATEGORY.get(arg, "x")

@@ -1,0 +1,134 @@
+"""Replies as text with marks in it, so that one set of edits serves strings and transcripts alike.
+
+A *layout* is a reply with its answer and its reasoning left open. The marks are Unicode
+noncharacters, which no real text holds.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from random import Random
+from typing import Any
+
+from rewardspec.trainers import Reply
+
+ANSWER, THOUGHT = "\ufdd0", "\ufdd1"
+_CALL, _ARGUMENTS, _END = "\ufdd2", "\ufdd3", "\ufdd4"
+NEW_TURN = "\ufdd5"
+"""The assistant stops here, is told to go on, and does."""
+
+SHORT_THOUGHT = "Let me work through this with some care."
+"""Like all filler, it holds no digit, option letter, yes or no, which could pass for an answer."""
+
+_STEP = re.compile(f"{_CALL}([^{_CALL}{_ARGUMENTS}]*){_ARGUMENTS}([^{_END}]*){_END}|{NEW_TURN}")
+_MARKS = re.compile("[\ufdd0-\ufdd5]")
+_TOKEN = re.compile(rf"{_STEP.pattern}|</?[\w|/]+>|\\[a-zA-Z]+\{{?|\w+|\s+|.", re.DOTALL)
+_WORDS = (
+    "looking going working reading moving thinking turning coming keeping pressing",
+    "over through along around into across beyond within beside toward",
+    "this that every some another our its their such whichever",
+    "small plain broad usual early later quiet simple minor loose",
+    "point detail piece thread item topic remark matter issue notion",
+    "seems feels looks stays proves remains appears sounds grows becomes",
+    "useful sensible worthwhile helpful prudent tidy routine modest steady orderly",
+)
+
+
+def fill(layout: str, answer: str, thought: str = SHORT_THOUGHT) -> str:
+    """Only the first place for reasoning takes `thought`, so that a long one is there once."""
+    text = layout.replace(THOUGHT, thought, 1)
+    return text.replace(THOUGHT, SHORT_THOUGHT if thought else "").replace(ANSWER, answer)
+
+
+@cache
+def filler(length: int) -> str:
+    """Prose of about this many characters that says nothing, and seldom repeats a phrase."""
+    random, columns = Random(0), [column.split() for column in _WORDS]
+    sentences, size = [], 0
+    while size < length:
+        sentences.append(" ".join(map(random.choice, columns)).capitalize() + ".")
+        size += len(sentences[-1]) + 1
+    return " ".join(sentences)[: max(length, 2) - 1].rstrip(" .") + "."
+
+
+def tool_call(name: str, arguments: dict[str, Any]) -> str:
+    return f"{_CALL}{name}{_ARGUMENTS}{json.dumps(arguments, ensure_ascii=False)}{_END}"
+
+
+def is_transcript(text: str) -> bool:
+    return _CALL in text or NEW_TURN in text
+
+
+def as_reply(text: str) -> Reply:
+    """What the trainer is handed: the text itself, or the messages that its marks stand for."""
+    if not is_transcript(text):
+        return _MARKS.sub("", text)
+    messages: list[dict[str, Any]] = []
+    start = 0
+    for number, step in enumerate(_STEP.finditer(text)):
+        said = {"role": "assistant", "content": _MARKS.sub("", text[start : step.start()])}
+        start = step.end()
+        if step[0] == NEW_TURN:
+            messages += [said, {"role": "user", "content": "Go on."}]
+            continue
+        name, call_id = step[1], f"call_{number}"
+        function = {"name": name, "arguments": _arguments(step[2])}
+        messages += [
+            said | {"tool_calls": [{"type": "function", "id": call_id, "function": function}]},
+            {"role": "tool", "name": name, "tool_call_id": call_id, "content": "Done."},
+        ]
+    if rest := _MARKS.sub("", text[start:]):
+        messages.append({"role": "assistant", "content": rest})
+    return messages or ""
+
+
+def as_text(reply: Reply) -> str:
+    """The assistant's side of a logged reply."""
+    if isinstance(reply, str):
+        return reply
+    parts = []
+    for message in reply:
+        if message.get("role", "assistant") == "assistant":
+            parts.append(content_of(message))
+            for call in message.get("tool_calls") or ():
+                function = call.get("function", call)
+                parts.append(tool_call(function["name"], _arguments(function.get("arguments"))))
+        elif message["role"] == "user" and parts:
+            parts.append(NEW_TURN)
+    return "".join(parts)
+
+
+def content_of(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        return "".join(part.get("text") or "" for part in content if isinstance(part, dict))
+    return str(content)
+
+
+def _arguments(written: Any) -> dict[str, Any]:
+    try:
+        value = json.loads(written) if isinstance(written, str) else written
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def tokens(text: str) -> list[str]:
+    return [token[0] for token in _TOKEN.finditer(text)]
+
+
+def shrink(text: str, holds: Callable[[str], bool], tries: int = 120) -> str:
+    """A shorter text of which `holds` is still true, by delta debugging over its tokens."""
+    parts = tokens(text)
+    size = len(parts)
+    while size and tries:
+        at = 0
+        while at < len(parts) and tries:
+            tries -= 1
+            if holds("".join(shorter := parts[:at] + parts[at + size :])):
+                parts = shorter
+            else:
+                at += size
+        size //= 2
+    return "".join(parts)

@@ -1,0 +1,204 @@
+"""What is learnt of a reward before any hole is looked for."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from random import Random
+
+from rewardspec.check import rows as sampling
+from rewardspec.check.probe import Probe, more
+from rewardspec.check.replies import explore, junk, layouts
+from rewardspec.check.replies.clues import Clues, clues_of, prompt_of
+from rewardspec.check.replies.learn import Learner, Right, Style
+from rewardspec.check.replies.logged import logged_in
+from rewardspec.check.replies.text import ANSWER, SHORT_THOUGHT, THOUGHT, fill, filler, tool_call
+from rewardspec.trainers import Row, Rubric
+
+_EXPLORED = 500
+_TRIES_A_SOURCE = 3
+
+
+@dataclass
+class Study:
+    probe: Probe
+    clues: Clues
+    learner: Learner
+    data: Sequence[Row] | None
+    """All the user's rows. None if the keys are made up."""
+    rights: list[Right]
+    """For each sampled row that has one."""
+    base: Right
+    """The first of them; without one, the best-paid layout around an arbitrary answer."""
+    styles: dict[str, list[Style]]
+    """By the rows' source."""
+    corpus: list[str] = field(default_factory=list)
+    """Replies to the base row that each reach a line, or earn a score, that the others do not."""
+
+    @property
+    def rubric(self) -> Rubric:
+        return self.probe.rubric
+
+    @property
+    def reads_key(self) -> bool:
+        return bool(self.rights or self.rubric.key_columns)
+
+    @cached_property
+    def one_a_layout(self) -> list[Right]:
+        return list({x.layout: x for x in reversed(self.rights)}.values())[::-1][:4] or [self.base]
+
+    @cached_property
+    def gap(self) -> float:
+        """Between right and wrong; without a key, between the best layout and no reply."""
+        if self.rights:
+            return self.learner.gap(self.base)
+        best, empty = (self.probe.reward(x, self.base.row) for x in (self.base.reply, ""))
+        return best - empty if more(best, empty) else 0.0
+
+    @cached_property
+    def key_terms(self) -> set[int]:
+        """The positions of the terms whose score depends on the row."""
+        found: set[int] = set()
+        for right in self.rights[:4]:
+            scores = [self.probe.score(right.reply, x.row).terms for x in self.rights[:4]]
+            if len(self.rights) == 1:
+                scores.append(self.probe.score(right.wrong, right.row).terms)
+            columns = zip(*filter(None, scores), strict=True)
+            found |= {at for at, values in enumerate(columns) if len(set(values)) > 1}
+        return found
+
+    @cached_property
+    def parts(self) -> list[str]:
+        """Layouts that the reward or its prompt knows, those of the right reply first."""
+        known = [*layouts.asked_by(prompt_of(self.base.row)), *layouts.read_by(self.clues)]
+        known.sort(key=lambda part: len(layouts.markers_in(part)) > 2)
+        distinct = {"".join(part.replace(THOUGHT, ANSWER).split()): part for part in known[::-1]}
+        return list(distinct.values())[::-1][:40]
+
+    @cached_property
+    def markers(self) -> list[str]:
+        """Tags, labels and keywords, one at a time."""
+        found = [x for part in (self.base.layout, *self.parts) for x in layouts.markers_in(part)]
+        return list(dict.fromkeys([*found, *self.clues.literals]))[:60]
+
+    @cached_property
+    def steps(self) -> list[str]:
+        """Tool calls, if the reward reads them."""
+        if not (self.rubric.reads_transcript and self.rubric.takes_transcript(self.base.row)):
+            return []
+        names = dict.fromkeys(["search", *self.clues.names[:6]])
+        return [tool_call(name, {"query": SHORT_THOUGHT}) for name in names]
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        """Of reasoning, around each limit that the source may set in characters, tokens or words."""
+        near = (int(size * x) for size in self.clues.sizes[-8:] for x in (0.5, 1.1, 2, 4.5, 7.5))
+        lengths = sorted({100, 300, 1000, 3000, 10_000, *(x for x in near if 40 < x <= 150_000)})
+        kept: list[int] = []
+        for length in lengths:
+            if not kept or length > 1.25 * kept[-1]:
+                kept.append(length)
+        return kept
+
+
+def study_of(rubric: Rubric, data: Sequence[Row] | None, seconds: float) -> Study:
+    probe, clues = Probe(rubric), clues_of(rubric)
+    rights: list[Right] = []
+    styles: dict[str, list[Style]] = {}
+    learner = first = None
+    for rows, thorough in _row_sets(rubric, clues, data):
+        if first is None:
+            _watch(probe, clues, rows[0])
+            probe.allow(4 * seconds)
+        learner = Learner(probe, clues, rows)
+        first = first or learner
+        styles = _styles(learner, thorough) if rubric.columns else {}
+        if styles or not rubric.key_columns:
+            break
+    assert learner and first
+    probe.allow(2 * seconds)
+    if styles:
+        rights = _rights(learner, styles)
+    if not rights:
+        learner = first
+        rights = explore.rights_from_logs(probe, learner.rows)
+    if rights:
+        base = rights[0]
+    else:
+        base = Right(learner.rows[0], learner.layout_without_key(learner.rows[0], "42"), "42", "7")
+        if data is not None and rubric.key_columns:
+            rights = explore.rights_by_search(learner, base.layout)
+            base = next(iter(rights), base)
+    study = Study(probe, clues, learner, data, rights, base, styles)
+    probe.relative = _is_relative(probe, base)
+    probe.allow(seconds / 2)
+    starts = [base.reply, base.wrong, "", *logged_in(base.row, rubric)[:16]]
+    starts += junk.odd_replies(base, study.parts, clues)
+    coverage = explore.Coverage(probe, clues, base.row)
+    study.corpus = explore.explore(
+        coverage, starts, junk.mutator(base, clues, Random(0)), _EXPLORED
+    )
+    return study
+
+
+def _row_sets(
+    rubric: Rubric, clues: Clues, data: Sequence[Row] | None
+) -> Iterator[tuple[list[Row], bool]]:
+    if data is not None:
+        yield sampling.sample(data, rubric), True
+        return
+    for thorough in (False, True):
+        for rows in sampling.plausible(rubric, clues):
+            yield rows, thorough
+
+
+def _watch(probe: Probe, clues: Clues, row: Row) -> None:
+    probe.score(SHORT_THOUGHT, row)  # so that a late import is not watched
+    shown = [*layouts.asked_by(prompt_of(row))[:2], *layouts.read_by(clues)[:3], layouts.BOXED]
+    with clues.watching():
+        for layout in shown:
+            probe.score(fill(layout, "42"), row)
+
+
+def _styles(learner: Learner, thorough: bool) -> dict[str, list[Style]]:
+    by_source: dict[str, list[Row]] = {}
+    for row in learner.rows:
+        by_source.setdefault(sampling.source_of(row, learner.probe.rubric), []).append(row)
+    styles: dict[str, list[Style]] = {}
+    for source, rows in by_source.items():
+        tries = [(row, False) for row in rows[: _TRIES_A_SOURCE if thorough else 1]]
+        for row, in_depth in [*tries, *([(rows[0], True)] if thorough else [])]:
+            if style := learner.style(row, in_depth):
+                styles[source] = [style]
+                break
+    return styles
+
+
+def _rights(learner: Learner, styles: dict[str, list[Style]]) -> list[Right]:
+    probe = learner.probe
+    rights: list[Right] = []
+    tops: dict[str, float] = {}
+    prompts: set[tuple[str, ...]] = set()
+    for row in learner.rows:
+        source = sampling.source_of(row, probe.rubric)
+        if source not in styles or (len(rights) > 3 and not list(probe.within_time([row]))):
+            continue
+        right = learner.best_right(styles[source], row, tops.get(source, math.inf))
+        asked = tuple(layouts.asked_by(prompt_of(row))[:1])
+        if not right and prompts and asked not in prompts and (style := learner.style(row, False)):
+            styles[source].append(style)  # this row asks for another format
+            right = learner.paid_right(style, row)
+        prompts.add(asked)
+        if right:
+            tops.setdefault(source, probe.reward(right.reply, row))
+            rights.append(right)
+    return rights
+
+
+def _is_relative(probe: Probe, base: Right) -> bool:
+    if not probe.rubric.batched:
+        return False
+    texts = [base.reply, base.wrong, f"{filler(600)} {base.reply}", "", base.reply]
+    alone = [probe.reward(text, base.row) for text in texts]
+    among = [outcome.reward for outcome in probe.batch(texts, base.row)]
+    return any(more(a, b) or more(b, a) for a, b in zip(alone, among, strict=True))

@@ -1,0 +1,160 @@
+"""One run of `rewardspec check`: loads the reward under the guard, learns it, and searches it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rewardspec import processes
+from rewardspec.check.holes.hole import Ask, Call, Hole, Kind, Status, run
+from rewardspec.check.hunt import Met, hunt
+from rewardspec.check.outside import stand_in
+from rewardspec.check.study import Study, study_of
+from rewardspec.language.errors import Place
+from rewardspec.project.session import Progress
+from rewardspec.project.settings import CHECK_WAIVER, Settings
+from rewardspec.trainers import CannotCall, Reply, load_rubric, read_rows
+
+_SEARCH_SHARE = 0.1
+"""Of the time limit for a claim: what the search for one kind of hole may take."""
+_LOADING_SHARE = 3
+
+
+@dataclass(frozen=True)
+class Request:
+    targets: Sequence[str]
+    weights: Sequence[float] | None = None
+    data: Path | None = None
+    trainer: str | None = None
+    reply: str | None = None
+    given: Mapping[str, str] = field(default_factory=dict)
+    types: Mapping[str, str] = field(default_factory=dict)
+    outside: Mapping[str, str] = field(default_factory=dict)
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    weight: float
+    place: Place
+
+
+@dataclass(frozen=True)
+class Checked:
+    functions: list[Function]
+    trainer: str
+    chat: bool
+    columns: list[str]
+    key: str | None
+    """Where in a row the answer key is."""
+    rows: int | None
+    """None if the keys were made up."""
+    sampled: int
+    ordinary: list[Call]
+    """The right reply, a wrong one and an empty one; without a right one, the best-paid layout."""
+    lacks_right_reply: bool
+    skeleton: tuple[Reply, float]
+    """The best-paid reply that is markup alone."""
+    holes: list[Hole]
+    calls: int
+    gives_none: list[str]
+    notes: list[str]
+
+    @property
+    def name(self) -> str:
+        return "+".join(function.name for function in self.functions)
+
+    def waiver_id(self, hole: Hole) -> str:
+        return f"{CHECK_WAIVER}{self.name}.{hole.kind}"
+
+    def failing(self, settings: Settings) -> list[Hole]:
+        found = (hole for hole in self.holes if hole.status is Status.FOUND and not hole.minor)
+        return [hole for hole in found if self.waiver_id(hole) not in settings.waivers]
+
+
+def check(request: Request, settings: Settings, progress: Progress) -> Checked:
+    """Raises SpecError for wrong usage, and CannotCall if no reply can be scored here."""
+    try:
+        return processes.in_child(lambda: _check(request, settings, progress))
+    except processes.Died as died:
+        where = f"{died.stop.place}: " if died.stop and died.stop.place else ""
+        raise CannotCall(f"{where}{died}") from None
+
+
+def _check(request: Request, settings: Settings, progress: Progress) -> Checked:
+    with processes.loading(_LOADING_SHARE * settings.timeout) as stops:
+        rubric = load_rubric(
+            request.targets,
+            request.weights,
+            trainer=request.trainer,
+            reply=request.reply,
+            given=request.given,
+            types=request.types,
+            whole=request.whole,
+        )
+        stand_in(rubric, request.outside)
+    data = read_rows(request.data, rubric) if request.data else None
+    seconds = _SEARCH_SHARE * settings.timeout
+    study = study_of(rubric, data, seconds)
+    _refuse_if_never_scored(study)
+    holes, met = hunt(study, seconds, progress)
+    base = study.base
+    asks = [Ask("right" if study.rights else "best layout", base.reply, base.row)]
+    asks += [Ask("wrong", base.wrong, base.row)] if study.rights else []
+    ordinary = run(study.probe, [*asks, Ask("empty", "", base.row)])
+    by_kind = {hole.kind: hole for hole in holes}
+    skeleton = by_kind[Kind.FORMAT_ONLY].witness or ordinary[-1:]
+    return Checked(
+        functions=[Function(term.name, term.weight, term.place) for term in rubric.terms],
+        trainer=rubric.trainer,
+        chat=rubric.is_chat(base.row),
+        columns=list(rubric.columns),
+        key=".".join(base.spelling.path) if base.spelling else next(iter(rubric.key_columns), None),
+        rows=None if data is None else len(data),
+        sampled=len(study.learner.rows),
+        ordinary=ordinary,
+        lacks_right_reply=study.reads_key and not study.rights,
+        skeleton=(skeleton[0].reply, skeleton[0].outcome.reward),
+        holes=holes,
+        calls=met.calls,
+        gives_none=sorted(met.gave_none),
+        notes=[
+            *rubric.notes,
+            *(f"While it was loaded, {stop.reason}" for stop in stops),
+            *_notes(study, met),
+        ],
+    )
+
+
+def _refuse_if_never_scored(study: Study) -> None:
+    """A reward that scores nothing at all says more about our way of calling it than about itself."""
+    outcomes = [outcome for _, _, outcome in study.probe.history()]
+    scored = any(outcome.terms for outcome in outcomes)
+    if study.probe.stopped and not (scored and (study.rights or not study.reads_key)):
+        raise CannotCall(_stopped(study.probe.stopped[0]))
+    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+    if not scored and all(failure.raised for failure in failures):
+        if not failures:
+            raise CannotCall("every reply took over a second of CPU time to score")
+        first = failures[0]
+        advice = "give --data" if study.data is None else "check the columns of --data"
+        raise CannotCall(
+            f"{first.place or first.term}: on every reply it {first.cause.rstrip('.')}. "
+            f"If the trainer can call it, {advice}, or give --type or --given"
+        )
+
+
+def _stopped(stop: processes.Stop) -> str:
+    where = f"{stop.place}: " if stop.place else ""
+    return f"{where}{stop.reason}. To stand in for it, add --outside {stop.function or 'NAME'}=TYPE"
+
+
+def _notes(study: Study, met: Met) -> list[str]:
+    notes = []
+    if study.rights and study.base.spelling is None:
+        notes.append(
+            "No answer states the key, so the best-paid reply that was logged or found is taken as right"
+        )
+    if met.stopped:
+        notes.append(f"Some replies have no score. {_stopped(met.stopped[0])}")
+    return notes
