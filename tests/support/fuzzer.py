@@ -10,6 +10,7 @@ import contextlib
 import itertools
 import math
 import sys
+import warnings
 from collections import Counter
 from random import Random
 
@@ -49,7 +50,8 @@ _LITERALS = {"nan": math.nan, "inf": math.inf, "Row": lambda *fields: fields}
 
 def outcome(module, arguments):
     try:
-        return eval(f"f({', '.join(arguments)})", vars(module))
+        with warnings.catch_warnings(action="ignore"):
+            return eval(f"f({', '.join(arguments)})", vars(module))
     except Exception as error:
         return type(error)
 
@@ -71,8 +73,7 @@ def claims_for(program, random):
     runs = [
         (a, r)
         for a, r in runs
-        if isinstance(r, type)
-        or ((isinstance(r, int | float) and not abs(r) > 10**400) or r in (math.inf, -math.inf))
+        if isinstance(r, type | float) or (isinstance(r, int) and abs(r) <= 10**400)
     ]
     numbers = [(a, r) for a, r in runs if not isinstance(r, type)]
     for arguments, result in random.sample(numbers, min(2, len(numbers))) + random.sample(
@@ -215,6 +216,7 @@ def try_programs(seeds, text):
 def fuzz(claims, text=False, first=0, workers=None, until_wrong=False):
     """Try at least this many claims, in batches of programs that each get a process."""
     smt.warm_up()
+    proving.load(programs.SUPPORT)  # its imports are then paid for once
     counts, wrong = Counter(), []
     starts = range(first, first + claims, BATCH)
     jobs = [lambda start=start: try_programs(range(start, start + BATCH), text) for start in starts]

@@ -56,6 +56,10 @@ CONSTANTS = [
 ]
 
 SUPPORT = """
+from decimal import Decimal, DivisionByZero, InvalidOperation, Overflow
+from fractions import Fraction
+from statistics import StatisticsError
+import numpy as np
 class Kind(enum.Enum):
     A = 1
     B = 2
@@ -138,6 +142,7 @@ class Program:
 
     def __init__(self, random, text):
         self.random, self.text, self.made = random, text, 0
+        self.uses_libraries = random.random() < 0.3
         pool = [name for name in TYPES if name not in TEXTUAL]
         pool = FINITE if not text and random.random() < 0.1 else pool + ["Unit"] * 4
         chosen = random.choices(pool, k=random.randint(1, 3 - text))
@@ -232,6 +237,18 @@ class Program:
                 "sum(a * b for a, b in zip({nums}, {nums}))", "sum(i * a for i, a in enumerate({nums}))",
                 "next((a for a in {nums} if a {cmp} {c}), {c})", "max({rows}, key=lambda r: r.w).n",
             ] * 4  # fmt: skip
+        if self.uses_libraries:
+            forms += [
+                "np.float64({num})", "np.exp({num})", "np.log({num})", "np.sqrt({num})", "np.tanh({num})",
+                "np.clip({num}, {c}, {num})", "np.maximum({num}, {num})", "(np.float64({num}) / {num})",
+                "np.float64({num}) ** 2", "float(np.where({test}, {num}, {c}))", "np.round(float({num}), 1)",
+                "np.sum({nums})", "np.mean({nums})", "np.mean({nums})", "np.std({nums})", "np.max({nums})",
+                "(np.array({nums}) * {num}).min()", "np.mean(np.array({nums}) {cmp} {c})", "np.array({nums})[{int}]",
+                "np.clip({nums}, 0, 0.3).sum()", "sum(np.array({nums}) + {c})", "statistics.mean({nums})",
+                "statistics.median({nums})", "math.prod({nums})", "float(Fraction({num}) / 3 + Fraction({int}, 7))",
+                "float(Decimal({num}) / Decimal({num}))", "(Decimal({num}) * 3 {cmp} Decimal({num}))",
+                "float(Fraction({text}))", "(Fraction({text}) {cmp} {num})", "float(abs(Decimal({text}) - 1))",
+            ] * 3  # fmt: skip
         if self.text:
             forms += [
                 "len({text})", "{text}.count({word})", "{text}.find({word})", "{text}.rfind({text})",

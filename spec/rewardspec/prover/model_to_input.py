@@ -5,8 +5,8 @@ from typing import Any
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
 from rewardspec.prover.logic import doubles, string_terms
-from rewardspec.prover.logic.lemmas.texts import operation_of
 from rewardspec.prover.logic.smt import Model
+from rewardspec.prover.logic.string_terms import operation_of
 from rewardspec.prover.logic.terms import Sort, Symbol
 from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput

@@ -14,7 +14,7 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.terms import Term
 from rewardspec.prover.outside_calls import OutsideCalls
-from rewardspec.prover.python import library  # noqa: F401 - fills the registry
+from rewardspec.prover.python import library
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.interpreter.attributes import field_of
 from rewardspec.prover.python.state import writers
@@ -78,6 +78,7 @@ def read(
     m.notes |= dict.fromkeys(check.notes)
 
     def run() -> None:
+        library.load_optional()
         writers.cover_loaded(check.predicate)
         values = [
             symbolic_inputs.symbolic(m, reading.unknowns, domain, (name,), ())

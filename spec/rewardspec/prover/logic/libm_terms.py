@@ -126,6 +126,7 @@ COS, SIN = (
         (math.sin, 1, (-math.pi / 2, math.pi / 2), math.pi / 2),
     )
 )
+UNARY = (SQRT, EXP, LOG, LOG2, LOG10, LOG1P, TANH, COS, SIN)
 
 
 @cache

@@ -228,3 +228,10 @@ def _cut_facts(part: Term, whole: Term, start: Term, stop: Term) -> Iterable[Ter
 
 
 cut = Operation("slice", Sort.TEXT, lambda s, start, stop: s[start:stop], _cut_facts)
+
+
+def _backwards_facts(result: Term, text: Term) -> Iterable[Term]:
+    yield t.eq(length(result), length(text))
+
+
+backwards = Operation("[::-1]", Sort.TEXT, lambda s: s[::-1], _backwards_facts)

@@ -6,8 +6,15 @@ from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.lemmas.theory import Depth, Theory
 from rewardspec.prover.logic.smt import Model
-from rewardspec.prover.logic.string_terms import Operation, contains, cut, ends, length, starts
-from rewardspec.prover.logic.string_terms import operation_of as operation_of
+from rewardspec.prover.logic.string_terms import (
+    Operation,
+    contains,
+    cut,
+    ends,
+    length,
+    operation_of,
+    starts,
+)
 from rewardspec.prover.logic.terms import ZERO, Sort, Term
 
 _ORDERS = (contains, starts, ends)

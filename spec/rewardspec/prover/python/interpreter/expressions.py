@@ -1,6 +1,7 @@
 """Expressions, evaluated in Python's order."""
 
 import ast
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,13 +9,14 @@ from typing import Any
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.python.interpreter import attributes, calls, statements
+from rewardspec.prover.python.interpreter import attributes, calls, gather, statements
 from rewardspec.prover.python.state import scopes
 from rewardspec.prover.python.state.constants import TABLES, lift
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.values import (
     NONE,
     Bool,
+    Const,
     Item,
     Part,
     Seq,
@@ -73,10 +75,11 @@ def _compare(m: Machine, node: ast.Compare) -> Value:
     def link(left: Value, position: int) -> Value:
         right = evaluate(m, node.comparators[position])
         scopes.locate(m, node)
-        holds = operators.compare(m, type(node.ops[position]), left, right)
+        result = operators.compare(m, type(node.ops[position]), left, right)
         if position == len(node.ops) - 1:
-            return Bool(holds)
-        return m.branch(holds, lambda: link(right, position + 1), lambda: Bool(t.FALSE))
+            return result
+        failed = Bool(t.FALSE) if isinstance(result, Bool) else result
+        return m.branch(cmp.truth(m, result), lambda: link(right, position + 1), lambda: failed)
 
     return link(evaluate(m, node.left), 0)
 
@@ -97,8 +100,7 @@ def _parts(m: Machine, nodes: list[ast.expr]) -> tuple[Part, ...]:
     return tuple(parts)
 
 
-def _call(m: Machine, node: ast.Call) -> Value:
-    callee = evaluate(m, node.func)
+def _call(m: Machine, node: ast.Call, callee: Value) -> Value:
     if (args := sq.known(_parts(m, node.args))) is None:
         raise Unsupported("a call with a varying number of arguments is not modelled")
     keywords: dict[str, Value] = {}
@@ -229,6 +231,21 @@ def _comprehension(m: Machine, node: ast.ListComp | ast.SetComp | ast.DictComp) 
     )
 
 
+def for_each_element(m: Machine, node: ast.ListComp | ast.GeneratorExp, work: loops.Body) -> None:
+    first = evaluate(m, node.generators[0].iter)
+    if not _comprehend(m, node, m.frames[-1], first, work):
+        raise Unsupported("the result depends on the order of a set", "sort the set")
+
+
+def _await(m: Machine, node: ast.Await) -> Value:
+    if not isinstance(node.value, ast.Call):
+        return calls.wait_for(m, evaluate(m, node.value))
+    callee = evaluate(m, node.value.func)
+    if isinstance(callee, Const) and callee.obj is asyncio.gather:
+        return gather.results(m, node.value)
+    return calls.wait_for(m, _call(m, node.value, callee))
+
+
 def _generator(m: Machine, node: ast.GeneratorExp) -> Value:
     first, outer = evaluate(m, node.generators[0].iter), m.frames[-1].capture()
     return lazy(
@@ -244,7 +261,7 @@ _RULES: dict[type, Callable[[Machine, Any], Value]] = {
     ast.Name: lambda m, node: scopes.read(m, node.id),
     ast.Attribute: lambda m, node: attributes.get(m, evaluate(m, node.value), node.attr),
     ast.Subscript: _subscript,
-    ast.Call: _call,
+    ast.Call: lambda m, node: _call(m, node, evaluate(m, node.func)),
     ast.BinOp: _binary,
     ast.BoolOp: _bool_op,
     ast.Compare: _compare,
@@ -266,6 +283,6 @@ _RULES: dict[type, Callable[[Machine, Any], Value]] = {
     ast.NamedExpr: _walrus,
     ast.JoinedStr: _f_string,
     ast.FormattedValue: _formatted,
-    ast.Await: lambda m, node: calls.wait_for(m, evaluate(m, node.value)),
+    ast.Await: _await,
     ast.Yield: _yield,
 }

@@ -5,12 +5,13 @@ import contextlib
 import importlib
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.processes import OPENS
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.python.interpreter import attributes, calls, expressions, while_loops
+from rewardspec.prover.python.interpreter import attributes, calls, expressions, gather, while_loops
 from rewardspec.prover.python.state import scopes
 from rewardspec.prover.python.state.constants import NotConstant, lift, lower
 from rewardspec.prover.python.state.machine import Exit, Machine, Raised
@@ -33,6 +34,8 @@ _CLOSED = Poison("a file is used after it is closed")
 
 
 def run(m: Machine, body: list[ast.stmt]) -> None:
+    if isinstance(function := m.frames[-1].node, ast.AsyncFunctionDef):
+        body = gather.with_tasks_inlined(function, *body)
     for node in body:
         m.tick()
         scopes.locate(m, node)
@@ -115,6 +118,19 @@ def _augmented(m: Machine, node: ast.AugAssign) -> None:
                     m, each, key, updated(containers.item(m, each, key))
                 ),
             )
+
+
+def _delete(m: Machine, node: ast.Delete) -> None:
+    for target in node.targets:
+        match target:
+            case ast.Name(name):
+                scopes.read(m, name)
+                scopes.write(m, name, UNBOUND)
+            case ast.Subscript(owner, index) if not isinstance(index, ast.Slice):
+                container, key = expressions.evaluate(m, owner), expressions.evaluate(m, index)
+                m.each(container, partial(containers.delete, m, index=key))
+            case _:
+                raise Unsupported("this kind of `del` is not modelled")
 
 
 def _if(m: Machine, node: ast.If) -> None:
@@ -369,6 +385,7 @@ _RULES: dict[type, Callable[[Machine, Any], object]] = {
     ast.Assign: _assign,
     ast.AnnAssign: _annotated,
     ast.AugAssign: _augmented,
+    ast.Delete: _delete,
     ast.If: _if,
     ast.For: _for,
     ast.While: _while,

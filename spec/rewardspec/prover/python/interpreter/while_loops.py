@@ -41,28 +41,35 @@ def passes(m: Machine, node: ast.While) -> None:
     gaps = [gap for test in _comparisons(node.test) for gap in _gaps(m, test)]
     sizes = _sizes(m, node)
     count = reduce(t.most, [*gaps, *sizes], t.ZERO)
-    is_short = max((each.hi for each in gaps or sizes), default=0) <= MAX_UNROLLED
-    if is_short or not sizes:
-        start, troubles, exits = m.state, len(m.troubles), len(m.exits)
-        cut_short: list[bool] = []
-        ends = m.attempt(start.fork(), lambda: _unrolled(m, node, 0, cut_short))
-        if not cut_short or count.hi <= MAX_UNROLLED:
-            m.join(ends)
-            return
-        m.state, m.troubles[troubles:], m.exits[exits:] = start, [], []
+    patience = MAX_UNROLLED
+    if any(size.hi > MAX_UNROLLED for size in sizes):  # it may well run along one of these
+        widest = max((gap.hi for gap in gaps), default=0)
+        patience = int(widest) + 1 if widest < MAX_UNROLLED else 0
+    start, troubles, exits = m.state, len(m.troubles), len(m.exits)
+    cut_short: list[bool] = []
+    ends = m.attempt(start.fork(), lambda: _unrolled(m, node, MAX_UNROLLED, patience, cut_short))
+    if not cut_short or count.hi <= MAX_UNROLLED:
+        m.join(ends)
+        return
+    m.state, m.troubles[troubles:], m.exits[exits:] = start, [], []
     _counted(m, node, t.shift(count, 2), node.test if gaps else node)
 
 
-def _unrolled(m: Machine, node: ast.While, done: int, cut_short: list[bool]) -> None:
+def _unrolled(m: Machine, node: ast.While, left: int, patience: int, cut_short: list[bool]) -> None:
+    """`patience` counts only the passes whose test does not simply work out to be true."""
+    holds = expressions.condition(m, node.test)
+    if holds is not TRUE or isinstance(node.test, ast.Constant):
+        patience -= 1
+
     def again() -> None:
-        if done == MAX_UNROLLED:
+        if not left or patience < 0:
             cut_short.append(True)
             scopes.locate(m, node)
             raise Unsupported(f"this `while` may run more than {MAX_UNROLLED} times", _ADVICE)
         loops.one_pass(m, lambda: statements.run(m, node.body))
-        _unrolled(m, node, done + 1, cut_short)
+        _unrolled(m, node, left - 1, patience, cut_short)
 
-    m.branch(expressions.condition(m, node.test), again, lambda: None)
+    m.branch(holds, again, lambda: None)
 
 
 def _counted(m: Machine, node: ast.While, count: Term, steering: ast.AST) -> None:
@@ -143,7 +150,7 @@ def _sizes(m: Machine, node: ast.While) -> list[Term]:
 
 def _measures(m: Machine, node: ast.AST) -> dict[str, Term]:
     """Ranking functions: whole numbers, one of which may rise with every pass."""
-    measures = {}
+    measures: dict[str, Term] = {}
     for name, value in _variables(m, node).items():
         if isinstance(value, Num) and value.term.sort is t.Sort.INT:
             measures |= {name: value.term, f"-{name}": t.neg(value.term)}

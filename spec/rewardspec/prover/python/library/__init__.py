@@ -1,5 +1,28 @@
 """Models of builtins and library functions. Importing a module enters its models in the registry."""
 
-from rewardspec.prover.python.library import builtins, io, maths, ordering, parsing, regex, sums
+import importlib
+import sys
 
-__all__ = ["builtins", "io", "maths", "ordering", "parsing", "regex", "sums"]
+from rewardspec.prover.python.library import (
+    builtins,
+    concurrency,
+    equivalents,
+    exact_numbers,
+    io,
+    maths,
+    ordering,
+    parsing,
+    regex,
+    sums,
+)
+
+__all__ = [
+    "builtins", "concurrency", "equivalents", "exact_numbers", "io", "maths", "ordering", "parsing",
+    "regex", "sums",
+]  # fmt: skip
+
+
+def load_optional() -> None:
+    """Enter the models of those other packages that the user's code has imported."""
+    if hasattr(sys.modules.get("numpy"), "ndarray"):
+        importlib.import_module(f"{__name__}.numpy")

@@ -1,8 +1,6 @@
 """Models of the built-in functions on collections and types, and of the language's own `assume`."""
 
 import abc
-import ast
-import asyncio
 import enum
 import itertools
 import typing
@@ -42,7 +40,7 @@ from rewardspec.prover.python.state.values import (
     string,
 )
 from rewardspec.prover.python.types import comparisons as cmp
-from rewardspec.prover.python.types import containers, loops, numbers
+from rewardspec.prover.python.types import containers, loops, number_types, numbers
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import (
     Lazy,
@@ -73,13 +71,6 @@ def _cast(m: Machine, typ: Value, val: Value) -> Value:
     return val
 
 
-@function(asyncio.run)
-def _run(m: Machine, main: Value, /) -> Value:
-    if any(isinstance(frame.node, ast.AsyncFunctionDef) for frame in m.frames):
-        m.throw(RuntimeError)
-    return calls.wait_for(m, main)
-
-
 @function(bool, splits=False)
 def _bool(m: Machine, value: Value = NO, /) -> Value:
     return Bool(cmp.truth(m, value))
@@ -92,6 +83,8 @@ def _len(m: Machine, value: Value, /) -> Value:
             return Num(string_terms.length(term))
         case Seq() | View():
             return Num(sq.length(elements(m, content, any_order=True).parts))
+    if kind := number_types.of(content):
+        return Num(sq.length(kind.items(m, content).parts))
     if is_none(content) or isinstance(content, Num | Bool | Lazy):
         m.throw(TypeError)
     raise Unsupported(f"`len` of {describe(content)} is not modelled")
@@ -99,14 +92,9 @@ def _len(m: Machine, value: Value, /) -> Value:
 
 def _classes(m: Machine, value: Value) -> tuple[type, ...]:
     def flat(each: Any) -> list[Any]:
-        inner = (
-            each
-            if isinstance(each, tuple)
-            else typing.get_args(each)
-            if isinstance(each, UnionType)
-            else None
-        )
-        return [each] if inner is None else [cls for part in inner for cls in flat(part)]
+        if isinstance(each, UnionType):
+            each = typing.get_args(each)
+        return [cls for part in each for cls in flat(part)] if isinstance(each, tuple) else [each]
 
     try:
         classes = flat(lower(m, value))

@@ -1,12 +1,17 @@
 """Calls that reach outside the function without changing what it returns."""
 
+import importlib.util
+import json
 import logging
 import os
 import random
 import sys
 import time
+import traceback
+import warnings
 from datetime import datetime
 from io import TextIOWrapper
+from pathlib import Path
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.processes import OPENS
@@ -21,15 +26,23 @@ from rewardspec.prover.python.state.values import (
     Const,
     Num,
     Rec,
+    Seq,
     Str,
     Value,
+    describe,
+    integer,
     is_none,
     merge,
+    options,
 )
+from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.formatting import check_printable
+from rewardspec.prover.python.types.iteration import entry_part
 from rewardspec.prover.python.types.strings import constant, need_text
 
 OUTPUT_SUCCEEDS = "printing and logging do not fail"
+_ONE, _YES = integer(1), Bool(TRUE)
 _LEVELS = ("debug", "info", "warning", "error", "exception", "critical")
 
 
@@ -65,6 +78,120 @@ method(logging.Logger, *_LEVELS, splits=False)(
 )
 
 
+@function(logging.getLogger)
+def _get_logger(m: Machine, name: Value = NONE) -> Value:
+    if not isinstance(text := constant(m, name, "a logger's name"), str | None):
+        m.throw(TypeError)
+    return Const(logging.getLogger(text))
+
+
+def _level(m: Machine, level: Value) -> None:
+    given = constant(m, level, "a level")
+    if type(given) is not int and given not in logging.getLevelNamesMapping():
+        raise Unsupported("this level of logging is not modelled")
+
+
+method(logging.Logger, "setLevel")(lambda m, logger, /, level: _level(m, level))
+
+
+@method(logging.Logger, "isEnabledFor")
+def _is_enabled(m: Machine, logger: Value, /, level: Value) -> Value:
+    numbers.need_int(m, level, "a level")
+    return Bool(_draw(m, "the settings of logging", Sort.BOOL))
+
+
+@function(warnings.warn, splits=False)
+def _warn(m: Machine, message: Value, category: Value = NONE, stacklevel: Value = _ONE) -> None:
+    cls = constant(m, category, "a category") or UserWarning
+    if type(cls) is not type or not issubclass(cls, Warning) or cls.__module__ != "builtins":
+        raise Unsupported("this kind of warning is not modelled")
+    if not isinstance(message, Str) or type(constant(m, stacklevel, "a level")) is not int:
+        raise Unsupported("`warn` with these arguments is not modelled")
+    m.notes["warnings are not turned into errors"] = None
+
+
+function(traceback.print_exc)(lambda m: _log(m, NONE))
+
+
+@function(json.dumps, splits=False)
+def _dumps(
+    m: Machine,
+    obj: Value,
+    *,
+    indent: Value = NONE,
+    ensure_ascii: Value = _YES,
+    default: Value = NONE,
+) -> Value:
+    """For a line of a log: any text."""
+    settings = [constant(m, each, "an option") for each in (indent, ensure_ascii, default)]
+    if not isinstance(settings[0], int | None) or settings[2] not in (None, str, repr):
+        raise Unsupported("`json.dumps` with these options is not modelled")
+    _check_json(m, obj, 0)
+    return Str(m.unknown(Sort.TEXT))
+
+
+def _check_json(m: Machine, value: Value, depth: int) -> None:
+    for _, option in options(m.usable(value)):
+        content = m.view(option)
+        if isinstance(content, Seq) and content.kind in (list, tuple, dict) and depth < 20:
+            for item in sq.leaves(content.parts):
+                if content.kind is dict and not isinstance(entry_part(item.value, 0), Str):
+                    raise Unsupported("JSON with a key that is no str is not modelled")
+                _check_json(m, item.value, depth + 1)
+        elif isinstance(content, Num | Bool | Str) or is_none(content):
+            check_printable(m, content)
+        else:
+            raise Unsupported(f"JSON for {describe(content)} is not modelled")
+
+
+def _path(m: Machine, value: Value) -> None:
+    if not (isinstance(value, Const) and type(value.obj) is type(Path())):
+        need_text(m, value)
+
+
+@function(os.makedirs)
+def _makedirs(m: Machine, name: Value, *, exist_ok: Value = NONE) -> None:
+    _path(m, name)
+    _log(m, NONE, exist_ok)
+
+
+method(Path, "mkdir")(lambda m, _, /, *, parents=NONE, exist_ok=NONE: _log(m, parents, exist_ok))
+
+
+@function(os.path.exists, os.path.isdir, os.path.isfile)
+def _exists(m: Machine, path: Value, /) -> Value:
+    if not isinstance(path, Str | Const) or is_none(path):
+        raise Unsupported(f"{describe(path)} as a path is not modelled")
+    _path(m, path)
+    return Bool(_draw(m, "the files on this machine", Sort.BOOL))
+
+
+@function(os.path.join)
+def _join(m: Machine, first: Value, /, *rest: Value) -> Value:
+    """Any text, since it differs between systems."""
+    for part in (first, *rest):
+        _path(m, part)
+    return Str(m.unknown(Sort.TEXT))
+
+
+function(os.path.dirname, os.path.basename)(lambda m, path, /: _join(m, path))
+function(os.getpid)(lambda m: Num(_draw(m, "the process", Sort.INT, 1, 2**32)))
+
+
+@function(importlib.util.find_spec)
+def _find_spec(m: Machine, name: Value) -> Value:
+    """This machine's answer, which the verdict then states."""
+    package = constant(m, name, "a package's name")
+    if not isinstance(package, str) or not package.isidentifier():
+        raise Unsupported("`find_spec` of anything but a top-level package is not modelled")
+    try:
+        spec = importlib.util.find_spec(package)
+    except ValueError:
+        raise Unsupported(f"`{package}` was loaded without a spec") from None
+    m.notes[f"`{package}` is {'' if spec else 'not '}installed, as on this machine"] = None
+    return Const(spec) if spec else NONE
+
+
 @function(*OPENS, splits=False)
 def _open(m: Machine, file: Value, mode: Value, *, encoding: Value = NONE) -> Value:
     if constant(m, mode, "a file mode") not in ("a", "w", "a+"):
@@ -79,6 +206,9 @@ def _open(m: Machine, file: Value, mode: Value, *, encoding: Value = NONE) -> Va
 def _write(m: Machine, file: Value, text: Value, /) -> Value:
     m.notes[OUTPUT_SUCCEEDS] = None
     return Num(string_terms.length(need_text(m, text)))
+
+
+method(TextIOWrapper, "flush")(lambda m, file, /: _log(m, NONE))
 
 
 def _draw(m: Machine, what: str, sort: Sort, lo: int = 0, hi: int = 1) -> Term:
@@ -123,3 +253,6 @@ def _strftime(m: Machine, moment: Value, /, format: Value) -> Value:
     if not constant(m, format, "a date format").isprintable():
         raise Unsupported("this date format is not modelled")
     return Str(_draw(m, "the clock", Sort.TEXT))
+
+
+function(time.strftime)(lambda m, format, /: _strftime(m, NONE, format))

@@ -1,5 +1,6 @@
 """Models of the built-in functions on numbers, and of `math`."""
 
+import ast
 import math
 import statistics
 from collections.abc import Callable
@@ -19,20 +20,30 @@ from rewardspec.prover.python.state.values import (
     Value,
     integer,
     is_none,
+    options,
     pair,
     real,
 )
 from rewardspec.prover.python.types import comparisons as cmp
-from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types import number_types, numbers, operators
 from rewardspec.prover.python.types import sequences as sq
-from rewardspec.prover.python.types.numbers import need_number
+from rewardspec.prover.python.types.numbers import need_builtin_number, need_number
 
 _ZERO_INT, _BILLIONTH = integer(0), real(1e-9)
 
 
 def _float(m: Machine, value: Value, user: str) -> Num:
-    x = need_number(m, value, user)
-    return Num(numbers.as_float(m, x), TRUE, x.nan)
+    """The argument of a function that takes whatever `float` does, apart from a text."""
+
+    def convert(option: Value) -> Value:
+        if kind := number_types.of(option):
+            return kind.as_float(m, option)
+        x = need_builtin_number(m, option, user)
+        return Num(numbers.as_float(m, x), TRUE, x.nan)
+
+    result = convert(value) if numbers.number(value) else m.each(value, convert)
+    assert isinstance(result, Num)
+    return result
 
 
 @function(float)
@@ -46,12 +57,16 @@ def _to_float(m: Machine, value: Value = _ZERO_INT, /) -> Value:
 def _to_int(m: Machine, value: Value = _ZERO_INT, /) -> Value:
     if isinstance(text := cmp.builtin(m, value), Str):
         return parsing.parse_int(m, text.term)
+    if kind := number_types.of(value):
+        return kind.as_int(m, value)
     return numbers.to_int(m, need_number(m, value, "`int`"), numbers.truncate)
 
 
 def _to_whole(target: Callable[..., int], convert: Callable[[Term], Term]) -> None:
+    # Not all of numpy's scalars have a `__trunc__`.
+    need = need_builtin_number if target is math.trunc else need_number
     function(target, splits=False)(
-        lambda m, x, /: numbers.to_int(m, need_number(m, x, target.__name__), convert)
+        lambda m, x, /: numbers.to_int(m, need(m, x, target.__name__), convert)
     )
 
 
@@ -61,17 +76,29 @@ _to_whole(math.trunc, numbers.truncate)
 
 
 @function(abs, splits=False)
-def _abs(m: Machine, value: Value, /) -> Num:
-    x = need_number(m, value, "`abs`")
-    return Num(t.absolute(x.term), x.is_float, x.nan)
+def _abs(m: Machine, value: Value, /) -> Value:
+    def work(option: Value) -> Value:
+        if kind := number_types.of(option):
+            return kind.absolute(m, option)
+        return numbers.absolute(need_builtin_number(m, option, "`abs`"))
+
+    return work(value) if numbers.number(value) else m.each(value, work)
 
 
-function(math.fabs, splits=False)(lambda m, x, /: _abs(m, _float(m, x, "fabs")))
+function(math.fabs, splits=False)(lambda m, x, /: numbers.absolute(_float(m, x, "fabs")))
 
 
 @function(round, splits=False)
 def _round(m: Machine, number: Value, ndigits: Value = NONE) -> Value:
-    x = need_number(m, number, "`round`")
+    if not numbers.number(number) and any(number_types.of(x) for _, x in options(number)):
+        return m.each(number, lambda each: _round_one(m, each, ndigits))
+    return _round_one(m, number, ndigits)
+
+
+def _round_one(m: Machine, number: Value, ndigits: Value) -> Value:
+    if kind := number_types.of(number):
+        return kind.rounded(m, number, ndigits)
+    x = need_builtin_number(m, number, "`round`")
     if is_none(ndigits):
         return numbers.to_int(m, x, numbers.half_to_even)
     digits = numbers.number(ndigits)
@@ -90,13 +117,13 @@ def _round(m: Machine, number: Value, ndigits: Value = NONE) -> Value:
 
 @function(divmod, splits=False)
 def _divmod(m: Machine, a: Value, b: Value, /) -> Value:
-    x, y = need_number(m, a, "`divmod`"), need_number(m, b, "`divmod`")
+    x, y = need_builtin_number(m, a, "`divmod`"), need_builtin_number(m, b, "`divmod`")
     return pair(numbers.floor_divide(m, x, y), numbers.modulo(m, x, y))
 
 
 @function(pow, splits=False)
 def _pow(m: Machine, base: Value, exp: Value) -> Value:
-    return numbers.power(m, need_number(m, base, "`pow`"), need_number(m, exp, "`pow`"))
+    return operators.binary(m, ast.Pow, base, exp)
 
 
 @function(math.pow, splits=False)
@@ -105,7 +132,7 @@ def _math_pow(m: Machine, base: Value, exponent: Value, /) -> Value:
 
 
 def _apply(m: Machine, f: libm_terms.Function, value: Value) -> Num:
-    if f.name.startswith("log") and f is not libm_terms.LOG1P:
+    if f in (libm_terms.LOG, libm_terms.LOG2, libm_terms.LOG10):  # these take an int as it is
         given = need_number(m, value, f.name)
         huge = t.and_(t.not_(given.is_float), numbers.infinite(t.rounded(given.term)))
         m.refuse_if(huge, "the logarithm of an int beyond the doubles is not modelled")
@@ -127,10 +154,9 @@ def _unary(f: libm_terms.Function) -> None:
     function(f.compute, splits=False)(lambda m, x, /: _apply(m, f, x))
 
 
-for _f in (libm_terms.SQRT, libm_terms.EXP, libm_terms.LOG2, libm_terms.LOG10, libm_terms.LOG1P):
-    _unary(_f)
-for _f in (libm_terms.TANH, libm_terms.COS, libm_terms.SIN):
-    _unary(_f)
+for _f in libm_terms.UNARY:
+    if _f is not libm_terms.LOG:  # which may also take a base
+        _unary(_f)
 
 
 @function(math.log, splits=False)
@@ -143,11 +169,9 @@ function(math.isnan, splits=False)(lambda m, x, /: Bool(_float(m, x, "isnan").na
 function(math.isinf, splits=False)(lambda m, x, /: Bool(numbers.is_infinite(_float(m, x, "isinf"))))
 
 
-def _finite(x: Num) -> Term:
-    return t.not_(t.or_(x.nan, numbers.infinite(x.term)))
-
-
-function(math.isfinite, splits=False)(lambda m, x, /: Bool(_finite(_float(m, x, "isfinite"))))
+function(math.isfinite, splits=False)(
+    lambda m, x, /: Bool(numbers.is_finite(_float(m, x, "isfinite")))
+)
 
 
 @function(math.isclose, splits=False)
@@ -156,14 +180,16 @@ def _isclose(
 ) -> Value:
     x, y, relative, absolute = (_float(m, each, "isclose") for each in (a, b, rel_tol, abs_tol))
     m.raise_if(t.or_(*(numbers.less(each, _ZERO_INT) for each in (relative, absolute))), ValueError)
-    gap = _abs(m, numbers.subtract(m, y, x))
+    gap = numbers.absolute(numbers.subtract(m, y, x))
     limits = [
-        _abs(m, numbers.multiply(m, relative, y)),
-        _abs(m, numbers.multiply(m, relative, x)),
+        numbers.absolute(numbers.multiply(m, relative, y)),
+        numbers.absolute(numbers.multiply(m, relative, x)),
         absolute,
     ]
     near = t.or_(*(numbers.less(gap, limit, or_equal=True) for limit in limits))
-    return Bool(t.or_(numbers.equal(x, y), t.and_(_finite(x), _finite(y), near)))
+    return Bool(
+        t.or_(numbers.equal(x, y), t.and_(numbers.is_finite(x), numbers.is_finite(y), near))
+    )
 
 
 @function(statistics.fmean, splits=False)
@@ -171,3 +197,14 @@ def _fmean(m: Machine, data: Value) -> Value:
     items = sums.numbers_in(m, data, "fmean")
     m.raise_if(sq.is_empty(items.parts), statistics.StatisticsError)
     return numbers.divide(m, need_number(m, sums.fsum(m, items), ""), Num(sq.length(items.parts)))
+
+
+@function(statistics.mean, splits=False)
+def _mean(m: Machine, data: Value) -> Value:
+    """It adds exactly and rounds once. The mean of ints is an int if it is whole."""
+    parts = sums.builtin_numbers_in(m, data, "mean").parts
+    m.raise_if(sq.is_empty(parts), statistics.StatisticsError)
+    sums.refuse_special(m, parts, "mean")
+    exact = t.div(sq.total(parts, lambda x: sums.num(x).term), sq.length(parts))
+    is_float = t.or_(sq.some(parts, lambda x: sums.num(x).is_float), t.lt(t.floor(exact), exact))
+    return Num(t.ite(is_float, t.rounded(exact), t.floor(exact)), is_float)

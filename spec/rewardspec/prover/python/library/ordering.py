@@ -24,6 +24,7 @@ from rewardspec.prover.python.state.values import (
     run_of,
     sequence,
 )
+from rewardspec.prover.python.types import comparisons as cmp
 from rewardspec.prover.python.types import containers, loops, numbers, operators
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import elements, entry_part, run_ahead
@@ -42,12 +43,13 @@ def _keyed(m: Machine, items: Seq, key: Value) -> Seq:
 
 
 def _rank(entry: Value) -> Num:
-    if (key := numbers.number(entry_part(entry, 0))) is None:
+    if (key := numbers.comparable(entry_part(entry, 0))) is None:
         raise Unsupported("ordering a list of anything but numbers is not modelled")
     return key
 
 
 def _refuse_nan(m: Machine, entries: Seq) -> None:
+    cmp.check_comparable(*(entry_part(each.value, 0) for each in sq.leaves(entries.parts)))
     cause = "with NaN among the items, the result depends on their order"
     m.refuse_if(sq.some(entries.parts, lambda entry: _rank(entry).nan), cause, numbers.BOUND_IT)
     if any(_rank(each.value).term.size > INFINITY for each in sq.leaves(entries.parts)):

@@ -4,7 +4,9 @@
 not even monotone. A proof covers both: which one runs is a variable like any other.
 """
 
+import ast
 import math
+from collections.abc import Callable
 from fractions import Fraction
 
 from rewardspec.language.errors import Unsupported
@@ -14,69 +16,188 @@ from rewardspec.prover.logic.doubles import LARGEST
 from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Sort, Symbol, Term
 from rewardspec.prover.python.state import registry
 from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import Item, Num, Part, Run, Seq, Value, integer, merge
-from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.state.values import (
+    Item,
+    Num,
+    Part,
+    Rec,
+    Run,
+    Seq,
+    Value,
+    integer,
+    merge,
+    options,
+)
+from rewardspec.prover.python.types import comparisons as cmp
+from rewardspec.prover.python.types import number_types, numbers, operators
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import elements
-from rewardspec.prover.python.types.loops import transform
+from rewardspec.prover.python.types.loops import for_each, transform
 
 COMPENSATED = t.apply(Symbol("sum() is compensated", Sort.BOOL))
 USE_FSUM = "`sum` of floats rounds differently from Python 3.12 on; `math.fsum` rounds once, on all"
 _INT_ZERO = integer(0)
+_HUGE = 2**1022
+"""No rounding of a sum overflows while the sizes of its items add up to no more than this."""
+_USUAL_COUNT, _MAX_COUNT = 2**20, 2**50
 
 
-def _num(value: Value) -> Num:
+def num(value: Value) -> Num:
     assert isinstance(value, Num)
     return value
 
 
-def numbers_in(m: Machine, value: Value, user: str) -> Seq:
-    items = elements(m, value, any_order=True, harmless=numbers.is_ordinary)
+def _as_numbers(m: Machine, items: Seq, convert: Callable[[Value], Num]) -> Seq:
     if all(isinstance(item.value, Num) for item in sq.leaves(items.parts)):
         return items
-    return transform(m, items, lambda item: numbers.need_number(m, item, user))
+    return transform(m, items, convert)
+
+
+def _items(m: Machine, value: Value) -> Seq:
+    return elements(m, value, any_order=True, harmless=numbers.is_ordinary)
+
+
+def numbers_in(m: Machine, value: Value, user: str) -> Seq:
+    return _as_numbers(m, _items(m, value), lambda item: numbers.need_number(m, item, user))
+
+
+def builtin_numbers_in(m: Machine, value: Value, user: str) -> Seq:
+    return _as_numbers(m, _items(m, value), lambda x: numbers.need_builtin_number(m, x, user))
 
 
 def _special(x: Value) -> Term:
-    return t.or_(_num(x).nan, numbers.infinite(t.rounded(_num(x).term)))
+    return t.or_(num(x).nan, numbers.infinite(t.rounded(num(x).term)))
+
+
+def refuse_special(m: Machine, parts: sq.Parts, user: str) -> None:
+    size = sq.total(parts, lambda x: t.absolute(num(x).term))
+    risky = t.or_(sq.some(parts, _special), t.lt(t.const(_HUGE), size))
+    cause = f"{user} of NaN, an infinity or numbers near 1e308 is not modelled"
+    m.refuse_if(risky, cause, numbers.BOUND_IT)
 
 
 @registry.function(math.fsum, splits=False)
 def fsum(m: Machine, iterable: Value, /) -> Value:
     parts = numbers_in(m, iterable, "fsum").parts
-    size = sq.total(parts, lambda x: t.absolute(_num(x).term))
-    risky = t.or_(sq.some(parts, _special), t.lt(t.const(2**1022), size))
-    m.refuse_if(
-        risky, "fsum of NaN, an infinity or numbers near 1e308 is not modelled", numbers.BOUND_IT
+    refuse_special(m, parts, "fsum")
+    return Num(t.rounded(sq.total(parts, lambda x: t.rounded(num(x).term))), TRUE)
+
+
+def in_any_order(m: Machine, name: str, parts: sq.Parts, compensated: bool = False) -> Num:
+    """A sum of floats, whichever of them are added to which first. `name` tells the ways apart."""
+    addends = [num(item.value).term for item in sq.leaves(parts)] or [ZERO]
+    count, exact = sq.length(parts), sq.total(parts, lambda x: num(x).term)
+    size, nan = (
+        sq.total(parts, lambda x: t.absolute(num(x).term)),
+        sq.some(parts, lambda x: num(x).nan),
     )
-    return Num(t.rounded(sq.total(parts, lambda x: t.rounded(_num(x).term))), TRUE)
+    if _is_never_rounded(addends, size):
+        return Num(exact, TRUE, nan)
+    if count.hi > _MAX_COUNT:
+        raise Unsupported("a sum of this many floats is not modelled", numbers.BOUND_IT)
+
+    def unknown(what: str, sort: Sort, reach: int) -> Term:
+        return sq.unknown_function(
+            m.indices, f"{what} of {name}", (sort, -reach, reach), parts, _terms_of
+        )
+
+    # Each item passes through fewer than `count` roundings.
+    bound = _by_count(count, lambda n: t.scale(Fraction(2 * n, 2**53), size))
+    near = t.add(exact, t.most(t.neg(bound), t.least(unknown("error", Sort.REAL, _HUGE), bound)))
+    lo, hi = min(x.lo for x in addends), max(x.hi for x in addends)
+    if not compensated and (reach := max(-lo, hi) * count.hi) < _HUGE:
+        # On this grid each partial sum of the bounds is a double, so rounding cannot cross it.
+        grid = doubles.power_of_two(max(doubles.exponent(reach) - 52, doubles.SMALLEST_EXPONENT))
+        least, most = (
+            grid * to(doubles.ratio(x, grid)) for to, x in ((math.floor, lo), (math.ceil, hi))
+        )
+        near = t.most(t.scale(least, count), t.least(near, t.scale(most, count)))
+    overflows = t.lt(t.const(_HUGE), size)
+    total = t.rounded(t.ite(overflows, unknown("overflow", Sort.REAL, doubles.INFINITY), near))
+    if lo >= 0 or hi <= 0:  # infinities of one sign cannot make a NaN
+        return Num(t.most(ZERO, total) if lo >= 0 else t.least(ZERO, total), TRUE, nan)
+    return Num(total, TRUE, t.or_(nan, t.and_(overflows, t.lt(ZERO, unknown("NaN", Sort.INT, 1)))))
+
+
+def _is_never_rounded(addends: list[Term], size: Term) -> bool:
+    """Whether every partial sum is a double."""
+    grain = min(x.grain for x in addends)
+    reach = doubles.power_of_two(min(grain + 53, 1023))
+    return grain >= doubles.SMALLEST_EXPONENT and size.hi <= reach
+
+
+def _by_count(count: Term, bound: Callable[[int], Term]) -> Term:
+    """An error bound for this many items. A count from a text has a far looser interval than value."""
+    if count.hi <= _USUAL_COUNT:
+        return bound(int(count.hi))
+    return t.ite(t.le(count, t.const(_USUAL_COUNT)), bound(_USUAL_COUNT), bound(int(count.hi)))
+
+
+def _terms_of(item: Item) -> list[Term]:
+    x = num(item.value)
+    return [item.guard, x.term, x.is_float, x.nan]
+
+
+def _of_library_numbers(m: Machine, start: Value, items: Seq) -> Value:
+    """`sum` adds these one by one with `+`. It would add the Python floats among them its own way."""
+    kinds = [x for item in sq.leaves(items.parts) for _, x in options(item.value)]
+    if not items.ordered or any(isinstance(x, Num) and x.is_float is not FALSE for x in kinds):
+        return _of_mixed_floats(m, Seq(list, (Item(TRUE, start), *items.parts), items.ordered))
+    total = m.allocate(start).cell
+    for_each(
+        m, items.parts, lambda x: m.save(total, operators.binary(m, ast.Add, m.load(total), x))
+    )
+    return m.load(total)
+
+
+def _of_mixed_floats(m: Machine, items: Seq) -> Value:
+    kinds = [x for item in sq.leaves(items.parts) for _, x in options(item.value)]
+    classes = {cmp.class_of(x) or object for x in kinds if number_types.of(x)}
+    addends = _as_numbers(m, items, lambda x: numbers.need_number(m, x, "sum")).parts
+    ints = [
+        x.term.size for item in sq.leaves(addends) if (x := num(item.value)).is_float is not TRUE
+    ]
+    (cls, *others), large = classes, max(ints, default=0) * sq.length(addends).hi > 2**53
+    if others or large or not issubclass(cls, float) or not items.ordered:
+        raise Unsupported("`sum` of these kinds of number is not modelled", "convert each to float")
+    total = in_any_order(m, "sum()", addends, compensated=True)
+
+    def is_of_library(item: Value) -> Term:
+        return t.or_(*(guard for guard, x in options(item) if number_types.of(x)))
+
+    exact = Num(sq.total(addends, lambda x: num(x).term))
+    builtin = merge(sq.some(addends, lambda x: num(x).is_float), total, exact)
+    return merge(
+        sq.some(items.parts, is_of_library), Rec(cls, {number_types.VALUE: total}), builtin
+    )
 
 
 @registry.function(sum, splits=False)
 def sum_(m: Machine, iterable: Value, /, start: Value = _INT_ZERO) -> Value:
-    items = numbers_in(m, iterable, "sum")
+    given = _items(m, iterable)
+    values = [start, *(item.value for item in sq.leaves(given.parts))]
+    if any(number_types.of(x) for value in values for _, x in options(value)):
+        return _of_library_numbers(m, start, given)
+    items = _as_numbers(m, given, lambda item: numbers.need_builtin_number(m, item, "sum"))
     if not isinstance(first := start, Num):
         raise Unsupported("`sum` from a start that is not an int or a float is not modelled")
     parts = (Item(TRUE, first), *items.parts)
-    addends = [_num(item.value) for item in sq.leaves(parts)]
-    exact = sq.total(parts, lambda x: _num(x).term)
-    is_float = sq.some(parts, lambda x: _num(x).is_float)
+    addends = [num(item.value) for item in sq.leaves(parts)]
+    exact = sq.total(parts, lambda x: num(x).term)
+    is_float = sq.some(parts, lambda x: num(x).is_float)
     if is_float is FALSE:
         return Num(exact)
-    size = sq.total(parts, lambda x: t.absolute(_num(x).term))
-    grain = min(x.term.grain for x in addends)
-    if grain >= doubles.SMALLEST_EXPONENT and size.hi <= doubles.power_of_two(
-        min(grain + 53, 1023)
-    ):
-        return Num(exact, is_float, sq.some(parts, lambda x: _num(x).nan))  # nothing is rounded
+    size = sq.total(parts, lambda x: t.absolute(num(x).term))
+    if _is_never_rounded([x.term for x in addends], size):
+        return Num(exact, is_float, sq.some(parts, lambda x: num(x).nan))
     if not items.ordered:
         raise Unsupported("the sum of a set of floats depends on its order", "use math.fsum")
     folded = _left_to_right(m, first, sq.unrolled(items.parts))
-    count = sq.length(parts).hi - (first.term is ZERO)
-    if count <= 2:  # one rounding, which the correction cannot improve
+    count = sq.length(items.parts if first.term is ZERO else parts)
+    if count.hi <= 2:  # one rounding, which the correction cannot improve
         return folded
     m.hints[USE_FSUM] = None
-    corrected = _corrected(m, parts, addends, exact, size, int(count))
+    corrected = _corrected(m, parts, addends, exact, size, count)
     plain = t.or_(t.not_(COMPENSATED), t.not_(is_float), _special(folded))
     return Num(t.ite(plain, folded.term, corrected), is_float, folded.nan)
 
@@ -88,9 +209,7 @@ def _left_to_right(m: Machine, total: Num, parts: tuple[Part, ...]) -> Num:
 
 
 def _plus(m: Machine, total: Num, item: Item) -> Num:
-    return _num(
-        m.branch(item.guard, lambda: numbers.add(m, total, _num(item.value)), lambda: total)
-    )
+    return num(m.branch(item.guard, lambda: numbers.add(m, total, num(item.value)), lambda: total))
 
 
 def _fold(m: Machine, start: Num, run: Run) -> Num:
@@ -98,14 +217,14 @@ def _fold(m: Machine, start: Num, run: Run) -> Num:
         raise Unsupported(
             "`sum` of floats over nested lists of any length is not modelled", "use math.fsum"
         )
-    x = _num(item.value)
+    x = num(item.value)
     whole = [n.term.size for n in (start, x) if n.is_float is not TRUE]
     mixed = TRUE not in (start.is_float, x.is_float) and (run.count.hi + 1) * max(whole) > 2**53
     if mixed or (start.is_float is not TRUE and start.term.size > 2**53):
         raise Unsupported(
             "`sum` of a mix of floats and large ints is not modelled", "convert each to float"
         )
-    step = _num(merge(item.guard, x, _INT_ZERO))
+    step = num(merge(item.guard, x, _INT_ZERO))
     term = binders.fold(
         run.count, start.term, lambda i: t.rounded(binders.substitute(step.term, {run.index: i}))
     )
@@ -113,33 +232,30 @@ def _fold(m: Machine, start: Num, run: Run) -> Num:
     m.refuse_if(
         risky, "`sum` over a list of any length may reach NaN or an infinity", numbers.BOUND_IT
     )
-    return Num(term, t.or_(start.is_float, sq.some((run,), lambda n: _num(n).is_float)))
+    return Num(term, t.or_(start.is_float, sq.some((run,), lambda n: num(n).is_float)))
 
 
 def _corrected(
-    m: Machine, parts: tuple[Part, ...], addends: list[Num], exact: Term, size: Term, count: int
+    m: Machine, parts: tuple[Part, ...], addends: list[Num], exact: Term, size: Term, count: Term
 ) -> Term:
     """The exact sum, off by the roundings of the correction itself, and then rounded once."""
     grain = min(x.term.grain for x in addends)
-    if all(x.is_float is TRUE or x.term is ZERO for x in addends):
-        share = Fraction(4 * count * count, 2**106)
-        if count * size.hi <= doubles.power_of_two(min(grain + 104, 1023)):
-            share = Fraction(0)  # the correction is itself exact
-    else:
-        share = Fraction(4 * count + 4, 2**53)  # ints are added with no correction
-    if count > 2**40 or share * size.hi > 2**1000:
+
+    def share(n: int) -> Fraction:
+        if not all(x.is_float is TRUE or x.term is ZERO for x in addends):
+            return Fraction(4 * n + 4, 2**53)  # ints are added with no correction
+        if n * size.hi <= doubles.power_of_two(min(grain + 104, 1023)):
+            return Fraction(0)  # the correction is itself exact
+        return Fraction(4 * n * n, 2**106)
+
+    bound = _by_count(count, lambda n: t.scale(share(n), size))
+    if count.hi > _MAX_COUNT or bound.hi > 2**1000:
         raise Unsupported(
             "`sum` of floats this many or this large is not modelled", numbers.BOUND_IT
         )
-    bound = t.scale(share, size)
-    error = sq.unknown_function(
-        m.indices,
-        "error of sum()",
-        (Sort.REAL, -(2**1000), 2**1000),
-        parts,
-        lambda item: [item.guard, _num(item.value).term, _num(item.value).is_float],
-    )
-    inexact = t.add(exact, t.most(t.neg(bound), t.least(error, bound))) if share else exact
+    reach = (Sort.REAL, -(2**1000), 2**1000)
+    error = sq.unknown_function(m.indices, "error of sum()", reach, parts, _terms_of)
+    inexact = exact if bound is ZERO else t.add(exact, t.most(t.neg(bound), t.least(error, bound)))
     if all(x.term.lo >= 0 for x in addends):
         inexact = t.most(ZERO, inexact)
     return t.rounded(inexact)

@@ -30,9 +30,10 @@ from rewardspec.prover.python.state.values import (
     Value,
     describe,
     is_none,
+    options,
     sequence,
 )
-from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types import number_types, numbers
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import Lazy, View, entry_part
 
@@ -87,6 +88,8 @@ def truth(m: Machine, value: Value) -> Term:
                 return TRUE
         if is_none(option):
             return FALSE
+        if kind := number_types.of(option):
+            return kind.truth(m, option)
         cls = class_of(option)
         if cls is None or any({"__bool__", "__len__"} & vars(base).keys() for base in cls.__mro__):
             raise Unsupported(
@@ -134,11 +137,21 @@ def equal(m: Machine, a: Value, b: Value, inside: bool = False) -> Term:
         return numbers.equal(x, y)
 
     def both(p: Value, q: Value) -> Term:
-        if numbers.number(p) and numbers.number(q):
+        if numbers.comparable(p) and numbers.comparable(q):
+            check_comparable(p, q)
+            p, q = number_types.plain(p), number_types.plain(q)
             return equal(m, p, q, inside)
         return _equal(m, builtin(m, p), builtin(m, q))
 
     return over_options(m, a, lambda p: over_options(m, b, lambda q: both(p, q)))
+
+
+def check_comparable(*values: Value) -> None:
+    """Where Python compares an int with a float exactly, numpy first rounds the int."""
+    if any(number_types.of(x) for value in values for _, x in options(value)):
+        for x in filter(None, map(numbers.comparable, values)):
+            if x.is_float is not TRUE and x.term.size > 2**53:
+                raise Unsupported("comparing a numpy number with a large int is not modelled")
 
 
 def _equal(m: Machine, a: Value, b: Value) -> Term:

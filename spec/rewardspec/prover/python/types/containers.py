@@ -28,11 +28,12 @@ from rewardspec.prover.python.state.values import (
     integer,
     is_none,
     merge,
+    options,
     pair,
     run_of,
 )
 from rewardspec.prover.python.types import comparisons as cmp
-from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types import number_types, numbers
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import View, elements, entry_part, run_ahead
 
@@ -106,6 +107,8 @@ def item(m: Machine, container: Value, index: Value) -> Value:
             return sq.at(content.parts, at)
     if isinstance(content, Seq | Num | Bool) or is_none(content):
         m.throw(TypeError)
+    if kind := number_types.of(content):
+        return m.each(index, lambda each: kind.item(m, content, each))
     if isinstance(content, Rec) and (model := METHODS.get((content.cls, "__getitem__"))):
         return model.work(m, content, index) or NONE
     raise Unsupported(f"indexing {describe(content)} is not modelled")
@@ -131,6 +134,8 @@ def sliced(m: Machine, container: Value, lower: Value, upper: Value, stride: Val
         return new(
             m, content if step is t.ONE else replace(content, parts=sq.reverse(content.parts))
         )
+    if isinstance(content, Str) and is_none(lower) and is_none(upper) and step is t.const(-1):
+        return Str(string_terms.backwards(content.term))
     if step.op != "const" or step.lo < 1 or (isinstance(content, Str) and step is not t.ONE):
         raise Unsupported("a slice with this step is not modelled")
     size = (
@@ -156,6 +161,9 @@ def sliced(m: Machine, container: Value, lower: Value, upper: Value, stride: Val
 
 
 def assign(m: Machine, container: Value, index: Value, value: Value) -> None:
+    if kind := number_types.of(container):
+        m.each(index, lambda at: m.each(value, lambda each: kind.assign(m, container, at, each)))
+        return
     content = m.load(own(container).cell)
     if isinstance(content, Rec) and content.cls is Writes:
         before, writes = content.fields.values()
@@ -199,6 +207,39 @@ def _pop(m: Machine, target: Value, index: Value = integer(-1), /) -> Value:  # 
     rest = run_of(t.shift(size, -1), lambda i: sq.at(parts, t.ite(t.lt(i, at), i, t.shift(i, 1))))
     set_parts(m, target, rest)
     return sq.at(parts, at)
+
+
+@method(list, "insert", splits=False)
+def _insert(m: Machine, target: Value, index: Value, value: Value, /) -> None:
+    parts = seq(m, own(target)).parts
+    size, at = sq.length(parts), numbers.need_int(m, index, "an index")
+    m.raise_if(t.not_(t.between(t.const(-(2**63)), at, t.const(2**63 - 1))), OverflowError)
+    at = t.ite(t.lt(at, ZERO), t.most(ZERO, t.add(at, size)), t.least(at, size))
+    before, after = sq.window(parts, ZERO, at), sq.window(parts, at, t.sub(size, at))
+    set_parts(m, target, (*before, Item(TRUE, value), *after))
+
+
+@method(list, "remove", splits=False)
+def _remove(m: Machine, target: Value, value: Value, /) -> None:
+    _pop(m, target, _index(m, target, value))
+
+
+@method(list, "reverse")
+def _reverse(m: Machine, target: Value, /) -> None:
+    set_parts(m, target, sq.reverse(seq(m, own(target)).parts))
+
+
+@method((list, set, dict), "clear")
+def _clear(m: Machine, target: Value, /) -> None:
+    seq(m, target)  # refuses one that a loop is still building
+    set_parts(m, target, ())
+
+
+def delete(m: Machine, container: Value, index: Value) -> None:
+    kind = cmp.class_of(m.view(container))
+    if kind not in (list, dict):
+        raise Unsupported(f"`del` of an item of {describe(m.view(container))} is not modelled")
+    (_pop if kind is list else _pop_key)(m, container, index)
 
 
 @method((list, tuple), "count", splits=False)
@@ -308,6 +349,33 @@ def _issubset(m: Machine, a: Value, b: Value, /) -> Value:
     return Bool(cmp.subset(m, seq(m, a), Seq(set, members(m, b))))
 
 
+@method(cmp.SETS, "issuperset")
+def _issuperset(m: Machine, a: Value, b: Value, /) -> Value:
+    return Bool(cmp.subset(m, _members_of_collection(m, b), seq(m, a)))
+
+
+@method(cmp.SETS, "isdisjoint")
+def _isdisjoint(m: Machine, a: Value, b: Value, /) -> Value:
+    ours, theirs = seq(m, a).parts, _members_of_collection(m, b).parts
+    return Bool(t.not_(sq.some(theirs, lambda x: cmp.among(m, x, ours))))
+
+
+def _members_of_collection(m: Machine, values: Value) -> Seq:
+    """For a method that stops at the first item that settles it, and so may leave an iterator."""
+    if not isinstance(m.view(values), Seq | Str):
+        raise Unsupported("comparing a set with an iterator is not modelled", "make it a set")
+    return Seq(set, members(m, values))
+
+
+@method(set, "discard")
+def _discard(m: Machine, target: Value, value: Value, /) -> None:
+    def without(key: Value) -> None:
+        parts = seq(m, own(target)).parts
+        set_parts(m, target, sq.filtered(parts, lambda x: t.not_(same(m)(x, key))))
+
+    with_key(m, value, without)
+
+
 @method(set, "add")
 def _add(m: Machine, target: Value, value: Value, /) -> None:
     with_key(m, value, lambda key: append(m, target, key))
@@ -411,6 +479,29 @@ def same(m: Machine) -> Callable[[Value, Value], Term]:
 def _get(m: Machine, target: Value, key: Value, default: Value = NONE, /) -> Value:
     table = seq(m, target)
     return with_key(m, key, lambda k: merge(cmp.has_key(m, table, k), lookup(m, table, k), default))
+
+
+@method(dict, "setdefault", splits=False)
+def _setdefault(m: Machine, target: Value, key: Value, default: Value = NONE, /) -> Value:
+    value = _get(m, target, key, default)
+    assign(m, target, key, value)
+    return value
+
+
+@method(dict, "pop", splits=False)
+def _pop_key(m: Machine, target: Value, key: Value, default: Value | None = None, /) -> Value:
+    def without(found: Value) -> Value:
+        table = seq(m, own(target))
+        value = _required(m, table, found) if default is None else _get(m, target, found, default)
+        rest = sq.filtered(table.parts, lambda e: t.not_(same(m)(entry_part(e, 0), found)))
+        set_parts(m, target, rest)
+        return value
+
+    if any(cmp.class_of(m.view(x)) in (list, dict) for _, x in options(key.opened())):
+        raise Unsupported(
+            "removing a key that cannot be hashed is not modelled"
+        )  # see `{}.pop([])`
+    return with_key(m, key, without)
 
 
 @method(dict, "update")

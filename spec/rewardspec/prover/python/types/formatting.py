@@ -28,12 +28,14 @@ from rewardspec.prover.python.state.values import (
     string,
 )
 from rewardspec.prover.python.types import comparisons as cmp
-from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types import number_types, numbers
 from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types.iteration import View
 from rewardspec.prover.python.types.strings import MAX_DIGITS, constant, need_text
 from rewardspec.source.origin import is_users
 
 _NO_TEXT = string("")
+_MAX_DEPTH = 20
 _decimal = Operation(
     "str of int", Sort.TEXT, str, lambda text, _: [t.not_(string_terms.is_empty(text))]
 )
@@ -44,30 +46,30 @@ def check_printable(m: Machine, value: Value, depth: int = 0) -> None:
     for _, option in options(value):
         content = m.view(m.usable(option))
         cls = cmp.class_of(content)
-        if (
-            isinstance(content, Seq | Rec)
-            and depth < 20
-            and (isinstance(content, Seq) or _plain_text(cls))
-        ):
-            inner = (
-                [each.value for each in sq.leaves(content.parts)]
-                if isinstance(content, Seq)
-                else content.fields.values()
-            )
-            for each in inner:
-                check_printable(m, each, depth + 1)
-        elif (isinstance(content, Num) and content.term.size < 10**MAX_DIGITS) or isinstance(
-            content, Scalar
-        ):
-            continue
-        elif not (
-            isinstance(content, Raised | Const)
-            and (
-                is_none(content)
-                or (issubclass(cls or object, Enum | Exception) and _plain_text(cls))
-            )
-        ):
+        if kind := number_types.of(content):
+            kind.check_printable(m, content)
+        elif isinstance(content, Seq) and depth < _MAX_DEPTH:
+            for item in sq.leaves(content.parts):
+                check_printable(m, item.value, depth + 1)
+        elif isinstance(content, Rec) and depth < _MAX_DEPTH and _plain_text(cls):
+            for field in content.fields.values():
+                check_printable(m, field, depth + 1)
+        elif isinstance(content, View):
+            check_printable(m, content.table, depth + 1)
+        elif not _is_plain(content):
             raise Unsupported(f"the text of {describe(content)} is not modelled")
+
+
+def _is_plain(value: Value) -> bool:
+    if isinstance(value, Num):
+        return bool(value.term.size < 10**MAX_DIGITS)
+    if isinstance(value, Scalar) or is_none(value):
+        return True
+    cls = cmp.class_of(value)
+    if isinstance(value, Const) and cls is type:
+        return True
+    is_named = isinstance(value, Raised | Const) and issubclass(cls or object, Enum | Exception)
+    return is_named and _plain_text(cls)
 
 
 def _plain_text(cls: Any) -> bool:
@@ -100,6 +102,8 @@ def formatted(m: Machine, value: Value, spec: Value) -> Value:
     check_printable(m, value)
     if text == "":
         return string("None") if is_none(value) else Str(m.unknown(Sort.TEXT))
+    if number_types.of(value) and issubclass(cmp.class_of(value) or object, float):
+        value = number_types.plain(value)
     x = numbers.number(value) if isinstance(value, Num | Bool) else None
     if is_none(value) or isinstance(m.view(value), Seq):
         m.throw(TypeError)
@@ -155,5 +159,8 @@ def interpolated(m: Machine, template: Value, given: Value) -> Value:
         check_printable(m, value)
         if conversion not in "sr":
             x = numbers.need_number(m, value, "`%`")
-            numbers.to_int(m, x, numbers.truncate) if conversion == "d" else numbers.as_float(m, x)
+            if conversion == "d":
+                numbers.to_int(m, x, numbers.truncate)
+            else:
+                numbers.as_float(m, x)
     return Str(m.unknown(Sort.TEXT))

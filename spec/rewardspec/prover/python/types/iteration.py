@@ -24,9 +24,11 @@ from rewardspec.prover.python.state.values import (
     Value,
     describe,
     is_none,
+    options,
     run_of,
     sequence,
 )
+from rewardspec.prover.python.types import number_types
 from rewardspec.prover.python.types import sequences as sq
 
 
@@ -148,6 +150,8 @@ def _elements(m: Machine, value: Value) -> Seq:
             )
     if is_none(content):
         m.throw(TypeError)
+    if kind := number_types.of(content):
+        return kind.items(m, content)
     raise Unsupported(f"looping over {describe(content)} is not modelled")
 
 
@@ -164,6 +168,8 @@ def _start(m: Machine, value: Value, sources: list[Cell]) -> None:
             _start(m, content.table, sources)
         elif isinstance(content, Rec | Const):
             _elements(m, option)
+            if isinstance(content, Rec) and number_types.of(content):  # an array, around its items
+                sources.extend(x.cell for x in m.reachable(content) if isinstance(x, Ref))
 
     m.each(value, check)
 
@@ -181,9 +187,10 @@ def run_ahead(m: Machine, value: Value, any_order: bool = False) -> tuple[Seq, f
         with m.setting(reads=reads, handed_out=set(m.handed_out or ())):
             items = elements(m, value, any_order)
     finally:
-        m.refuse_exits(
-            mark, "raise", "an iterator may raise inside `try`, part-way", "make it a list"
-        )
+        # Anything but an iterator raises before its first item, or not at all.
+        if any(isinstance(option, Lazy) for _, option in options(value)):
+            cause = "an iterator may raise inside `try`, part-way"
+            m.refuse_exits(mark, "raise", cause, "make it a list")
     if outer is not None:
         outer |= reads
     changed = [

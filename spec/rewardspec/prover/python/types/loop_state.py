@@ -21,6 +21,7 @@ from rewardspec.prover.python.state.values import (
     Str,
     Value,
     Writes,
+    choose,
     is_none,
     merge,
     pair,
@@ -28,8 +29,8 @@ from rewardspec.prover.python.state.values import (
     sequence,
     substituted,
 )
+from rewardspec.prover.python.types import number_types, summaries
 from rewardspec.prover.python.types import sequences as sq
-from rewardspec.prover.python.types import summaries
 from rewardspec.prover.python.types.iteration import entry_part
 
 SHORTEN = "carry only numbers and bools from pass to pass, or bound the list's length to 8 or fewer"
@@ -149,32 +150,49 @@ class _Same(Carried):
         return self.start
 
 
-def _flags(value: Value) -> dict[str, Term] | None:
-    """The terms that make up a number or a bool, either of which may also be None."""
+Flags = dict[str | type, Term]
+
+
+def _flags(value: Value) -> Flags | None:
+    """The terms that make up a number or a bool, either of which may also be None.
+
+    A class is the key of a flag that says that the number is of that subclass of float.
+    """
     if isinstance(value, Bool):
         return {"bool": t.indicator(value.term)}
     if isinstance(value, Num):
-        return {
-            "number": value.term,
-            "float": t.indicator(value.is_float),
-            "nan": t.indicator(value.nan),
-        }
+        is_float, nan = t.indicator(value.is_float), t.indicator(value.nan)
+        return {"number": value.term, "float": is_float, "nan": nan}
+    if isinstance(value, Rec) and number_types.of(value) and issubclass(value.cls, float):
+        return (_flags(number_types.plain(value)) or {}) | {value.cls: ONE}
     if is_none(value):
         return {"none": ONE}
-    if isinstance(value, Alt) and len(value.options) == 2:
-        for (guard, none), (_, other) in (value.options, value.options[::-1]):
-            if is_none(none) and (flags := _flags(other)):
-                return flags | {"none": t.indicator(guard)}
-    return None
+    if not isinstance(value, Alt):
+        return None
+    kinds: Flags = {}
+    rest: list[tuple[Term, Value]] = []
+    for guard, option in value.options:
+        if is_none(option):
+            kinds["none"] = t.indicator(guard)
+        elif isinstance(option, Rec) and _flags(option):
+            kinds[option.cls] = t.indicator(guard)
+            rest.append((guard, number_types.plain(option)))
+        else:
+            rest.append((guard, option))
+    number = choose(rest)
+    return (_flags(number) or {}) | kinds if isinstance(number, Num | Bool) else None
 
 
-def _from_flags(flags: dict[str, Term]) -> Value:
-    def holds(name: str) -> Term:
+def _from_flags(flags: Flags) -> Value:
+    def holds(name: str | type) -> Term:
         return t.le(ONE, flags.get(name, ZERO))
 
     value: Value = NONE
     if "number" in flags:
         value = Num(flags["number"], holds("float"), holds("nan"))
+        for cls in (key for key in flags if isinstance(key, type)):
+            inner = Num(flags["number"], t.TRUE, holds("nan"))
+            value = merge(holds(cls), Rec(cls, {number_types.VALUE: inner}), value)
     elif "bool" in flags:
         value = Bool(holds("bool"))
     return merge(holds("none"), NONE, value)
@@ -184,11 +202,11 @@ def _from_flags(flags: dict[str, Term]) -> Value:
 class _Number(Carried):
     """A number, a bool or None. Each of its `_flags` that changes is a state of a recurrence."""
 
-    varying: frozenset[str] = frozenset()
-    variables: dict[str, Term] = field(default_factory=dict)
+    varying: frozenset[str | type] = frozenset()
+    variables: Flags = field(default_factory=dict)
 
     @property
-    def before(self) -> dict[str, Term]:
+    def before(self) -> Flags:
         return _flags(self.start) or {}
 
     def stand_in(self, now: Pass) -> Value:
@@ -197,12 +215,12 @@ class _Number(Carried):
         size = now.limit or (INFINITY if is_float is ONE else 2**1000)
         double = is_float is ONE or size <= 2**53
 
-        def variable(flag: str) -> Symbol:
+        def variable(flag: str | type) -> Symbol:
             if flag == "number":
                 return Symbol(t.fresh_name(), sort, -size, size, double)
             return Symbol(t.fresh_name(), Sort.INT, 0, 1)
 
-        self.variables = {flag: t.local(variable(flag)) for flag in sorted(self.varying)}
+        self.variables = {flag: t.local(variable(flag)) for flag in sorted(self.varying, key=str)}
         return _from_flags(self.before | self.variables)
 
     def widened(self, end: Value) -> Carried:
@@ -357,7 +375,7 @@ class _Summarised(Carried):
     """The latest stand-in, or the start."""
 
     def stand_in(self, now: Pass) -> Value:
-        source = summaries.Source((self.name,), now.outer, now.index)
+        source = summaries.Source(("loop summary", self.name), now.outer, now.index)
         self.current = summaries.any_value(self.kinds, source)
         if isinstance(self.start, Str):
             self.current = merge(t.eq(now.index, ZERO), self.start, self.current)

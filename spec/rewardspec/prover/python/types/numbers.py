@@ -22,8 +22,10 @@ from rewardspec.prover.python.state.values import (
     choose,
     describe,
     is_none,
+    options,
     real,
 )
+from rewardspec.prover.python.types import number_types
 
 INF, MINUS_INF = t.const(INFINITY), t.const(-INFINITY)
 BOUND_IT = "bound the value, as in Annotated[float, Field(ge=0, le=1)]"
@@ -39,8 +41,8 @@ def number(value: Value) -> Num | None:
             return Num(t.indicator(term))
         case Const() if isinstance(plain := unwrapped(value), Num):
             return plain
-        case Alt(options) if all(number(option) for _, option in options):
-            return number(choose([(guard, number(option) or option) for guard, option in options]))
+        case Alt(kinds) if all(number(option) for _, option in kinds):
+            return number(choose([(guard, number(option) or option) for guard, option in kinds]))
     return None
 
 
@@ -49,7 +51,19 @@ def is_ordinary(value: Value) -> bool:
     return (x := number(value)) is not None and (x.is_float is TRUE or x.term.size <= LARGEST)
 
 
+def comparable(value: Value) -> Num | None:
+    """As `number`, for one of numpy's scalars too. Only its order is that of the number."""
+    return number(choose([(guard, number_types.plain(x)) for guard, x in options(value)]))
+
+
 def need_number(m: Machine, value: Value, user: str) -> Num:
+    """As `need_builtin_number`, for a user to which only the value matters, and not the type."""
+    if (x := number(value)) is not None:
+        return x
+    return need_builtin_number(m, m.each(value, number_types.plain), user)
+
+
+def need_builtin_number(m: Machine, value: Value, user: str) -> Num:
     """The operand of something that raises TypeError for None, a str or a collection."""
 
     def convert(option: Value) -> Value:
@@ -70,6 +84,9 @@ def need_number(m: Machine, value: Value, user: str) -> Num:
 
 
 def need_int(m: Machine, value: Value, user: str) -> Term:
+    for _, option in options(value):
+        if number_types.of(option) and isinstance(number_types.plain(option), Bool):
+            raise Unsupported(f"numpy's bool as {user} is not modelled")
     converted = need_number(m, value, user)
     m.raise_if(converted.is_float, TypeError)
     return t.floor(converted.term)
@@ -81,6 +98,11 @@ def infinite(term: Term) -> Term:
 
 def is_infinite(x: Num) -> Term:
     return t.and_(x.is_float, t.not_(x.nan), infinite(x.term))
+
+
+def is_finite(x: Num) -> Term:
+    """For a float."""
+    return t.not_(t.or_(x.nan, infinite(x.term)))
 
 
 def is_zero(x: Num) -> Term:
@@ -148,6 +170,10 @@ def add(m: Machine, a: Num, b: Num) -> Num:
 
 def negate(a: Num) -> Num:
     return Num(t.neg(a.term), a.is_float, a.nan)
+
+
+def absolute(a: Num) -> Num:
+    return Num(t.absolute(a.term), a.is_float, a.nan)
 
 
 def subtract(m: Machine, a: Num, b: Num) -> Num:

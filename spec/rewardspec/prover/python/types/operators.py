@@ -14,7 +14,7 @@ from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import binders, string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import Sort, Term
-from rewardspec.prover.python.state.constants import TABLES, lower
+from rewardspec.prover.python.state.constants import TABLES
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.values import (
     Bool,
@@ -30,7 +30,7 @@ from rewardspec.prover.python.state.values import (
     options,
 )
 from rewardspec.prover.python.types import comparisons as cmp
-from rewardspec.prover.python.types import containers, formatting, numbers, strings
+from rewardspec.prover.python.types import containers, formatting, number_types, numbers, strings
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import Lazy, View, run_ahead
 
@@ -58,6 +58,7 @@ _LOGIC: dict[type, Callable[[Term, Term], Term]] = {
     ast.BitOr: t.or_,
     ast.BitXor: lambda a, b: t.not_(t.eq(a, b)),
 }
+ORDER = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _TYPES = (type, UnionType, NoneType)
 
 
@@ -96,46 +97,33 @@ def binary(m: Machine, op: type, a: Value, b: Value) -> Value:
 
 def _binary(m: Machine, op: type, p: Value, q: Value) -> Value:
     a, b = cmp.builtin(m, p), cmp.builtin(m, q)
+    if op is ast.Mod and isinstance(a, Str):
+        return formatting.interpolated(m, a, q)
+    if kind := number_types.of(a) or number_types.of(b):
+        return kind.binary(m, op, p, q)
     if (op in _ARITHMETIC and numbers.number(a) and numbers.number(b)) or (
         op in _LOGIC and isinstance(a, Bool) and isinstance(b, Bool)
     ):
         return binary(m, op, a, b)
     if op is ast.Add and isinstance(a, Str) and isinstance(b, Str):
         return Str(string_terms.concatenate(a.term, b.term))
-    if op is ast.Mod and isinstance(a, Str):
-        return formatting.interpolated(m, a, q)
     if op is ast.Mult:
         for repeated, times in ((a, b), (b, a)):
             if isinstance(repeated, Seq | Str) and numbers.number(times):
                 return _repeat(m, repeated, numbers.need_int(m, times, "`*`"))
-    if (
-        isinstance(a, Seq)
-        and isinstance(b, Seq)
-        and op is ast.Add
-        and a.kind is b.kind in (list, tuple)
-    ):
-        return containers.new(m, replace(a, parts=a.parts + b.parts))
+    if isinstance(a, Seq) and isinstance(b, Seq) and a.kind is b.kind:
+        if op is ast.Add and a.kind in (list, tuple):
+            return containers.new(m, replace(a, parts=a.parts + b.parts))
+        if op is ast.BitAnd and a.kind is Counter:
+            return containers.common(m, a, b)
+        if op is ast.BitOr and a.kind is dict:
+            return m.allocate(containers.updated(m, a, b))
     if op in containers.SET_OPERATIONS and all(map(containers.is_set_like, (a, b))):
         return containers.combine(m, op, p, q)
-    if (
-        op is ast.BitAnd
-        and isinstance(a, Seq)
-        and isinstance(b, Seq)
-        and a.kind is b.kind is Counter
-    ):
-        return containers.common(m, a, b)
-    if op is ast.BitOr and isinstance(a, Seq) and isinstance(b, Seq) and a.kind is b.kind is dict:
-        return m.allocate(containers.updated(m, a, b))
-    if (
-        op is ast.BitOr
-        and all(isinstance(x, Const) and type(x.obj) in _TYPES for x in (a, b))
-        and not is_none(a)
-    ):
-        return Const(lower(m, a) | lower(m, b))
-    if op is ast.BitOr and all(
-        isinstance(x, Const) and type(x.obj) is re.RegexFlag for x in (a, b)
-    ):
-        return Const(lower(m, a) | lower(m, b))
+    if op is ast.BitOr and isinstance(a, Const) and isinstance(b, Const):
+        are_types = type(a.obj) in _TYPES and type(b.obj) in _TYPES and a.obj is not None
+        if are_types or type(a.obj) is type(b.obj) is re.RegexFlag:
+            return Const(a.obj | b.obj)
     _mismatch(m, op, a, b)
 
 
@@ -160,12 +148,16 @@ def in_place(m: Machine, op: type, a: Value, b: Value) -> Value:
         return binary(m, op, a, b)
 
     def apply(target: Value) -> Value:
+        if kind := number_types.of(target):
+            return m.each(b, lambda each: kind.in_place(m, op, target, each))
         content = m.load(target.cell) if isinstance(target, Ref) else target
         if isinstance(content, Seq) and content.kind not in (tuple, frozenset, range):
             if op is not ast.Add or content.kind is not list:
                 raise Unsupported(
                     f"this operator on a {content.kind.__name__}, in place, is not modelled"
                 )
+            if any(number_types.of(option) for _, option in options(b)):
+                raise Unsupported("`+=` of a list and an array is not modelled", "use `extend`")
             containers.extend(m, target, b)
             return target
         return binary(m, op, target, b)
@@ -176,10 +168,16 @@ def in_place(m: Machine, op: type, a: Value, b: Value) -> Value:
 def unary(m: Machine, op: type, value: Value) -> Value:
     if op is ast.Not:
         return Bool(t.not_(cmp.truth(m, value)))
-    if op is ast.Invert or any(isinstance(m.view(option), Seq) for _, option in options(value)):
-        raise Unsupported("this unary operator is not modelled here")
-    x = numbers.need_number(m, value, "a sign")
-    return numbers.negate(x) if op is ast.USub else x
+
+    def apply(option: Value) -> Value:
+        if kind := number_types.of(option):
+            return kind.unary(m, op, option)
+        if op is ast.Invert or isinstance(m.view(option), Seq):
+            raise Unsupported("this unary operator is not modelled here")
+        x = numbers.need_builtin_number(m, option, "a sign")
+        return numbers.negate(x) if op is ast.USub else x
+
+    return apply(value) if numbers.number(value) else m.each(value, apply)
 
 
 def less(m: Machine, a: Value, b: Value, or_equal: bool = False) -> Term:
@@ -198,12 +196,32 @@ def less(m: Machine, a: Value, b: Value, or_equal: bool = False) -> Term:
 def _less(m: Machine, a: Value, b: Value, or_equal: bool) -> Term:
     if numbers.number(a) and numbers.number(b):
         return less(m, a, b, or_equal)
+    if kind := number_types.of(a) or number_types.of(b):
+        return cmp.truth(m, kind.binary(m, ast.LtE if or_equal else ast.Lt, a, b))
+    if isinstance(a, Str) and isinstance(b, Str):
+        return (
+            t.not_(strings.precedes(b.term, a.term))
+            if or_equal
+            else strings.precedes(a.term, b.term)
+        )
     if isinstance(a, Seq) and isinstance(b, Seq) and a.kind in cmp.SETS and b.kind in cmp.SETS:
         return t.and_(cmp.subset(m, a, b), t.TRUE if or_equal else t.not_(cmp.subset(m, b, a)))
     _mismatch(m, ast.LtE if or_equal else ast.Lt, a, b)
 
 
-def compare(m: Machine, op: type, a: Value, b: Value) -> Term:
+def compare(m: Machine, op: type, a: Value, b: Value) -> Value:
+    """A bool, unless a library's type makes something else of it."""
+
+    def both(p: Value, q: Value) -> Value:
+        kind = number_types.of(p) or number_types.of(q)
+        return kind.binary(m, op, p, q) if kind else Bool(_compare(m, op, p, q))
+
+    if op in ORDER and any(number_types.of(x) for _, x in (*options(a), *options(b))):
+        return m.each(a, lambda p: m.each(b, lambda q: both(p, q)))
+    return Bool(_compare(m, op, a, b))
+
+
+def _compare(m: Machine, op: type, a: Value, b: Value) -> Term:
     match op:
         case ast.Lt | ast.LtE:
             return less(m, a, b, op is ast.LtE)

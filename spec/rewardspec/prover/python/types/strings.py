@@ -21,9 +21,9 @@ from rewardspec.prover.logic.string_terms import (
     literal,
 )
 from rewardspec.prover.logic.terms import FALSE, ONE, ZERO, Sort, Term
-from rewardspec.prover.python.state.constants import NotConstant, lower
+from rewardspec.prover.python.state.constants import NotConstant, lift, lower
 from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.registry import method
+from rewardspec.prover.python.state.registry import function, method
 from rewardspec.prover.python.state.values import (
     NONE,
     Bool,
@@ -47,7 +47,7 @@ from rewardspec.prover.python.types.iteration import elements
 
 MAX_DIGITS = 4300
 """CPython converts no longer int to or from text."""
-_UNLIMITED, _SPACE = integer(-1), string(" ")
+_UNLIMITED, _SPACE, _NO_TEXT = integer(-1), string(" "), string("")
 _WORD = regular.compiled(r"\S+")
 _LINE_BREAK = "\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]"
 
@@ -83,6 +83,13 @@ def _repeat_facts(result: Term, text: Term, times: Term) -> Iterable[Term]:
 repeated = Operation(
     "*", Sort.TEXT, lambda s, n: s * n if len(s) * n < 10**6 else None, _repeat_facts
 )
+
+
+def _order_facts(is_before: Term, a: Term, b: Term) -> Iterable[Term]:
+    yield t.eq(is_before, t.not_(t.or_(t.eq(a, b), precedes(b, a))))
+
+
+precedes = Operation("<", Sort.BOOL, str.__lt__, _order_facts)
 
 
 def _predicate(name: str, enough: str, needed: str) -> None:
@@ -249,6 +256,36 @@ _replaced = Operation("replace", Sort.TEXT, str.replace, _replace_facts, machine
 @method(str, "replace")
 def _replace(m: Machine, s: Str, old: Value, new: Value, count: Value = _UNLIMITED, /) -> Value:
     return Str(_replaced(s.term, need_text(m, old), need_text(m, new), _small(m, count)))
+
+
+@function(str.maketrans)
+def _maketrans(m: Machine, x: Value, y: Value, z: Value = _NO_TEXT, /) -> Value:
+    texts = [constant(m, each, "a translation") for each in (x, y, z)]
+    try:
+        table = str.maketrans(*texts)
+    except (TypeError, ValueError) as error:
+        m.throw(type(error))
+    return m.allocate(lift(m, table))
+
+
+@method(str, "translate")
+def _translate(m: Machine, s: Str, table: Value, /) -> Value:
+    content = m.view(table)
+    if not isinstance(content, Seq) or content.kind is not dict:
+        raise Unsupported("`translate` with anything but a dict is not modelled")
+    entries = constant(m, Seq(tuple, content.parts), "a translation")
+    for _, new in entries:
+        if not (new is None or isinstance(new, str) or (type(new) is int and 0 <= new < 0x110000)):
+            raise Unsupported("this translation is not modelled")
+
+    def facts(result: Term, text: Term) -> Iterable[Term]:
+        if all(not isinstance(new, str) or len(new) <= 1 for _, new in entries):
+            yield t.le(length(result), length(text))
+
+    change = Operation(
+        ("translate", entries), Sort.TEXT, lambda x: x.translate(dict(entries)), facts
+    )
+    return Str(change(s.term))
 
 
 def _small(m: Machine, value: Value, most: int = 2**31) -> Term:

@@ -198,7 +198,7 @@ def _keys(value: Value) -> list[Hashable]:
     """What tells the value's kind from the others. A number may be an int or a float."""
     if isinstance(value, Num):
         return [key for key, no in ((int, TRUE), (float, FALSE)) if value.is_float is not no]
-    if isinstance(value, Scalar):
+    if isinstance(value, Scalar) and value.term.sort in (Sort.BOOL, Sort.TEXT):
         return [type(value)]
     if isinstance(value, Const) and (value.obj is None or isinstance(value.obj, Enum)):
         return [id(value.obj)]

@@ -1,0 +1,55 @@
+"""Library functions whose model is plain Python that does the same, which the interpreter reads."""
+
+import functools
+import inspect
+import math
+import statistics
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rewardspec.language.errors import Unsupported
+from rewardspec.prover.python.interpreter import calls
+from rewardspec.prover.python.state import registry
+from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.values import Const, Value
+
+Function = Callable[..., Any]
+
+
+def _same_as(target: Function) -> Callable[[Function], Function]:
+    def register(equivalent: Function) -> Function:
+        @registry.function(target, splits=False)
+        def model(m: Machine, /, *args: Value, **keywords: Value) -> Value:
+            try:
+                inspect.signature(equivalent).bind(*args, **keywords)
+            except TypeError:
+                cause = f"`{target.__name__}` with these arguments is not modelled"
+                raise Unsupported(cause) from None
+            return calls.call(m, Const(equivalent), list(args), keywords)
+
+        return equivalent
+
+    return register
+
+
+@_same_as(math.prod)
+def _prod(iterable: Iterable[Any], /, *, start: Any = 1) -> Any:
+    for item in iterable:
+        start = start * item
+    return start
+
+
+@_same_as(functools.reduce)
+def _reduce(function: Function, iterable: Iterable[Any], initial: Any, /) -> Any:
+    for item in iterable:
+        initial = function(initial, item)
+    return initial
+
+
+@_same_as(statistics.median)
+def _median(data: Iterable[Any]) -> Any:
+    ordered = sorted(data)
+    if not ordered:
+        raise statistics.StatisticsError
+    middle = len(ordered) // 2
+    return ordered[middle] if len(ordered) % 2 else (ordered[middle - 1] + ordered[middle]) / 2

@@ -1,0 +1,61 @@
+"""Writes the manual's table of modelled functions from the registry.
+
+cd tests && python -m support.supported
+"""
+
+import importlib
+import re
+
+from rewardspec.prover.python import library
+from rewardspec.prover.python.state import registry
+from support.proving import ROOT
+
+PAGE = ROOT / "docs/prover.md"
+MODULES = [
+    "builtins", "math", "statistics", "fractions", "decimal", "re", "json", "difflib", "collections",
+    "itertools", "functools", "dataclasses", "types", "typing", "asyncio", "threading", "logging",
+    "warnings", "traceback", "time", "random", "os", "os.path", "importlib.util", "numpy",
+]  # fmt: skip
+INTERNAL = {"assemble"}
+_ELSEWHERE = {"assume", "__setattr__", "open", *INTERNAL}
+"""Not found by name in a module, and either told of in prose or not for users."""
+_CLASS_NAMES = {
+    "mappingproxy": "types.MappingProxyType",
+    "_Environ": "os.environ",
+    "TextIOWrapper": "open(...)",
+}
+_HEADING = "| Module or type | Modelled |\n|---|---|\n"
+
+
+def table():
+    modules = {name: importlib.import_module(name) for name in MODULES}
+    library.load_optional()
+    rows = {name: set() for name in modules}
+    for target, model in registry.FUNCTIONS.values():
+        homes = [name for name, module in modules.items() if vars(module).get(model.name) is target]
+        if homes:  # one module may have imported it from another
+            own = (getattr(target, "__module__", None) or "").lstrip("_")
+            rows[own if own in homes else homes[0]].add(model.name)
+        elif target is not str.maketrans:
+            assert model.name in _ELSEWHERE, f"add the module of {model.name} to MODULES"
+    for cls, name in registry.METHODS:
+        rows.setdefault(_name_of(cls), set()).add(name)
+    rows["str"].add(str.maketrans.__name__)
+    names = {key: sorted(x for x in found if not x.startswith("_")) for key, found in rows.items()}
+    order = [*modules, *sorted(rows.keys() - modules.keys())]
+    return _HEADING + "".join(
+        f"| `{key}` | {', '.join(f'`{name}`' for name in names[key])} |\n"
+        for key in order
+        if names[key]
+    )
+
+
+def _name_of(cls):
+    module = cls.__module__.partition(".")[0]
+    name = cls.__name__ if module == "builtins" else f"{module}.{cls.__name__.rstrip('_')}"
+    return _CLASS_NAMES.get(cls.__name__, name)
+
+
+if __name__ == "__main__":
+    old = re.compile(rf"{re.escape(_HEADING)}(?:\|.*\n)*")
+    PAGE.write_text(old.sub(lambda _: table(), PAGE.read_text()))
