@@ -2,21 +2,35 @@ import json
 
 import pytest
 
+from rewardspec.display.diff import as_json
+from rewardspec.project.settings import Settings
+from rewardspec.release.diff import workflow
+
 HEAD = """\
 from __future__ import annotations
 import enum, math, zlib
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator, model_validator
+from rewardspec import Given
 Unit = Annotated[float, Field(ge=0, le=1)]
 """
 
 
-def diff(project, old, new, status):
-    project.write("old.py", HEAD + old)
-    project.write("new.py", HEAD + new)
-    report = json.loads(project.run("rewardspec diff --json old.py:f new.py:f 2>log", status))
-    return report["results"][0] if report["results"] else report["errors"][0]
+@pytest.fixture
+def diff(tmp_path_factory, monkeypatch):
+    """Compares two sources in this process. Gives the JSON result, or the error."""
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+
+    def compare(old, new, status):
+        monkeypatch.chdir(folder := tmp_path_factory.mktemp("diff"))
+        (folder / "old.py").write_text(HEAD + old)
+        (folder / "new.py").write_text(HEAD + new)
+        rows, errors = workflow.diff([], ["old.py:f", "new.py:f"], "", Settings())
+        assert status == (2 if errors else rows[0].status), errors or rows[0].sentence
+        return errors[0] if errors else json.loads(json.dumps(as_json(rows[0]), allow_nan=False))
+
+    return compare
 
 
 def of(body, parameters="a: Unit, b: bool"):
@@ -33,39 +47,39 @@ def of(body, parameters="a: Unit, b: bool"):
         ("0.1 * b + 0.2 * b", "0.3 * b", "never higher", 0, 0, 0),
     ],
 )
-def test_verdicts_and_gaps(project, old, new, verdict, lower, higher, status):
-    found = diff(project, of(old), of(new), status)
+def test_verdicts_and_gaps(diff, old, new, verdict, lower, higher, status):
+    found = diff(of(old), of(new), status)
     assert found["verdict"] == verdict
     for way, gap in (("lower", lower), ("higher", higher)):
         assert found[way]["gap"] == pytest.approx(gap, abs=2e-9)
         assert found[way]["at_most"] == pytest.approx(gap, abs=2e-9)
 
 
-def test_an_infinite_gap_is_valid_json(project):
-    found = diff(project, of("a"), of("math.inf if b else a"), status=1)
+def test_an_infinite_gap_is_valid_json(diff):
+    found = diff(of("a"), of("math.inf if b else a"), status=1)
     assert (found["verdict"], found["higher"]["gap"]) == ("never lower", "inf")
 
 
-def test_a_crash_is_a_difference_and_doubt_is_not_sameness(project):
-    found = diff(project, of("1 / b"), of("1.0 * b"), status=1)
+def test_a_crash_is_a_difference_and_doubt_is_not_sameness(diff):
+    found = diff(of("1 / b"), of("1.0 * b"), status=1)
     assert "the old reward raises ZeroDivisionError and the new one pays 0.0" in found["sentence"]
-    found = diff(project, of("b"), of("b + (zlib.crc32(bytes([b])) < 0)"), status=3)
-    assert found["verdict"] == "unknown" and "new.py:8" in found["reason"]
-    assert "neither reward returns a number" in diff(project, of("None"), of("'x'"), 3)["reason"]
+    found = diff(of("b"), of("b + (zlib.crc32(bytes([b])) < 0)"), status=3)
+    assert found["verdict"] == "unknown" and "new.py:9" in found["reason"]
+    assert "neither reward returns a number" in diff(of("None"), of("None"), 3)["reason"]
 
 
-def test_weights_are_compared_at_their_defaults_and_then_everywhere(project):
+def test_weights_are_compared_at_their_defaults_and_then_everywhere(diff):
     weighted = "b: bool, *, w: Unit = {}".format
-    found = diff(project, of("w * b", weighted(0.5)), of("w * b", weighted(0.25)), status=1)
+    found = diff(of("w * b", weighted(0.5)), of("w * b", weighted(0.25)), status=1)
     assert "at the default w: up to 0.25 lower when b" in found["sentence"]
-    found = diff(project, of("(w or 0.5) * b", weighted(0.5)), of("w * b", weighted(0.5)), status=1)
-    assert "identical at the default settings" in found["sentence"]
+    found = diff(of("(w or 0.5) * b", weighted(0.5)), of("w * b", weighted(0.5)), status=1)
+    assert "comparable at the default settings" in found["sentence"]
     assert found["lower"]["example"] == {"input": {"b": "True", "w": "0.0"}, "old": 0.5, "new": 0}
     facts = "class F(BaseModel):\n    w: Unit = {}\n" + of("x.w", "x: F")
-    assert diff(project, facts.format(0.5), facts.format(0.75), 1)["higher"]["gap"] == 0.25
+    assert diff(facts.format(0.5), facts.format(0.75), 1)["higher"]["gap"] == 0.25
 
 
-def test_each_version_gets_facts_of_its_own_classes(project):
+def test_each_version_gets_facts_of_its_own_classes(diff):
     source = """
 class Level(enum.Enum):
     LOW = 1
@@ -86,8 +100,8 @@ def f(x: F):
     short = isinstance(x.note, Note) and x.note.short
     return W * (any(i.level is Level.HIGH for i in x.items) and x.extra["bonus"] and short)
 """
-    assert diff(project, f"W = 1{source}", f"W = 1.0{source}", 0)["verdict"] == "identical"
-    assert "up to 0.5 lower" in diff(project, f"W = 1{source}", f"W = 0.5{source}", 1)["sentence"]
+    assert diff(f"W = 1{source}", f"W = 1.0{source}", 0)["verdict"] == "identical"
+    assert "up to 0.5 lower" in diff(f"W = 1{source}", f"W = 0.5{source}", 1)["sentence"]
 
 
 @pytest.mark.parametrize(
@@ -97,9 +111,100 @@ def f(x: F):
         ("a: Unit; b: Unit", "`x.b` was False or True, and is now a float from 0.0 to 1.0"),
     ],
 )
-def test_different_facts_are_named(project, fields, cause):
+def test_different_facts_are_named(diff, fields, cause):
     facts = "class F(BaseModel): {}\n" + of("x.a", "x: F")
-    assert cause in diff(project, facts.format("a: Unit; b: bool"), facts.format(fields), status=2)
+    assert cause in diff(facts.format("a: Unit; b: bool"), facts.format(fields), status=2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("{'score': a} if b else 0.0", "{'score': a / 2} if b else 0.0", "never higher"),
+        ("a", "{'score': a, 'note': b}", "identical"),
+        ("a if b else None", "a / b", "mixed"),
+        ("a if b else None", "a if b else math.nan", "mixed"),
+        ("a if b else 'skip'", "a if b else 'drop'", "mixed"),
+        ("a if b else {'reward': a}", "a if b else {'reward': 0}", "mixed"),
+        ("a if b else None", "None if not b else a", "identical"),
+    ],
+)
+def test_a_dict_pays_its_score_and_other_results_must_be_equal(diff, old, new, verdict):
+    assert diff(of(old), of(new), int(verdict != "identical"))["verdict"] == verdict
+
+
+PLAIN = "@dataclass\nclass F:\n    a: Unit\n"
+HALVING = """class F(BaseModel):
+    a: Unit = 1.0
+    @field_validator("a")
+    @classmethod
+    def half(cls, v): return v / 2
+"""
+PICKY = """class F(BaseModel):
+    a: Unit
+    @model_validator(mode="after")
+    def small(self):
+        if self.a > 0.5: raise ValueError
+        return self
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (PLAIN, PLAIN + "    def __post_init__(self): self.a *= 0.75\n", "up to 0.25 lower"),
+        (HALVING, HALVING, "identical"),
+        (HALVING, HALVING.replace("v / 2", "v / 4"), "up to 0.25 lower"),
+        (HALVING, HALVING.replace("= 1.0", "= 0.5"), "up to 0.5 lower"),
+        (PICKY, PICKY, "identical"),
+        (PICKY, PICKY.replace("0.5", "0.25"), "the new one refuses the facts"),
+        (PICKY.replace("0.5", "0.25"), PICKY, "the old reward refuses the facts"),
+    ],
+)
+def test_each_version_validates_the_same_input_once(diff, old, new, said):
+    reward = "class G(NamedTuple):\n    fs: tuple[F]\n" + of("x.fs[0].a", "x: G")
+    assert said in diff(old + reward, new + reward, int(said != "identical"))["sentence"]
+
+
+def test_a_direction_must_hold_for_a_fact_that_has_a_default(diff):
+    parameters = "b: bool, tokens: Annotated[int, Field(ge=0, le=9999)] = 0"
+    found = diff(of("b * (1 if tokens < 1000 else 0.2)", parameters), of("0.9 * b", parameters), 1)
+    assert (found["verdict"], found["off_defaults"]["new"], found["ranks"]) == (
+        "mixed",
+        0.9,
+        "differ",
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "ranks", "line"),
+    [
+        ("2 * (0.25 * a + 0.5 * b) - 1", "same", (2, -1)),
+        ("0.5 * a + b + 3", "same", (2, 3)),
+        ("0.25 * a + 0.75 * b", "same", None),
+        ("0.75 * a + 0.5 * b", "differ", None),
+        ("0.5 * b", "differ", None),
+        ("-0.25 * a - 0.5 * b", "differ", None),
+        ("0.25 * a + 0.5 * b + (a == 0.3125)", "differ", None),
+    ],
+)
+def test_ranks(diff, new, ranks, line):
+    found = diff(of("0.25 * a + 0.5 * b"), of(new), 1)
+    assert (found["ranks"], found["only_scale_and_shift"]) == (ranks, line is not None)
+    assert (found["scale"], found["shift"]) == (line or (None, None))
+    if ranks == "differ":
+        first, second = found["swap"]
+        assert first["old"] >= second["old"] and first["new"] <= second["new"]
+
+
+def test_a_shift_so_large_that_rounding_makes_ties_changes_ranks(diff):
+    assert diff(of("a"), of("a + 1e17"), 1)["ranks"] == "differ"
+
+
+def test_only_replies_to_one_task_are_ranked(diff):
+    facts = "class F(BaseModel):\n    a: Unit\n    hard: Given[bool]\n"
+    parameters = "x: F, late: bool = False"
+    found = diff(facts + of("x.a", parameters), facts + of("x.a + x.hard - late", parameters), 1)
+    assert (found["ranks"], found["only_scale_and_shift"]) == ("same", False)
 
 
 @pytest.fixture

@@ -58,7 +58,8 @@ def _class_records(domain: Domain) -> list[d.Record]:
 def _subclasses(record: d.Record) -> list[type]:
     found: list[type] = [record.cls]
     for cls in found:
-        found += [each for each in type.__subclasses__(cls) if each not in found]
+        direct: list[type] = type.__subclasses__(cls)
+        found += [each for each in direct if each not in found]
     return found[1:]
 
 

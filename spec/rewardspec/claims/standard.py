@@ -412,7 +412,7 @@ class _Derived:
             member = next((each for each in members if each.name == name), None)
             if member is None or not isinstance(domain, d.Record):
                 break
-            domain, field = member.domain, field.inside(domain, member)
+            field, domain = field.inside(domain, member), member.domain
         whole = isinstance(domain, d.Int | d.Choice) and str(field) == self.spec.outranks
         if not whole or field.role is not Role.SUBSTANCE:
             raise SpecError(
@@ -423,7 +423,7 @@ class _Derived:
         return field
 
     def outranking(self) -> tuple[str, ...]:
-        notes = (f"right: a valid response with more `{self._decisive()}`",)
+        notes: tuple[str, ...] = (f"right: a valid response with more `{self._decisive()}`",)
         if self.fields(Role.GATE) or self.fields(Role.GROUNDING):
             notes += (
                 "at the same closed gates or partial grounding, a wrong one may tie, or earn up to 0",

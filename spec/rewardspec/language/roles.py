@@ -1,8 +1,11 @@
 """What each field of a facts model means to the reward. Type checkers see `Gate[bool]` as `bool`."""
 
+import inspect
+from collections.abc import Callable
 from enum import Enum
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
+from rewardspec.language.annotations import resolve
 from rewardspec.language.errors import SpecError
 
 
@@ -51,6 +54,11 @@ def declared_roles(record: type) -> dict[str, Role]:
         if found:
             roles[name] = found.pop()
     return roles
+
+
+def parameter_role(function: Callable[..., Any], name: str) -> Role | None:
+    hint = resolve(function, inspect.signature(function).parameters[name])
+    return next(iter(_roles_in(hint)), None)
 
 
 def _roles_in(hint: Any) -> set[Role]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rewardspec.claims import by_role
+from rewardspec.claims import by_role, pairing
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
 from rewardspec.prover.logic import doubles, string_terms
@@ -231,3 +231,11 @@ def _assemble(m: Machine, record: Value, values: Value) -> Value:
         ]
         return replace(sequence(dict, entries), ordered=len(entries) < 2)
     return _record(m, domain, given)
+
+
+@registry.function(pairing.unless_refused, splits=False)
+def _unless_refused(m: Machine, build: Value, values: Value) -> Value:
+    mark = len(m.exits)
+    with m.setting(catching=m.catching + 1, error_class_matters=False):
+        ends = m.attempt(m.state, lambda: calls.call(m, build, [values], {}))
+    return m.join([*((each.state, NONE) for each in m.take_exits(mark, "raise")), *ends])

@@ -48,7 +48,7 @@ def example(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> Example:
             )
     rows = [[name, short(value)] for name, value in named.items()]
     rows += [[f"{name}() gives, in turn,", given] for name, given in outside.items()]
-    lines = [] if outside else _reproduce(check.predicate, [named], short)
+    lines = [] if outside else reproduce(check.predicate, [named], short)
     return Example(
         {name: exact(value) for name, value in named.items()},
         rows,
@@ -59,7 +59,7 @@ def example(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> Example:
     )
 
 
-def _reproduce(function: Any, calls: list[dict[str, Any]], show: Printer) -> list[str]:
+def reproduce(function: Any, calls: list[dict[str, Any]], show: Printer) -> list[str]:
     kinds = inspect.signature(function).parameters
     name = show.name(function) if hasattr(function, "__qualname__") else "score"
     lines = []
@@ -99,7 +99,7 @@ def _of_standard(
             [path, *(short(x[path]) if path in x else "(none)" for x in columns)] for path in paths
         ]
         rows = [row for row in rows if row[1] != row[2]]
-    lines = _reproduce(score, calls, short)
+    lines = reproduce(score, calls, short)
     if trial.error:
         return Example(arguments, rows, outcome(trial), lines)
     keywords = keyword_only(score)

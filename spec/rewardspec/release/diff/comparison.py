@@ -2,35 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from rewardspec.claims.claim import Check, Claim, Example, Result, Verdict
+from rewardspec.claims.claim import Result, Verdict
 from rewardspec.claims.pairing import Pairing, pair
-from rewardspec.language.errors import Place
-from rewardspec.language.invariant import assume
+from rewardspec.language import domain as d
+from rewardspec.language.roles import Role, parameter_role
 from rewardspec.language.spec import Spec
-from rewardspec.prover import runner
 from rewardspec.prover.attempt import Options
-
-ROUNDING = 1e-9
-"""A gap is proved to be the largest to within this much, where the solver can."""
-
-
-@dataclass(frozen=True)
-class Witness:
-    """An input, and what each reward gave when it was run: a number, or why there was none."""
-
-    values: dict[str, Any]
-    example: Example
-    old: float | str
-    new: float | str
-
-    @property
-    def gap(self) -> float:
-        if isinstance(self.old, str) or isinstance(self.new, str):
-            return math.nan
-        return abs(self.new - self.old)
+from rewardspec.prover.two_versions import Versions, Witness, paying, same_outcome
+from rewardspec.release.diff import ranks
+from rewardspec.release.diff.questions import ROUNDING, Questions
+from rewardspec.release.diff.ranks import Ranking
 
 
 @dataclass(frozen=True)
@@ -54,22 +38,27 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScoreChange:
     lower: Gap
     higher: Gap
     breaks: Witness | None = None
-    """An input on which just one of the two gives a number."""
+    """An input on which the two differ in more than a number: one raises, say, or returns None."""
     doubt: Result | None = None
     """What the prover said of a question that stayed open."""
     pinned: tuple[str, ...] = ()
     off_defaults: bool = False
     """The two are identical at their defaults, and this is about the other settings."""
     assumptions: tuple[str, ...] = ()
+    elsewhere: Witness | None = None
+    """An input, off the defaults, on which it goes the way that it never does at them."""
+    only_at_defaults: bool = False
+    """Such an input was neither found nor ruled out."""
+    ranking: Ranking = field(default_factory=Ranking)
 
     @property
     def verdict(self) -> str:
         lower, higher = self.lower.witness, self.higher.witness
-        if self.breaks or (lower and higher):
+        if self.breaks or self.elsewhere or (lower and higher):
             return "mixed"
         if self.doubt:
             return "unknown"
@@ -92,55 +81,55 @@ def compare(
     old: Spec[...],
     new: Spec[...],
     options: Options = Options(),  # noqa: B008
-) -> Comparison:
-    """At each version's default weights and, if nothing differs there, at all others."""
-    shipped, general = pair(old, new, at_defaults=True), pair(old, new, at_defaults=False)
-    found = _Prover(shipped, new, options).compare()
-    if found.verdict != "identical" or shipped.pinned == general.pinned:
-        return found
-    return replace(_Prover(general, new, options).compare(), off_defaults=True)
+) -> ScoreChange:
+    """At each version's default weights, and then at all others."""
+    pairings = (
+        pair(old, new, lambda default: default.changed or default.is_weight),
+        pair(old, new, lambda default: default.changed),
+        pair(old, new),
+    )
+    distinct = {pairing.pinned: _Prover(pairing, new, options) for pairing in pairings}
+    prover, *wider = distinct.values()
+    found = prover.compare()
+    while found.comparable and wider:
+        prover = wider.pop(0)
+        found = replace(prover.compare(), off_defaults=True)
+    for other in wider:
+        if not found.elsewhere and (found := other.confirm_direction(found)).elsewhere:
+            prover = other
+            prover.compare_kinds()
+    if found.verdict == "identical":
+        return replace(found, ranking=ranks.UNCHANGED)
+    known = [gap.witness for gap in (found.lower, found.higher) if gap.witness]
+    known += [found.elsewhere] if found.elsewhere else []
+    ranking = ranks.ranking(prover.questions, _set_by_the_task(new), known, prover.pay_alike)
+    return replace(found, ranking=ranking)
 
 
-def _number(reward: Callable[..., Any]) -> Callable[..., Any]:
-    """The reward, with NaN wherever it raises or returns something else than a number."""
-
-    def pay(*values: Any) -> Any:
-        try:
-            return reward(*values) + 0
-        except Exception:
-            return math.nan
-
-    return pay
-
-
-def _outcome(reward: Callable[..., Any], values: dict[str, Any]) -> float | str:
-    try:
-        paid = reward(*values.values())
-    except Exception as error:
-        return f"raises {type(error).__name__}"
-    is_number = isinstance(paid, int | float) and paid == paid
-    return paid + 0 if is_number else f"returns {paid!r}"
+def _set_by_the_task(spec: Spec[...]) -> frozenset[str]:
+    """What a group's replies share: all that follows a record; or else weights, and what is Given."""
+    names = list(spec.parameters)
+    if names and isinstance(spec.parameters[names[0]], d.Record):
+        return frozenset(names[1:])
+    return frozenset(
+        name
+        for name, parameter in spec.signature.parameters.items()
+        if type(parameter.default) is float or parameter_role(spec.score, name) is Role.GIVEN
+    )
 
 
 class _Prover:
-    def __init__(self, pairing: Pairing, spec: Spec[...], options: Options) -> None:
-        self.pairing, self.spec, self.options = pairing, spec, options
-        self.namespace: dict[str, Any] = getattr(spec.score, "__globals__", {})
+    def __init__(self, pairing: Pairing, new: Spec[...], options: Options) -> None:
+        self.pairing, self.old, self.new = pairing, paying(pairing.old), paying(pairing.new)
+        self.questions = Questions(Versions(pairing, new, options.patience), options)
+        self._ask, self._witness = self.questions.ask, self.questions.witness
         self.doubt: Result | None = None
+        self.pay_alike: bool | None = None
+        """Whether the two differ in nothing but the numbers that they pay."""
 
-    def compare(self) -> Comparison:
-        old, new = _number(self.pairing.old), _number(self.pairing.new)
-
-        def same(*values: Any) -> Any:
-            before, after = old(*values), new(*values)
-            assume(before == before or after == after)
-            return before == after
-
-        def both_pay(*values: Any) -> Any:
-            return math.isnan(old(*values)) == math.isnan(new(*values))
-
-        result = self._ask(same)
-        found = Comparison(
+    def compare(self) -> ScoreChange:
+        result = self._ask(same_outcome(self.pairing))
+        found = ScoreChange(
             Gap(), Gap(), pinned=self.pairing.pinned, assumptions=tuple(result.assumptions)
         )
         if result.verdict is Verdict.PROVED:
@@ -148,11 +137,33 @@ class _Prover:
         if result.verdict is Verdict.VACUOUS:
             reason = "neither reward returns a number for any input"
             return replace(found, doubt=replace(result, reason=reason))
-        paying = self._ask(both_pay)
-        self.doubt = paying if paying.verdict is Verdict.UNKNOWN else None
-        lower, higher = self._gap(old, new), self._gap(new, old)
-        breaks = self._witness(paying.counterexample)
+        breaks = self.compare_kinds()
+        lower, higher = self._gap(self.old, self.new), self._gap(self.new, self.old)
         return replace(found, lower=lower, higher=higher, breaks=breaks, doubt=self.doubt)
+
+    def compare_kinds(self) -> Witness | None:
+        """An input on which they differ in more than a number."""
+        kinds = self._ask(same_outcome(self.pairing, numbers_too=False))
+        breaks = self._witness(kinds.counterexample)
+        if breaks and breaks.old == breaks.new:  # two objects that look alike, and are not `==`
+            reason = f"each reward {breaks.old}, which cannot be compared"
+            kinds, breaks = Result(Verdict.UNKNOWN, reason=reason, at=kinds.place), None
+        self.pay_alike = {Verdict.PROVED: True, Verdict.REFUTED: False}.get(kinds.verdict)
+        self.doubt = kinds if self.pay_alike is None else None
+        return breaks
+
+    def confirm_direction(self, found: ScoreChange) -> ScoreChange:
+        """What has a default may be a fact, so "never higher" has to hold off the defaults too."""
+        if not found.verdict.startswith("never"):
+            return found
+        low, high = (self.new, self.old) if found.lower.witness else (self.old, self.new)
+        alike = same_outcome(self.pairing, numbers_too=False)
+        result = self._ask(
+            lambda *values: alike(*values) and not low(*values) > high(*values) + ROUNDING, 0.5
+        )
+        if result.counterexample:
+            return replace(found, elsewhere=self._witness(result.counterexample))
+        return found if result.verdict is Verdict.PROVED else replace(found, only_at_defaults=True)
 
     def _gap(self, above: Callable[..., Any], below: Callable[..., Any]) -> Gap:
         """A maximum over doubles can turn on the last bit, so it is sought in whole steps."""
@@ -192,21 +203,3 @@ class _Prover:
         if not (gap.witness or gap.negligible):
             self.doubt = self.doubt or never
         return gap
-
-    def _ask(
-        self, predicate: Callable[..., Any], share: float = 1.0, maximise: bool = False
-    ) -> Result:
-        inputs = self.pairing.inputs
-        check = Check(predicate, inputs, maximise=maximise, calls=lambda *values: [values])
-        place = Place.of(self.spec.score)
-        claim = Claim(self.spec.name, "", place, lambda: [check], self.namespace)
-        options = replace(self.options, timeout=self.options.timeout * share)
-        [(_, result)] = runner.prove([replace(claim, spec=self.spec)], options)
-        return result
-
-    def _witness(self, example: Example | None) -> Witness | None:
-        if example is None:
-            return None
-        values = {name: eval(text, self.namespace) for name, text in example.arguments.items()}
-        old, new = _outcome(self.pairing.old, values), _outcome(self.pairing.new, values)
-        return Witness(values, example, old, new)

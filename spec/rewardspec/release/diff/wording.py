@@ -4,21 +4,27 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
-from rewardspec.prover.search.printing import Printer
-from rewardspec.release.diff.comparison import ROUNDING, Comparison, Gap, Witness
+from rewardspec.prover.two_versions import Witness
+from rewardspec.release.diff.comparison import Gap, ScoreChange
+from rewardspec.release.diff.questions import ROUNDING
 
 _LISTED = 4
-_SHOW = Printer({}, {})
 
 
-def heading(found: Comparison) -> str:
+def heading(found: ScoreChange) -> str:
     """The verdict, with the tolerance if its proof needed one."""
     other = {"never higher": found.higher, "never lower": found.lower}.get(found.verdict)
-    return found.verdict + f" (within {ROUNDING:g})" * bool(other and other.at_most)
+    limits = [f"within {ROUNDING:g}"] if other and other.at_most else []
+    limits += [_at_defaults(found).strip()] if other and found.only_at_defaults else []
+    return f"{found.verdict} ({', '.join(limits)})" if limits else found.verdict
 
 
-def sentence(found: Comparison, extraction_changed: bool = False) -> str:
-    defaults = f" at the default {' and '.join(found.pinned)}" * bool(found.pinned)
+def _at_defaults(found: ScoreChange) -> str:
+    return f" at the default {' and '.join(found.pinned)}" if found.pinned else ""
+
+
+def sentence(found: ScoreChange, extraction_changed: bool = False) -> str:
+    defaults = _at_defaults(found)
     if found.verdict == "identical":
         same = f"the reward is identical for all facts{defaults}"
         if extraction_changed:
@@ -30,30 +36,58 @@ def sentence(found: Comparison, extraction_changed: bool = False) -> str:
     if found.lower == found.higher == Gap() and not found.breaks:
         clauses = ["no difference was found, but none was ruled out"]
     if breaks := found.breaks:
-        old, new = (outcome(each) for each in (breaks.old, breaks.new))
-        clauses.insert(0, f"the old reward {old} and the new one {new} {_when(breaks, found)}")
+        clauses.insert(0, _both(breaks, found.pinned))
     claim = {True: "are comparable", False: "are not comparable", None: "may not be comparable"}[
         None if found.comparable and extraction_changed else found.comparable
     ]
     opening = f"Scores {claim}{defaults}"
     if found.off_defaults:
-        opening = f"The reward is identical at the default settings. At others, scores {claim}"
-    extraction = " The text extraction also changed, which no proof covers." * extraction_changed
-    return f"{opening}: {'; '.join(filter(None, clauses))}.{extraction}"
+        opening = f"Scores are comparable at the default settings. At others, they {claim}"
+    more = f" Off the defaults, {_both(found.elsewhere, ())}." if found.elsewhere else ""
+    if extraction_changed:
+        more += " The text extraction also changed, which no proof covers."
+    return f"{opening}: {'; '.join(filter(None, clauses))}.{more}"
+
+
+def _both(witness: Witness, pinned: tuple[str, ...]) -> str:
+    old, new = outcome(witness.old), outcome(witness.new)
+    return f"the old reward {old} and the new one {new} {_when(witness, pinned)}"
+
+
+def ranks(found: ScoreChange) -> str:
+    """What the change does to training, which sees only the differences within a group."""
+    ranking, where = found.ranking, "" if found.elsewhere else _at_defaults(found)
+    if ranking.ranks == "unknown" and found.breaks:
+        return "Ranks are not compared, since the two do not pay a number for the same replies."
+    order = {
+        "same": f"Ranks are the same{where}: every pair of replies keeps its order.",
+        "differ": "Ranks differ: some pair of replies changes its order.",
+        "unknown": "It is not settled whether every pair of replies keeps its order.",
+    }[ranking.ranks]
+    if ranking.affine:
+        line = f"new = {ranking.scale:.9g} * old"
+        if ranking.shift:
+            line += f" {'-' if ranking.shift < 0 else '+'} {abs(ranking.shift):.9g}"
+        return f"{order} The change is only a positive scale and a shift: {line}."
+    if ranking.ranks == "differ":
+        return order
+    if ranking.affine is None:
+        return f"{order} It is not settled whether the change is only a scale and a shift."
+    return f"{order} The change is more than a scale and a shift, so advantages differ."
 
 
 def outcome(paid: float | str) -> str:
     return paid if isinstance(paid, str) else f"pays {paid!r}"
 
 
-def _clause(found: Comparison, gap: Gap, way: str) -> str:
+def _clause(found: ScoreChange, gap: Gap, way: str) -> str:
     if gap.at_most == 0:
         return "" if found.breaks else f"never {way}"
     if gap.negligible:
         return f"never {way} by more than rounding ({ROUNDING:g})"
     if gap.witness is None:
         return f"no input was found where it is {way}, but that is not proved"
-    size, when = f"{gap.witness.gap:.9g}", _when(gap.witness, found)
+    size, when = f"{gap.witness.gap:.9g}", _when(gap.witness, found.pinned)
     if gap.tight:
         return f"up to {float(f'{gap.witness.gap:.9f}'):.9g} {way} {when}"
     if gap.at_most is not None:
@@ -61,8 +95,8 @@ def _clause(found: Comparison, gap: Gap, way: str) -> str:
     return f"{size} {way} {when}, and perhaps more elsewhere"
 
 
-def _when(witness: Witness, found: Comparison) -> str:
-    free = {name: value for name, value in witness.values.items() if name not in found.pinned}
+def _when(witness: Witness, pinned: tuple[str, ...]) -> str:
+    free = {name: value for name, value in witness.leaves.items() if name not in pinned}
     facts: dict[str, Any] = {}
     for position, (name, value) in enumerate(free.items()):
         prefix = "" if position == 0 and _fields(value) else name
@@ -78,7 +112,7 @@ def _when(witness: Witness, found: Comparison) -> str:
 def _fields(value: Any) -> Mapping[str, Any] | None:
     if isinstance(value, dict) and value and all(str(key).isidentifier() for key in value):
         return value
-    return _SHOW.fields(value)
+    return None
 
 
 def _leaves(value: Any) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from rewardspec.project import session
 from rewardspec.project.settings import Settings, load_settings
 from rewardspec.release import targets
 from rewardspec.release.diff import revision, wording
-from rewardspec.release.diff.comparison import Comparison, compare
+from rewardspec.release.diff.comparison import ScoreChange, compare
 from rewardspec.release.diff.revision import Export
 from rewardspec.source.fingerprint import late_imports
 
@@ -32,7 +32,7 @@ class RewardDiff:
     name: str
     old: _Version | None
     new: _Version | None
-    found: Comparison | None = None
+    found: ScoreChange | None = None
     doubt: str | None = None
     """Why the comparison is not settled."""
 
@@ -162,8 +162,8 @@ def _in_git_terms(text: str, copies: list[Export | None]) -> str:
     return text
 
 
-def _doubt(found: Comparison | None, copies: list[Export | None]) -> str | None:
-    if found is None or found.doubt is None:
+def _doubt(found: ScoreChange | None, copies: list[Export | None]) -> str | None:
+    if found is None or (doubt := found.doubt or found.ranking.doubt) is None:
         return None
-    reason = found.doubt.as_json()["reason"]
-    return _in_git_terms(reason + f"; {found.doubt.advice}" * bool(found.doubt.advice), copies)
+    reason = doubt.as_json()["reason"]
+    return _in_git_terms(f"{reason}; {doubt.advice}" if doubt.advice else reason, copies)

@@ -39,7 +39,8 @@ def refusing_errors(m: Machine) -> Iterator[None]:
     try:
         yield
     finally:
-        m.refuse_exits(mark, "raise", "a validator raises inside `try`")
+        if m.error_class_matters:
+            m.refuse_exits(mark, "raise", "a validator raises inside `try`")
 
 
 def default_is_unchanged(member: d.Member) -> bool:

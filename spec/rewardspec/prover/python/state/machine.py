@@ -109,6 +109,8 @@ class Machine:
     """How deeply such loops have nested."""
     catching: int = 0
     """How many `try` bodies enclose this point."""
+    error_class_matters: bool = True
+    """False where every error is caught alike, so that it is harmless if pydantic rewraps one."""
     handling: Value = Poison("a bare `raise` outside `except` is not modelled")  # noqa: RUF009
     reads: set[Cell] | None = None
     """Set while an iterator is run ahead of its consumer: the cells that it depends on."""

@@ -1,0 +1,43 @@
+"""Asks the prover about two versions of a reward, with the user's code in guarded processes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from rewardspec import processes
+from rewardspec.claims.claim import Example, Result
+from rewardspec.language.domain import Domain
+from rewardspec.prover import runner
+from rewardspec.prover.attempt import Options
+from rewardspec.prover.two_versions import Versions, Witness
+
+ROUNDING = 1e-9
+"""Two rewards that are closer than this count as equal."""
+
+
+@dataclass(frozen=True)
+class Questions:
+    versions: Versions
+    options: Options
+
+    def ask(
+        self,
+        predicate: Callable[..., Any],
+        share: float = 1.0,
+        maximise: bool = False,
+        inputs: "dict[str, Domain] | None" = None,
+    ) -> Result:
+        """`share` is of the time limit."""
+        options = replace(self.options, timeout=self.options.timeout * share)
+        [(_, result)] = runner.prove([self.versions.claim(predicate, maximise, inputs)], options)
+        return result
+
+    def witness(
+        self, example: Example | None, choose: Callable[[list[Any]], list[Any]] = list
+    ) -> Witness | None:
+        """`choose` makes one input of the rewards from the example's values."""
+        if example is None:
+            return None
+        work = partial(self.versions.witness, lambda: choose(self.versions.values(example)))
+        return processes.in_child(work, self.options.timeout)
