@@ -2,9 +2,12 @@ import json
 
 import pytest
 
+from rewardspec import Spec
 from rewardspec.display.diff import as_json
 from rewardspec.project.settings import Settings
 from rewardspec.release.diff import workflow
+from rewardspec.release.diff.comparison import compare
+from support.proving import load
 
 HEAD = """\
 from __future__ import annotations
@@ -22,7 +25,7 @@ def diff(tmp_path_factory, monkeypatch):
     """Compares two sources in this process. Gives the JSON result, or the error."""
     monkeypatch.setattr("sys.dont_write_bytecode", True)
 
-    def compare(old, new, status):
+    def run(old, new, status):
         monkeypatch.chdir(folder := tmp_path_factory.mktemp("diff"))
         (folder / "old.py").write_text(HEAD + old)
         (folder / "new.py").write_text(HEAD + new)
@@ -30,7 +33,7 @@ def diff(tmp_path_factory, monkeypatch):
         assert status == (2 if errors else rows[0].status), errors or rows[0].sentence
         return errors[0] if errors else json.loads(json.dumps(as_json(rows[0]), allow_nan=False))
 
-    return compare
+    return run
 
 
 def of(body, parameters="a: Unit, b: bool"):
@@ -163,6 +166,15 @@ PICKY = """class F(BaseModel):
 def test_each_version_validates_the_same_input_once(diff, old, new, said):
     reward = "class G(NamedTuple):\n    fs: tuple[F]\n" + of("x.fs[0].a", "x: G")
     assert said in diff(old + reward, new + reward, int(said != "identical"))["sentence"]
+
+
+def test_an_example_shows_what_the_constructor_is_given():
+    module = load(HALVING + of("x.a", "x: F") + "def g(x: F): return 0.0")
+    witness = compare(Spec("old", module.f), Spec("new", module.g)).lower.witness
+    assert module.f(eval(witness.arguments["x"], vars(module))) == witness.old == 1.0
+    module = load(HALVING.replace(" = 1.0", "") + of("x.a", "x: F") + "def g(x: F): return 0.0")
+    witness = compare(Spec("old", module.f), Spec("new", module.g)).lower.witness
+    assert (witness.reproduce, witness.old) == (["g(x=F(a=1.0))"], 0.5)
 
 
 def test_a_direction_must_hold_for_a_fact_that_has_a_default(diff):

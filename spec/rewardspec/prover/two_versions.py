@@ -1,5 +1,6 @@
 """Puts questions about two versions of a reward to the prover, and runs both on its answers."""
 
+import ast
 import inspect
 import math
 from collections.abc import Callable
@@ -12,11 +13,14 @@ from rewardspec.claims.pairing import Field, Pairing, Refused
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import Place
 from rewardspec.language.invariant import assume
+from rewardspec.language.records import field_names
 from rewardspec.language.spec import Spec
 from rewardspec.prover.search.counterexamples import reproduce
 from rewardspec.prover.search.printing import Printer
+from rewardspec.prover.search.raw_inputs import Origins
 
 _NUMBER, _NAN, _NONE, _OTHER, _RAISES, _REFUSED = range(6)
+_BUILT = "__built__"
 
 
 def _outcome(reward: Callable[..., Any], values: Any) -> tuple[int, Any]:
@@ -91,12 +95,21 @@ class _Printer(Printer):
 
     def plain(self, value: Any) -> Any:
         if (fields := self.fields(value)) is not None or type(value) is dict:
-            return {str(name): self.plain(x) for name, x in (fields or value).items()}
+            parts = value if fields is None else fields
+            return {str(name): self.plain(x) for name, x in parts.items()}
         if type(value) in (list, tuple):
             return [self.plain(item) for item in value]
         return (
             value if value is None or type(value) in (bool, int, float, str) else Shown(self(value))
         )
+
+
+class _Noting(ast.NodeTransformer):
+    """Routes each call in an expression through `_BUILT`."""
+
+    def visit_Call(self, node: ast.Call) -> ast.Call:
+        self.generic_visit(node)
+        return ast.Call(ast.Name(_BUILT, ast.Load()), [node.func, *node.args], node.keywords)
 
 
 class Shown(str):
@@ -127,18 +140,29 @@ class Versions:
         place = Place.of(self.new.score)
         return Claim(self.new.name, "", place, lambda: [check], self.pairing.namespace)
 
-    def values(self, example: Example) -> list[Any]:
-        return [eval(text, self.pairing.namespace) for text in example.arguments.values()]
+    def witness(self, example: Example, choose: Callable[[list[Any]], list[Any]] = list) -> Witness:
+        """Runs the user's code. `choose` makes one input of the rewards from the example's values."""
+        namespace, origins = self.pairing.namespace, Origins()
 
-    def witness(self, values: Callable[[], list[Any]]) -> Witness:
-        """Runs the user's code. `values` is called for each run, which may change what it gets."""
+        def built(make: Any, /, *args: Any, **keywords: Any) -> Any:
+            """Keeps what a record was given, which its validators may have changed."""
+            record = make(*args, **keywords)
+            if isinstance(make, type) and field_names(make) is not None and not args:
+                origins[id(record)] = record, keywords
+            return record
+
+        def values() -> list[Any]:
+            trees = (_Noting().visit(ast.parse(x, mode="eval")) for x in example.arguments.values())
+            codes = (compile(ast.fix_missing_locations(tree), "", "eval") for tree in trees)
+            return choose([eval(code, namespace | {_BUILT: built}) for code in codes])
+
         named = dict(zip(self.pairing.inputs, values(), strict=True))
-        exact = _Printer(self.pairing.namespace, {})
-        short = _Printer(self.pairing.namespace, {}, with_imports=True)
+        exact, short = _Printer(namespace, origins), _Printer(namespace, origins, with_imports=True)
         return Witness(
             {name: exact(value) for name, value in named.items()},
             reproduce(self.new.score, [named], short),
             {name: short.plain(value) for name, value in named.items()},
+            # Each gets values of its own, since a reward may change its arguments.
             self.result(self.pairing.old, values()),
             self.result(self.pairing.new, values()),
         )

@@ -8,6 +8,7 @@ from typing import Any
 from rewardspec import processes
 from rewardspec.claims.claim import Example, Result
 from rewardspec.language.domain import Domain
+from rewardspec.language.errors import SpecError
 from rewardspec.prover import runner
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.two_versions import Versions, Witness
@@ -39,5 +40,8 @@ class Questions:
         """`choose` makes one input of the rewards from the example's values."""
         if example is None:
             return None
-        work = partial(self.versions.witness, lambda: choose(self.versions.values(example)))
-        return processes.in_child(work, self.options.timeout)
+        try:
+            work = partial(self.versions.witness, example, choose)
+            return processes.in_child(work, self.options.timeout)
+        except processes.Died as died:
+            raise SpecError(f"the rewards could not be run on an example: {died}") from None
