@@ -6,7 +6,7 @@ from rich.console import Console
 
 from rewardspec.claims.claim import merged
 from rewardspec.display.verdicts import say
-from rewardspec.prover.two_versions import Witness
+from rewardspec.prover.search.two_versions import Witness
 from rewardspec.release.diff import wording
 from rewardspec.release.diff.comparison import Gap
 from rewardspec.release.diff.ranks import Ranking

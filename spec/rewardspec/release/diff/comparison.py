@@ -11,7 +11,7 @@ from rewardspec.language import domain as d
 from rewardspec.language.roles import Role, parameter_role
 from rewardspec.language.spec import Spec
 from rewardspec.prover.attempt import Options
-from rewardspec.prover.two_versions import Versions, Witness, paying, same_outcome
+from rewardspec.prover.search.two_versions import Versions, Witness, paying, same_outcome
 from rewardspec.release.diff import ranks
 from rewardspec.release.diff.questions import ROUNDING, Questions
 from rewardspec.release.diff.ranks import Ranking

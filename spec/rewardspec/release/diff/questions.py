@@ -11,7 +11,7 @@ from rewardspec.language.domain import Domain
 from rewardspec.language.errors import SpecError
 from rewardspec.prover import runner
 from rewardspec.prover.attempt import Options
-from rewardspec.prover.two_versions import Versions, Witness
+from rewardspec.prover.search.two_versions import Versions, Witness
 
 ROUNDING = 1e-9
 """Two rewards that are closer than this count as equal."""

@@ -15,7 +15,7 @@ from rewardspec.language.errors import SpecError
 from rewardspec.language.roles import Role
 from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.sampler import Sampler
-from rewardspec.prover.two_versions import Versions, Witness, paying
+from rewardspec.prover.search.two_versions import Versions, Witness, paying
 from rewardspec.release.diff.questions import ROUNDING, Questions
 
 _SAMPLES = 100

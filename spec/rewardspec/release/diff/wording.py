@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
-from rewardspec.prover.two_versions import Witness
+from rewardspec.prover.search.two_versions import Witness
 from rewardspec.release.diff.comparison import Gap, ScoreChange
 from rewardspec.release.diff.questions import ROUNDING
 
