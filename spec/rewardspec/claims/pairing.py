@@ -231,7 +231,7 @@ class _Matcher:
 
     def _checked(self, path: str, old: Domain, new: Domain, inside: _InModel) -> _Match:
         bare = [x.inner if isinstance(x, d.Checked) else x for x in (old, new)]
-        inner = self.match(path, *bare, inside)
+        inner = self.match(path, bare[0], bare[1], inside)
         rules = {repr(getattr(getattr(x, "run", None), "__self__", None)) for x in (old, new)}
         if isinstance(new, d.Checked) and new.effect == "narrows" and len(rules) == 1:
             return inner._replace(raw=replace(new, inner=inner.raw))  # the same pattern, say

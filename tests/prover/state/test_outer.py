@@ -73,6 +73,10 @@ HARMLESS = {
 }
 
 
+def doubt(reading):
+    return str([gap.cause for gap in reading.gaps] or reading.machine.draws)
+
+
 def claiming(expression, definitions=""):
     return load(f"{VALUES}{definitions}\n@invariant\ndef claim(x: bool): return {expression} <= 1")
 
@@ -82,7 +86,7 @@ def test_what_loaded_code_can_change_is_refused(name):
     expression, definitions, change = CHANGES[name]
     module = claiming(expression, definitions)
     reading = reading_of(module.claim)
-    assert "is state that" in reading.gaps[0].cause and not solver_proves(reading)
+    assert "is state that" in doubt(reading) and not solver_proves(reading)
     assert module.claim(True)
     exec(change, vars(module))
     assert not module.claim(True)
@@ -99,7 +103,7 @@ def test_what_loaded_code_can_change_is_refused(name):
 def test_another_loaded_module_counts(trainer):
     module = claiming("W * TABLE['a'] * CONFIG.scale")
     other = load(trainer.replace("NAME", module.__name__))
-    assert other.__file__ in reading_of(module.claim).gaps[0].cause
+    assert other.__file__ in doubt(reading_of(module.claim))
 
 
 @pytest.mark.parametrize("name", HARMLESS)
@@ -142,3 +146,39 @@ def test_a_module_that_is_no_longer_loaded_is_still_searched():
     module = claiming("W", CHANGES["global"][1])
     del sys.modules[module.__name__]
     assert not solver_proves(reading_of(module.claim))
+
+
+LOGGING = """
+STEP, TOTAL, DEBUG = 0, 0.0, False
+def enable():
+    global DEBUG
+    DEBUG = True
+class Reward:
+    def __init__(self):
+        self.calls = 0
+    def __call__(self, x):
+        global STEP, TOTAL
+        STEP += 1
+        TOTAL += x
+        self.calls += 1
+        if DEBUG or STEP % 100 == 0:
+            print(f"{self.calls}: {TOTAL}")
+        return PAID
+REWARD = Reward()
+@invariant
+def claim(x: Unit): return 0 <= REWARD(x) <= 1
+"""
+
+
+def test_counters_and_flags_may_steer_logging():
+    reading = reading_of(load(LOGGING.replace("PAID", "x")).claim)
+    assert solver_proves(reading)
+    assert "of the type that it had on import: `STEP`" in reading.machine.notes
+
+
+@pytest.mark.parametrize(
+    "paid", ["x / 2 if DEBUG else x", "x * (STEP < 9)", "x * (self.calls > 9)"]
+)
+def test_they_may_not_steer_the_reward(paid):
+    reading = reading_of(load(LOGGING.replace("PAID", paid)).claim)
+    assert "is state that" in doubt(reading) and not solver_proves(reading)

@@ -131,7 +131,7 @@ def _get(m: Machine, value: Value, name: str) -> Value:
 
 
 def _of_class(m: Machine, cls: type, name: str) -> Value:
-    outer.check_unchanged(name, *cls.__mro__)
+    outer.check_member(cls, name)
     member = static(cls, name)
     if type(cls).__getattribute__ is type.__getattribute__ and static(type(cls), name) is MISSING:
         if issubclass(cls, Enum) and name in cls.__members__:
@@ -166,9 +166,7 @@ def _own_attribute(m: Machine, content: Rec | Const, name: str) -> Value | None:
 
 
 def _of_instance(m: Machine, value: Value, content: Rec | Const, cls: type, name: str) -> Value:
-    outer.check_unchanged(
-        name, *cls.__mro__, *([content.obj] if isinstance(content, Const) else [])
-    )
+    outer.check_member(content.obj if isinstance(content, Const) else cls, name)
     member = static(cls, name)
     shadowed = name in (
         content.fields if isinstance(content, Rec) else getattr(content.obj, "__dict__", ())
@@ -268,6 +266,8 @@ def put(m: Machine, target: Value, name: str, value: Value, forced: bool = False
     """Set an attribute of an object that this call made. `forced` is `object.__setattr__`."""
     scopes.check_name(name)
     content = m.view(target)
+    if isinstance(content, Const) and outer.is_counter(content.obj, name, value):
+        return
     if not isinstance(target, Ref) or not isinstance(content, Rec):
         raise Unsupported(
             f"this changes {describe(content)} that may outlive the call", scopes.PASS_IT_IN

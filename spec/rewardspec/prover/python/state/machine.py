@@ -163,6 +163,12 @@ class Machine:
         """A value that nothing constrains, and a different one on each pass of a loop."""
         return t.apply(Symbol(t.fresh_name(), sort, lo, hi), *self.indices, *args)
 
+    def draw(self, what: str, sort: t.Sort, lo: int = 0, hi: int = 1) -> Term:
+        """Any value at all, which may steer logging. A number that is returned must not depend on it."""
+        term = self.unknown(sort, lo, hi)
+        self.draws[term.data] = self.place, what
+        return term
+
     # The store
 
     def load(self, cell: Cell) -> Value:

@@ -2,43 +2,110 @@
 
 A value that the user's loaded code can change is state, and is refused. Any other is taken as a
 constant, and the verdict names it, since code that is not loaded may still change it.
+
+State that is a number or a flag is read as any value of its type, like the clock. So a step counter
+or a debug flag may steer logging, and no number that is returned may depend on it.
 """
 
 import logging
+from collections.abc import Iterable
 from enum import Enum
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
-from rewardspec.language.errors import Unsupported
+from rewardspec.language.errors import Place, Unsupported
+from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.doubles import INFINITY
 from rewardspec.prover.python.state import provenance, writers
 from rewardspec.prover.python.state.constants import PASS_IT_IN, lift
 from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import Value
+from rewardspec.prover.python.state.values import Bool, Num, Value
 from rewardspec.source import heap
 from rewardspec.source.origin import is_standard
 
 UNCHANGED = "unchanged since import"
+_COUNTERS = (bool, int, float)
+
+
+def _writer(name: str, owners: Iterable[Any]) -> Place | None:
+    return next(filter(None, (writers.writer_of(owner, name) for owner in owners)), None)
 
 
 def check_unchanged(name: str, *owners: Any) -> None:
     """Refuse a name that loaded code can bind again, in any of these namespaces."""
-    for owner in owners:
-        if writer := writers.writer_of(owner, name):
-            raise Unsupported(f"`{name}` is state that {writer} can change", PASS_IT_IN)
+    if writer := _writer(name, owners):
+        raise Unsupported(f"`{name}` is state that {writer} can change", PASS_IT_IN)
+
+
+def _owners(obj: Any) -> list[Any]:
+    """Where an attribute of it can be set."""
+    if heap.is_a(obj, ModuleType):
+        return [obj]
+    return [*obj.__mro__] if heap.is_a(obj, type) else [obj, *type(obj).__mro__]
+
+
+def check_member(owner: Any, name: str) -> None:
+    """Before a lookup, which may find a method. A number is left to `attribute`."""
+    if type(heap.attribute(owner, name)) not in _COUNTERS:
+        check_unchanged(name, *_owners(owner))
+
+
+def _drawn(m: Machine, name: str, obj: Any, owners: list[Any]) -> Value | None:
+    """None if no loaded code changes it."""
+    if type(obj) not in _COUNTERS:
+        check_unchanged(name, *owners)
+    if (writer := _writer(name, owners)) is None:
+        return None
+    m.notes[f"of the type that it had on import: `{name}`"] = None
+    what = f"`{name}`, which is state that {writer} can change"
+    if type(obj) is bool:
+        return Bool(m.draw(what, t.Sort.BOOL))
+    if type(obj) is int:
+        return Num(m.draw(what, t.Sort.INT, -(2**64), 2**64))
+    number = t.rounded(m.draw(what, t.Sort.REAL, -INFINITY, INFINITY))
+    return Num(number, t.TRUE, m.draw(what, t.Sort.BOOL))
+
+
+def _is_counter(name: str, obj: Any, owners: list[Any], value: Value) -> bool:
+    """Whether a write changes nothing, since each read already gives any value of this type."""
+    if type(obj) not in _COUNTERS or not _writer(name, owners):
+        return False
+    if type(obj) is bool:
+        return isinstance(value, Bool)
+    return isinstance(value, Num) and value.is_float is t.truth(type(obj) is float)
+
+
+def _binding(function: FunctionType, name: str, declared_global: bool) -> tuple[Any, Any]:
+    """The cell or the namespace of an outer variable, and its value."""
+    if not declared_global and (cell := heap.cells(function).get(name)):
+        return cell, heap.content(cell)
+    builtin = getattr(function, "__builtins__", {}).get(name, heap.MISSING)
+    return function.__globals__, function.__globals__.get(name, builtin)
+
+
+def set_variable(function: FunctionType, name: str, declared_global: bool, value: Value) -> None:
+    owner, obj = _binding(function, name, declared_global)
+    if not _is_counter(name, obj, [owner], value):
+        raise Unsupported(f"`{name}` is state that outlives the call", PASS_IT_IN)
+
+
+def is_counter(owner: Any, name: str, value: Value) -> bool:
+    """Whether setting this attribute of an object that outlives the call can be ignored."""
+    plain = heap.static(type(owner), "__setattr__") is object.__setattr__
+    plain &= heap.instance_dict(owner) is not None
+    return plain and _is_counter(name, heap.attribute(owner, name), _owners(owner), value)
 
 
 def variable(m: Machine, function: FunctionType, name: str, declared_global: bool) -> Value | None:
     """A variable of a function's closure, its module or the builtins. None if it is unbound."""
-    cell = None if declared_global else heap.cells(function).get(name)
-    names: Any = function.__globals__
-    check_unchanged(name, cell or names)
-    builtin = getattr(function, "__builtins__", {}).get(name, heap.MISSING)
-    obj = heap.content(cell) if cell else names.get(name, builtin)
+    owner, obj = _binding(function, name, declared_global)
+    if drawn := _drawn(m, name, obj, [owner]):
+        return drawn
     if obj is heap.MISSING:
         return None
-    if not _is_fixed(names):
-        _note(m, name, obj, None if cell else names)
+    if not _is_fixed(function.__globals__):
+        _note(m, name, obj, owner if owner is function.__globals__ else None)
     return lift(m, obj)
 
 
@@ -60,13 +127,13 @@ def fixed(m: Machine, call: partial[Any], name: str, obj: Any) -> Value:
 
 def attribute(m: Machine, owner: Any, name: str, obj: Any) -> Value:
     """An attribute of a module, a class or an instance."""
+    if drawn := _drawn(m, name, obj, _owners(owner)):
+        return drawn
     if heap.is_a(owner, ModuleType):
-        check_unchanged(name, owner)
         if not _is_fixed(vars(owner)):
             _note(m, f"{owner.__name__}.{name}", obj, vars(owner))
         return lift(m, obj)
     cls = owner if heap.is_a(owner, type) else type(owner)
-    check_unchanged(name, owner, *cls.__mro__)
     if not heap.is_a(owner, Enum) and not cls.__module__.startswith("rewardspec."):
         _note(m, f"{m.labels.get(id(owner), cls.__name__)}.{name}", obj)
     return lift(m, obj)

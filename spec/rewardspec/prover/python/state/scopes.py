@@ -74,10 +74,11 @@ def read(m: Machine, name: str) -> Value:
 
 def write(m: Machine, name: str, value: Value, frame: Frame | None = None) -> None:
     check_name(name)
-    owner = (frame or m.frames[-1]).owner(name)
-    if not isinstance(owner, Frame):
-        raise Unsupported(f"`{name}` is state that outlives the call", PASS_IT_IN)
-    m.save((owner.serial, name), value)
+    frame = frame or m.frames[-1]
+    if isinstance(owner := frame.owner(name), Frame):
+        m.save((owner.serial, name), value)
+    else:
+        outer.set_variable(frame.function, name, owner, value)
 
 
 def release(m: Machine, frame: Frame) -> None:
