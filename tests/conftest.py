@@ -1,10 +1,14 @@
 import os
+import re
+import shlex
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+
+from support.forked import forked
 
 
 class Project:
@@ -24,15 +28,19 @@ class Project:
 
     def run(self, command, status=0, **env):
         """Standard output and error together."""
-        done = subprocess.run(
-            command,
-            shell=True,
-            cwd=self.root,
-            env=self.env | env,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
+        if not env and re.fullmatch(r"rewardspec [\w ./:=,'-]+", command):  # needs no shell
+            done = forked(shlex.split(command), self.root, self.env)
+            done.stdout += done.stderr
+        else:
+            done = subprocess.run(
+                command,
+                shell=True,
+                cwd=self.root,
+                env=self.env | env,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+            )
         assert status in (None, done.returncode), done.stdout
         assert "Traceback" not in done.stdout, done.stdout
         return done.stdout

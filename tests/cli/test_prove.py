@@ -9,10 +9,15 @@ import textwrap
 import time
 
 import pytest
+from click.testing import CliRunner
 
-from rewardspec.prover import attempt
+from rewardspec.cli import _options
+from rewardspec.cli.prove import command as prove_command
+from rewardspec.processes import in_child
+from rewardspec.project.collect import collect
+from rewardspec.prover import attempt, runner
 from rewardspec.prover.logic.solver import Answer
-from support.proving import PRELUDE, command, load, prove_json, results
+from support.proving import PRELUDE, claims_in, command, load, prove_json, results
 
 TRUE = "@invariant\ndef fine(x: Unit) -> bool:\n    return x <= 1\n"
 FALSE = "@invariant\ndef broken(x: Unit) -> bool:\n    return x < 1\n"
@@ -90,18 +95,112 @@ def test_a_claim_that_loses_its_name_is_still_checked(write):
         ("import no_such_module\n", "ModuleNotFoundError"),
         ("def f(:\n", "SyntaxError"),
         ("raise SystemExit(0)\n", "SystemExit"),
-        ("while True: pass\n", "still loading"),
+        ("import os; os.remove(__file__)\n", "tried to remove"),
         ("class F(BaseModel): a: bool\ndef s(f: F): return 0\nSpec('s', s)\n", "`a` has no role"),
     ],
 )
 def test_a_file_that_does_not_load(write, source, cause):
     write(TRUE, "proofs/other.py")
-    done = command("prove", "--timeout", 3 if "while" in source else 120, cwd=write(source))
+    done = command("prove", "--timeout", 120, cwd=write(source))
     assert done.returncode == 2
     assert f"proofs/p.py:{HEAD + 1}: " in done.stderr
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
     assert "fine" in done.stdout
+
+
+def test_an_import_that_does_not_end(write):
+    folder = write("while True: pass\n")
+    [error] = in_child(lambda: collect([folder], seconds=0.2).errors)
+    assert f"proofs/p.py:{HEAD + 1}: " in error
+    assert "still loading" in error
+
+
+def test_a_training_script_is_not_run(write):
+    folder = write(TRUE)
+    for name in ("train.py", "proofs/grpo.py"):
+        (folder / name).write_text("raise SystemExit(Trainer().train())")
+    done = command("prove", ".", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    assert "Not run, as they show no claim: train.py, proofs/grpo.py." in done.stdout
+
+
+def test_what_a_file_does_on_import_and_on_exit_is_guarded_and_told(write):
+    effects = """
+        import atexit, os, shutil
+        logging.FileHandler("notes", "w")
+        os.system("touch made")
+        atexit.register(shutil.rmtree, "proofs")
+    """
+    folder = write(textwrap.dedent(effects) + TRUE)
+    (folder / "notes").write_text("mine")
+    status, found = prove_json(cwd=folder)
+    assert (status, (folder / "notes").read_text()) == (0, "mine")
+    assert f"proofs/p.py:{HEAD + 4} could not start `touch`" in found["fine"]["assumptions"][-1]
+    assert {path.name for path in folder.iterdir()} == {"notes", "proofs"}
+
+
+def test_an_effect_is_unknown_until_it_is_declared_or_allowed(write):
+    source = """
+        import subprocess
+        def passes(ok):
+            try:
+                return subprocess.call(["touch", "made"]) == 0
+            except:
+                return False
+        @invariant
+        def c(ok: bool):
+            return passes(ok)
+    """
+    folder = write(source)
+    result = prove_json(cwd=folder)[1]["c"]
+    assert (
+        result["reason"] == f"proofs/p.py:{HEAD + 5}: it was stopped when it tried to start `touch`"
+    )
+    assert "`@outside(passes, returns=...)`" in result["advice"]
+    assert not (folder / "made").exists()
+    prove_json("--allow-effects", "--timeout", 0.2, cwd=folder)
+    assert (folder / "made").exists()
+
+
+def test_our_own_interrupt_refutes_nothing():
+    source = """
+        def ask():
+            try:
+                return sum(range(10**5)) and all(x >= 0 for x in range(10**8))
+            except:
+                return False
+        @invariant
+        def c(b: bool):
+            return ask()
+    """
+    assert results(source, timeout=1)["c"].verdict == "unknown"
+
+
+def test_claims_that_share_a_process_get_the_verdicts_that_they_would_alone():
+    module = load(
+        "seen = []\n"
+        "@invariant\ndef remembers(x: Unit):\n    seen.append(x)\n    return len(seen) < 5\n"
+        "@invariant\ndef exits(x: Unit): __import__('os')._exit(0)\n"
+        "@ceiling\ndef most(x: Unit): return x / 2\n" + TRUE + FALSE + VACUOUS
+    )
+    found = dict(runner.prove(claims_in(module), workers=1))
+    assert [found[k].verdict for k in range(6)] == [
+        *("unknown", "unknown", "proved", "proved", "refuted", "vacuous")
+    ]
+    assert (found[2].ceiling, found[4].counterexample.arguments) == (0.5, {"x": "1.0"})
+
+
+def test_a_ceiling_within_at_most_is_proved_without_its_exact_maximum():
+    result = results("@ceiling(at_most=1.5)\ndef c(x: Unit): return math.sin(3 * x) * 0.7")["c"]
+    assert result.verdict == "proved"
+    assert 0.69 < result.highest <= result.bound <= 0.71
+
+
+def test_on_windows_one_line_says_to_use_wsl(monkeypatch):
+    monkeypatch.setattr(_options.sys, "platform", "win32")
+    done = CliRunner().invoke(prove_command)
+    assert (done.exit_code, done.output.count("\n"), "WSL" in done.output) == (2, 1, True)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +223,7 @@ def test_a_file_that_does_not_load(write, source, cause):
 )
 def test_trouble_in_one_claim_is_its_own(write, parameters, body, line, cause):
     folder = write(f"@invariant\ndef odd({parameters}):\n    {body}\n" + TRUE)
-    status, found = prove_json("--timeout", 16 if "while" in body else 120, cwd=folder)
+    status, found = prove_json("--timeout", 2 if "while" in body else 120, cwd=folder)
     assert (status, found["fine"]["verdict"], found["odd"]["verdict"]) == (3, "proved", "unknown")
     assert f"proofs/p.py:{HEAD + line}: " in found["odd"]["reason"]
     assert cause in found["odd"]["reason"]

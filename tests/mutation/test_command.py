@@ -1,14 +1,12 @@
 """`rewardspec prove --mutate` on small projects, and on our own proofs."""
 
 import json
-import subprocess
-import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from support.proving import ROOT, command
+
 HEAD = """\
 from enum import Enum
 from typing import Annotated
@@ -25,8 +23,7 @@ def write(folder, files):
 
 
 def run(folder, *flags):
-    command = [sys.executable, "-m", "rewardspec", "prove", "--mutate", "--timeout", "120", *flags]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    return command("prove", "--mutate", "--timeout", 120, *flags, cwd=folder)
 
 
 class Report:
@@ -60,6 +57,9 @@ def test_a_weak_specification_is_shown_and_nothing_is_written(tmp_path):
     assert "pay(right=True, polite=False) returns 0.5 in place of 0.0" in done.stdout
     assert "retuned  0.5  ->  0.55" in done.stdout
     assert "->  polite\n" not in done.stdout
+    assert (
+        done.stdout.index("1 proved") < done.stdout.index("Trying") < done.stdout.index("survived")
+    )
     assert before == {file: file.read_bytes() for file in tmp_path.rglob("*.py*")}
 
 
@@ -131,7 +131,7 @@ def test_a_change_in_a_method_or_a_default_is_never_called_equivalent(tmp_path):
 def test_an_outside_checker_is_neither_changed_nor_run(tmp_path):
     claims = """
         def judge(text: str) -> bool:
-            open("called", "w")
+            raise SystemExit
             return len(text) > 3
         def pay(text: str) -> float:
             return 0.5 if judge(text) else 0.0
@@ -143,7 +143,6 @@ def test_an_outside_checker_is_neither_changed_nor_run(tmp_path):
     report = Report(tmp_path, {"proofs/claims.py": claims})
     assert report.changed == {"pay"}
     assert report.fates["judge(text)", "True"] == "survived"
-    assert not (tmp_path / "called").exists()
 
 
 def test_a_claim_that_is_already_false_catches_nothing(tmp_path):
@@ -174,6 +173,7 @@ def test_what_cannot_be_mutated_is_an_error(tmp_path, text, cause):
     assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
 
 
+@pytest.mark.slow
 def test_no_mutant_of_the_legal_rewards_survives_and_the_docs_list_the_uncaught():
     report = Report(ROOT)
     uncaught = [x for x in report.mutants if x["fate"] != "caught"]
@@ -182,3 +182,32 @@ def test_no_mutant_of_the_legal_rewards_survives_and_the_docs_list_the_uncaught(
     docs = (ROOT / "docs/mutation.md").read_text("utf-8")
     for mutant in uncaught:
         assert f"| `{mutant['before']}` | `{mutant['after']}` | {mutant['fate']} |" in docs
+
+
+def test_a_mutant_that_would_have_an_effect_is_stopped(tmp_path):
+    claims = """
+        import os
+        def pay(n: Annotated[int, Field(ge=0, le=9)]) -> float:
+            if n > 9:
+                os.remove("notes")
+            return 0.0
+        @invariant
+        def nothing(n: Annotated[int, Field(ge=0, le=9)]) -> bool:
+            return pay(n) == 0
+    """
+    (tmp_path / "notes").write_text("mine")
+    stopped = Report(tmp_path, {"proofs/pay.py": claims}).by_change["n > 9", "True"]
+    assert (stopped["fate"], "tried to remove" in stopped["reason"]) == ("undecided", True)
+    assert (tmp_path / "notes").exists()
+
+
+def test_a_ceiling_catches_a_mutant_only_above_at_most(tmp_path):
+    claims = """
+        def pay(x: Unit) -> float:
+            return 0.5 * x
+        @ceiling(at_most=0.52)
+        def most(x: Unit) -> float:
+            return pay(x)
+    """
+    fates = Report(tmp_path, {"proofs/pay.py": claims}).fates
+    assert (fates["0.5", "0.55"], fates["0.5", "0.45"]) == ("caught", "retuned")

@@ -15,6 +15,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -276,6 +277,20 @@ def test_on_import_an_effect_is_an_error_to_fall_back_from(address):
     with processes.loading(20) as stops, pytest.raises(OSError, match="tried to connect"):
         fetch(address)
     assert [stop.function for stop in stops] == ["fetch"]
+
+
+def test_a_thread_that_is_started_on_import_stays_under_the_guard(folder):
+    loaded = threading.Event()
+
+    def flush():
+        loaded.wait()
+        with pytest.raises(SystemExit):
+            Path("notes").write_text("theirs")
+
+    with processes.loading(20):
+        (thread := threading.Thread(target=flush)).start()
+    loaded.set()
+    thread.join()
 
 
 def test_the_guard_can_be_lifted(tmp_path):

@@ -1,5 +1,6 @@
 """Runs a console script in a fork of one process that has done the slow imports already."""
 
+import atexit
 import multiprocessing
 import os
 import subprocess
@@ -42,4 +43,7 @@ def _run(command, cwd, env, outputs):
     sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = command
     (script,) = entry_points(group="console_scripts", name=Path(command[0]).name)
-    sys.exit(script.load()())
+    try:
+        sys.exit(script.load()())
+    finally:
+        atexit._run_exitfuncs()  # which multiprocessing leaves out

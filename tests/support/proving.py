@@ -4,7 +4,6 @@ import itertools
 import json
 import linecache
 import os
-import subprocess
 import sys
 import textwrap
 import time
@@ -19,6 +18,7 @@ from rewardspec.prover import runner
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.logic.solver import Answer, solve
 from rewardspec.prover.translate import DEEP, read, recursion_limit
+from support.forked import forked
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 120
@@ -87,13 +87,10 @@ def solver_proves(reading, rounds=25, seconds=20):
         )
 
 
-def command(*args, cwd=ROOT, **keywords):
+def command(*args, cwd=ROOT):
     """Run the real `rewardspec` command."""
-    line = [sys.executable, "-m", "rewardspec", *map(str, args)]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GITHUB_")}
-    return subprocess.run(
-        line, cwd=cwd, env=environment, capture_output=True, text=True, timeout=900, **keywords
-    )
+    return forked(["rewardspec", *args], cwd, environment)
 
 
 def prove_json(*args, cwd=ROOT):

@@ -8,7 +8,7 @@ import click
 def _set_guard(context: click.Context, parameter: click.Parameter, allowed: bool) -> None:
     if sys.platform == "win32":
         click.echo(
-            f"error: `rewardspec {context.info_name}` needs Linux or macOS; on Windows, run it in WSL",
+            f"error: `rewardspec {context.command.name}` needs Linux or macOS; on Windows, run it in WSL",
             err=True,
         )
         context.exit(2)

@@ -149,11 +149,9 @@ def show_summary(
     settings: Settings,
 ) -> None:
     proved = [result for result in results if result.verdict is Verdict.PROVED]
-    held = (
-        " Proofs are for all inputs, on IEEE doubles, and each also held under Hypothesis."
-        * bool(proved)
-    )
-    say(console, (f"\n{totals(results, settings)} in {seconds:.1f} s.", "bold"), held)
+    held = " Proofs are for all inputs, on IEEE doubles, and each also held under Hypothesis."
+    total = f"\n{totals(results, settings)} in {seconds:.1f} s."
+    say(console, (total, "bold"), held if proved else "")
     shown = {note for claim in claims for note in claim.notes}
     for note in merged(x for result in proved for x in result.assumptions if x not in shown):
         say(console, f"Assumed: {note}.")

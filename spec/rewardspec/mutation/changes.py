@@ -107,7 +107,7 @@ def _called(call: ast.Call) -> str:
     return ast.unparse(call.func).rpartition(".")[2]
 
 
-def _with(node: N, **fields: Any) -> N:
+def _copy_with(node: N, **fields: Any) -> N:
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
@@ -135,25 +135,25 @@ def _edits(node: ast.AST, parent: ast.AST, in_function: bool) -> Iterator[Edit]:
             elif isinstance(op, ast.Sub):
                 yield Kind.DROP, node, ast.UnaryOp(ast.USub(), right)
             for other in _OPERATORS.get(type(op), ()):
-                yield Kind.SWAP, node, _with(node, op=other())
+                yield Kind.SWAP, node, _copy_with(node, op=other())
             if isinstance(op, ast.Mult | ast.Div) and not isinstance(parent, ast.BinOp):
                 yield Kind.DROP, node, ast.Constant(0.0)
                 yield Kind.NEGATE, node, ast.UnaryOp(ast.USub(), node)
         case ast.AugAssign(op=op):
             yield Kind.DROP, node, ast.Pass()
             for other in _OPERATORS.get(type(op), ()):
-                yield Kind.SWAP, node, _with(node, op=other())
+                yield Kind.SWAP, node, _copy_with(node, op=other())
         case ast.BoolOp(op, values):
             for k, value in enumerate(values):
                 rest = values[:k] + values[k + 1 :]
-                yield Kind.DROP, node, _with(node, values=rest) if rest[1:] else rest[0]
+                yield Kind.DROP, node, _copy_with(node, values=rest) if rest[1:] else rest[0]
                 if not isinstance(value, ast.Compare | ast.Constant):
                     yield Kind.NEGATE, value, _not(value)
-            yield Kind.SWAP, node, _with(node, op=_OPERATORS[type(op)][0]())
+            yield Kind.SWAP, node, _copy_with(node, op=_OPERATORS[type(op)][0]())
         case ast.Compare(ops=ops):
             for k, comparison in enumerate(ops):
                 for other in _OPERATORS[type(comparison)]:
-                    yield Kind.SWAP, node, _with(node, ops=[*ops[:k], other(), *ops[k + 1 :]])
+                    yield Kind.SWAP, node, _copy_with(node, ops=[*ops[:k], other(), *ops[k + 1 :]])
         case ast.UnaryOp(ast.Not() | ast.USub(), operand):
             yield Kind.NEGATE, node, operand
         case ast.If(test) | ast.IfExp(test):
@@ -163,7 +163,7 @@ def _edits(node: ast.AST, parent: ast.AST, in_function: bool) -> Iterator[Edit]:
                 yield from _conditions(test)
         case ast.Call(ast.Name(name), args) if args:
             if name in _FUNCTIONS:
-                yield Kind.SWAP, node, _with(node, func=ast.Name(_FUNCTIONS[name]))
+                yield Kind.SWAP, node, _copy_with(node, func=ast.Name(_FUNCTIONS[name]))
             clamps = name in ("min", "max") and len(args) > 1
             for kept in args if clamps else args[:1] if name in ("abs", "round") else ():
                 if not isinstance(kept, ast.Starred):

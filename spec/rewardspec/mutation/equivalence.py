@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rewardspec.claims.carriers import Case, Incomparable, cases
-from rewardspec.claims.claim import Check, Claim, Verdict, keyword_only
+from rewardspec.claims.claim import Check, Claim, Verdict, positional
 from rewardspec.language import domain as d
 from rewardspec.language.annotations import parameters_of
 from rewardspec.language.domain import Domain
@@ -64,7 +64,7 @@ def compare(reward: Reward, source: Source, text: str, options: Options) -> Comp
 def _compare(reward: Reward, new: Any, case: Case, options: Options) -> Comparison:
     old, carry = reward.function, case.carriers
     domains = {member.name: member.domain for member in case.members}
-    before, after = _positional(old), _positional(new)
+    before, after = positional(old), positional(new)
 
     def carried(values: Any) -> list[Any]:
         return [across(value) for across, value in zip(carry, values, strict=True)]
@@ -92,7 +92,7 @@ def _compare(reward: Reward, new: Any, case: Case, options: Options) -> Comparis
         outcome = f"returns {after(*given)!r}"
     except Exception as error:
         outcome = f"raises {type(error).__name__}"
-    where = f", if `{case.omitted}` is left out" * bool(case.omitted)
+    where = f", if `{case.omitted}` is left out" if case.omitted else ""
     return Comparison(False, example.reproduce[-1], f"{outcome} in place of {paid!r}{where}")
 
 
@@ -127,12 +127,3 @@ def _members(function: Callable[..., Any], domains: dict[str, Domain]) -> list[d
         return d.Member(parameter.name, domains[parameter.name], parameter.name, default)
 
     return [member(each) for each in inspect.signature(function).parameters.values()]
-
-
-def _positional(function: Callable[..., Any]) -> Callable[..., Any]:
-    names = list(inspect.signature(function).parameters)
-    count = len(names) - len(keyword_only(function))
-    keywords = names[count:]
-    return lambda *values: function(
-        *values[:count], **dict(zip(keywords, values[count:], strict=True))
-    )

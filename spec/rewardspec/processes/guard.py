@@ -4,6 +4,7 @@ CPython raises an audit event (PEP 578) before each such step, and an exception 
 cancels the step. Threads and forked workers have the same hook.
 """
 
+import atexit
 import contextlib
 import functools
 import itertools
@@ -11,8 +12,9 @@ import multiprocessing
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rewardspec.processes import landlock, scratch
@@ -28,9 +30,12 @@ class _State:
     confined: bool = False
     on_import: list[Stop] | None = None
     """While the user's code is being imported: what it was stopped from doing."""
+    threads: set[threading.Thread] = field(default_factory=set)
+    """Those that were started under the guard, and stay under it."""
 
 
 state = _State()
+_register = atexit.register
 
 
 class Refused(PermissionError):
@@ -64,13 +69,29 @@ def guarded() -> Iterator[None]:
     added = {name: value for name, value in _environment().items() if name not in os.environ}
     with scratch.diverted():
         os.environ.update(added)
-        state.on = True
+        state.on, earlier = True, set(threading.enumerate())
+        vars(atexit)["register"] = _register_guarded
         try:
             yield
         finally:
+            vars(atexit)["register"] = _register
+            state.threads |= set(threading.enumerate()) - earlier
             state.on = False
             for name in added:
                 os.environ.pop(name, None)
+
+
+def _register_guarded(function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
+    """What the user's module leaves to be done on exit is guarded too, such as a clean-up."""
+
+    def on_exit() -> None:
+        with contextlib.suppress(Interrupt), guarded():
+            function(*args, **keywords)
+
+    if first_of_user(itertools.islice(stack(sys._getframe(1)), 1)):
+        _register(on_exit)
+        return function
+    return _register(function, *args, **keywords)
 
 
 def prepare() -> None:
@@ -143,8 +164,13 @@ def _install() -> None:
 
 
 def _hook(event: str, args: tuple[Any, ...]) -> None:
-    if event in _CHECKS and state.on and (effect := _CHECKS[event](*args)):
-        _stop(*effect, list(stack(sys._getframe(1))))
+    if event not in _CHECKS:
+        return
+    if state.on:
+        if effect := _CHECKS[event](*args):
+            _stop(*effect, list(stack(sys._getframe(1))))
+    elif state.threads and threading.current_thread() in state.threads and _CHECKS[event](*args):
+        raise SystemExit  # ends the thread, in silence
 
 
 def _stop(kind: Kind, what: str, lines: list[Line]) -> None:

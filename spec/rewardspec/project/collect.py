@@ -220,11 +220,8 @@ def _gather(
                 collection.errors.append(f"{error.place or _place(each)}: {error.reason}")
                 continue
             for claim in claims:
-                name = next(
-                    n
-                    for k in itertools.count(1)
-                    if (n := claim.name + f"[{k}]" * (k > 1)) not in names
-                )
+                numbered = (f"{claim.name}[{k}]" for k in itertools.count(2))
+                name = next(x for x in itertools.chain([claim.name], numbered) if x not in names)
                 names.add(name)
                 collection.claims.append(replace(claim, name=name))
                 collection._homes[id(claim.checks)] = folder

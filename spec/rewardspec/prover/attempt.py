@@ -23,6 +23,8 @@ BOUNDARY_INPUTS = 80
 SEARCHED_INPUTS = 4000
 SHORT_LENGTHS = (2, 4, 8)
 _QUICK_REPLAY, _LONG_REPLAY = 3000, 200_000
+"""The most items of a model's lists that are built: in each round, and once at the end."""
+_STYLES = 5
 _PATIENT_ROUNDS = 7
 """Most proofs end within this many rounds. After that, the search takes turns with the solver."""
 
@@ -94,8 +96,10 @@ class Attempt:
                     (x for x in reading.machine.troubles if model.satisfies(x.condition)),
                     self.suspect,
                 )
+            # A model leaves the content of a text open, and each style fills it in another way.
             turn = next(turns)
-            styles = range(5 if turn > 1 else 1) if max_items == _QUICK_REPLAY else range(2)
+            count = _STYLES if turn > 1 else 1
+            styles = range(2 if max_items == _LONG_REPLAY else count)
             suggested, cut = zip(
                 *(reading.raw_input(model, max_items, style) for style in styles), strict=True
             )

@@ -18,11 +18,8 @@ def outcome(trial: Trial) -> str:
         return f"returns {reprlib.repr(trial.value)}"
     message = " ".join(str(error).split())[:200]
     place = blame(error)
-    return (
-        f"raises {type(error).__name__}"
-        + f": {message}" * bool(message)
-        + f" at {place}" * bool(place)
-    )
+    raised = f"{type(error).__name__}: {message}" if message else type(error).__name__
+    return f"raises {raised} at {place}" if place else f"raises {raised}"
 
 
 def example(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> Example:
@@ -86,13 +83,14 @@ def _of_standard(
         {
             path: leaf
             for name, value in call.items()
-            for path, leaf in short.leaves(name * (name != names[0]), value)
+            for path, leaf in short.leaves("" if name == names[0] else name, value)
         }
         for call in calls
     ]
     if len(columns) == 1:
         rows = [[path, short(value)] for path, value in columns[0].items() if value]
-        rows += [["(every other field is False, 0 or empty)"]] * (len(rows) < len(columns[0]))
+        if len(rows) < len(columns[0]):
+            rows.append(["(every other field is False, 0 or empty)"])
     else:
         paths = dict.fromkeys(path for column in columns for path in column)
         rows = [

@@ -96,7 +96,9 @@ class Printer:
             count = len(list(run))
             parts += [item] * count if count < _RUN else [f"*({item} for _ in range({count}))"]
         body = ", ".join(parts)
-        return f"[{body}]" if isinstance(value, list) else f"({body}{',' * (len(parts) == 1)})"
+        if isinstance(value, list):
+            return f"[{body}]"
+        return f"({body},)" if len(parts) == 1 else f"({body})"
 
     def leaves(self, name: str, value: Any) -> Iterator[tuple[str, Any]]:
         """Each plain value inside a value, with the way to it."""
@@ -116,7 +118,10 @@ class Printer:
 def _text(text: str) -> str:
     parts, done = [], 0
     for run in re.finditer(r"(.{1,3}?)\1{29,}", text, re.DOTALL):
-        parts += [repr(text[done : run.start()])] * (run.start() > done)
+        if run.start() > done:
+            parts.append(repr(text[done : run.start()]))
         parts.append(f"{run[1]!r} * {len(run[0]) // len(run[1])}")
         done = run.end()
-    return " + ".join(parts + [repr(text[done:])] * (done < len(text) or not parts))
+    if done < len(text) or not parts:
+        parts.append(repr(text[done:]))
+    return " + ".join(parts)

@@ -11,6 +11,7 @@ from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
 
 MAX_CALLS = 1500
+_Part = tuple[raw_inputs.Path, Domain, RawInput]
 
 
 def shrink(
@@ -40,9 +41,7 @@ def shrink(
     return raw
 
 
-def _candidates(
-    raw: RawInput, found: list[tuple[raw_inputs.Path, Domain, RawInput]], position: int
-) -> Iterator[RawInput]:
+def _candidates(raw: RawInput, found: list[_Part], position: int) -> Iterator[RawInput]:
     path, domain, part = found[position]
     if part != (plainest := raw_inputs.simplest(domain)):
         yield raw_inputs.replaced(raw, path, plainest)
@@ -54,7 +53,7 @@ def _candidates(
             if isinstance(x[1], type(domain)) and len(x[2]) == len(part) and len(x[0]) == len(path)
         ]
         for start, stop in _cuts(len(part), domain.shortest):
-            for group in ([found[position]], twins)[: len(twins)]:
+            for group in _alone_and_together(found[position], twins):
                 if all(len(part) - stop + start >= other.shortest for _, other, _ in group):  # type: ignore[union-attr]
                     yield _all_replaced(
                         raw, [(at, old[:start] + old[stop:]) for at, _, old in group]
@@ -63,10 +62,14 @@ def _candidates(
         twins = [x for x in found if x[1] == domain and x[2] == part]
         for number in _numbers(part, plainest):
             if domain.low <= number <= domain.high:
-                for group in ([found[position]], twins)[: max(len(twins), 1)]:
+                for group in _alone_and_together(found[position], twins):
                     yield _all_replaced(raw, [(at, number) for at, _, _ in group])
     elif isinstance(domain, d.Choice):
         yield from (raw_inputs.replaced(raw, path, k) for k in range(1, part))
+
+
+def _alone_and_together(one: _Part, twins: list[_Part]) -> list[list[_Part]]:
+    return [[one], twins] if len(twins) > 1 else [[one]]
 
 
 def _all_replaced(raw: RawInput, changes: list[tuple[raw_inputs.Path, RawInput]]) -> RawInput:
