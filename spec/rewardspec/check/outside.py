@@ -82,5 +82,6 @@ def stand_in(rubric: Rubric, outside: Mapping[str, str]) -> None:
             checker.attribute,
             staticmethod(replacement) if is_static else replacement,
         )
-        for names in map(vars, _homes(rubric)) if held is real else ():
-            names.update({name: replacement for name, value in names.items() if value is real})
+        for home in _homes(rubric) if held is real else ():
+            for name in [name for name, value in vars(home).items() if value is real]:
+                setattr(home, name, replacement)

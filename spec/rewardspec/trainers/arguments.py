@@ -10,7 +10,9 @@ import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
+
+from annotated_types import Ge, Le
 
 from rewardspec.trainers.errors import CannotCall, cannot_call
 from rewardspec.trainers.usage import Use
@@ -64,6 +66,10 @@ def token_ids(reply: Any) -> list[int]:
     """No tokenizer is known. As with any, equal words get equal ids, and the last ends the text."""
     words = _TOKEN.findall(text_of(reply))
     return [*(zlib.crc32(x.encode(errors="replace")) % _VOCABULARY for x in words), _VOCABULARY]
+
+
+def count_tokens(reply: Reply) -> int:
+    return len(token_ids(reply))
 
 
 def count_turns(reply: Reply) -> int:
@@ -167,9 +173,11 @@ class Column(Argument):
     """What the trainer passes for a dataset without it."""
     optional: bool = False
     """Whether the function can do without it."""
+    is_setting: bool = False
+    """Whether it is a parameter with a default of its own, which few datasets override."""
 
     def columns(self, use: Use) -> dict[str, Use]:
-        if not use.is_read:
+        if not use.is_read or self.is_setting:
             return {}
         column = Use()
         column.absorb(use)
@@ -262,8 +270,10 @@ class Record(Argument):
         read = use.attributes if self.make is SimpleNamespace else use.keys
         fields = dict(self.fields)
         for name in read if self.others else ():
-            optional = read is use.keys and not read[name].required
-            fields.setdefault(name, Column(name, optional=optional))
+            if read is use.keys:
+                fields.setdefault(name, Column(name, optional=not read[name].required))
+            else:
+                fields.setdefault(name, Column(name, default=lambda: None))
         return [(k, v, read.get(k) or Use(whole=use.whole)) for k, v in fields.items()]
 
     def columns(self, use: Use) -> dict[str, Use]:
@@ -307,11 +317,11 @@ class RolloutState(Record):
 class TrainerState:
     """The progress of a run, as in `transformers`."""
 
-    global_step: int = 0
-    max_steps: int = 1000
-    epoch: float = 0.0
-    num_train_epochs: int = 1
-    num_input_tokens_seen: int = 0
+    global_step: Annotated[int, Ge(0)] = 0
+    max_steps: Annotated[int, Ge(1)] = 1000
+    epoch: Annotated[float, Ge(0), Le(1e9)] = 0.0
+    num_train_epochs: Annotated[int, Ge(1)] = 1
+    num_input_tokens_seen: Annotated[int, Ge(0)] = 0
     is_world_process_zero: bool = True
     is_local_process_zero: bool = True
 

@@ -97,9 +97,9 @@ def from_text(text: str, use: Use) -> Any:
     if kind is bool:
         return {"true": True, "false": False}[text.strip().lower()]
     try:
-        value = json.loads(text)
+        value: Any = json.loads(text)
     except ValueError:
         value = ast.literal_eval(text.strip())  # as pandas writes lists and dicts
     if not isinstance(value, int | float if kind in (int, float) else list | tuple | dict):
         raise ValueError(text)
-    return float(value) if kind is float and use.hint else value
+    return float(text) if kind is float and use.hint else value

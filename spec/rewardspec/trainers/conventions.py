@@ -86,7 +86,7 @@ _PARSER = {"parser": a.constant(a.Parser())}
 _EASY_R1 = Record(
     {
         "response": a.TEXT,
-        "response_length": a.Varying("`response_length`", lambda reply: len(a.token_ids(reply))),
+        "response_length": a.Varying("`response_length`", a.count_tokens),
         "ground_truth": _key("ground_truth"),
     }
 )

@@ -12,6 +12,7 @@ import copy
 import importlib
 import importlib.util
 import linecache
+import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -62,7 +63,7 @@ class _Progress:
             for name in each.binds
         }
         classes = [node for node in self.tree.body if isinstance(node, ast.ClassDef)]
-        for function in (x for owner in (self.tree, *classes) for x in owner.body):
+        for function in (*self.tree.body, *(x for owner in classes for x in owner.body)):
             if isinstance(function, Function):
                 parameters = [x for x in ast.walk(function.args) if isinstance(x, ast.arg)]
                 for owner, slot in [
@@ -133,7 +134,9 @@ class _Progress:
             self.notes[why] = None
             own = {x for x in statement.changes if not self.body.is_imported(x)}
             for name in (statement.binds | own) - {"*"}:
-                self.names[name] = Unavailable(why)
+                # A reward is the same without its logs.
+                is_logger = name.strip("_").lower() in ("log", "logger")
+                self.names[name] = logging.getLogger(self.file) if is_logger else Unavailable(why)
 
 
 def _module_level(node: ast.AST) -> Iterator[ast.AST]:

@@ -49,11 +49,11 @@ def total_of(
     return total
 
 
-def _fresh(value: Any) -> Any:
+def fresh(value: Any) -> Any:
     kind = type(value)
     if kind is dict:
-        return {k: v if type(v) in _FIXED else _fresh(v) for k, v in value.items()}
-    return [x if type(x) in _FIXED else _fresh(x) for x in value] if kind is list else value
+        return {k: v if type(v) in _FIXED else fresh(v) for k, v in value.items()}
+    return [x if type(x) in _FIXED else fresh(x) for x in value] if kind is list else value
 
 
 def _parts_read(message: Use | None) -> set[str]:
@@ -61,7 +61,7 @@ def _parts_read(message: Use | None) -> set[str]:
 
 
 class Rubric:
-    def __init__(self, terms: Sequence[Term], types: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, terms: Sequence[Term], types: Mapping[str, str] | None = None) -> None:
         self.terms = tuple(terms)
         self.weights = tuple((term.weight, term.convention.skips_nan) for term in self.terms)
         self.trainer = " and ".join(dict.fromkeys(term.convention.name for term in self.terms))
@@ -81,12 +81,13 @@ class Rubric:
             self.reply.absorb(use)
         self.types = dict(types or {})
         self._chat: bool | None = None
-        for name, hint in self.types.items():
-            self._declare(name, hint)
+        for name, text in self.types.items():
+            self._declare(name, text)
         self._notes: dict[str, None] = {}
         self._calls: dict[tuple[Any, ...], tuple[Call, ...]] = {}
 
-    def _declare(self, name: str, hint: Any) -> None:
+    def _declare(self, name: str, text: str) -> None:
+        hint = type_named(text, "--type")
         column, *keys = name.split(".")
         arguments = [term.passes[column] for term in self.terms if column in term.passes]
         if not keys and any(isinstance(each, Completion) for each in arguments):
@@ -101,12 +102,21 @@ class Rubric:
         use = self.uses[column]
         for key in keys:
             use = use.key(key)
-        use.hint = hint
+        use.hint, use.written = hint, text
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
         """The columns that are read, and of each that is a dict the keys that are."""
         return {name: tuple((use.parsed or use).keys) for name, use in self.uses.items()}
+
+    def uses_with(self, row: Row) -> dict[str, Use]:
+        """What is done with each column of such rows, where they may also override a default."""
+        uses = {name: use for name, use in self.uses.items() if name in row}
+        for term in self.terms:
+            for name, argument in term.passes.items():
+                if isinstance(argument, Column) and argument.is_setting and name in row:
+                    uses.setdefault(name, term.uses[name])
+        return uses
 
     @property
     def key_columns(self) -> tuple[str, ...]:
@@ -179,13 +189,13 @@ class Rubric:
         homes = [sys.modules.get(each.__globals__.get("__name__", "")) for each in self.functions]
         return [*self._notes, *partial_import.notes_of([*self.modules, *homes])]
 
-    def made_up_row(self, key: Any) -> dict[str, Any]:
+    def made_up_row(self, key: Any, every_column: bool = False) -> dict[str, Any]:
         """A row with every column that is read, whose answer is `key`."""
         keys = self.key_columns
         row = {
             name: columns.made_up(use, key) if name in keys else columns.ordinary(name, use)
             for name, use in self.uses.items()
-            if name in keys or use.required or use.keys or (use.hint and name in self.types)
+            if every_column or name in keys or use.required or use.keys or use.written
         }
         if "prompt" in row and self.is_chat({}):
             row["prompt"] = [{"role": "user", "content": row["prompt"]}]
@@ -200,15 +210,15 @@ class Rubric:
         if not rollouts:
             return []
         calls = self.calls(rollouts[0][1])
-        fresh = [(_fresh(reply), _fresh(dict(row))) for reply, row in rollouts]
+        copies = [(fresh(reply), fresh(dict(row))) for reply, row in rollouts]
         found = []
         for term, call in zip(self.terms, calls, strict=True):
             try:
-                found.append(call.rewards(fresh))
+                found.append(call.rewards(copies))
             except (Exception, SystemExit) as error:
                 raise self._blame(term, error) from None
             if Unavailable.used:
-                raise self._blame(term, CannotCall())
+                raise self._blame(term, CannotCall(Unavailable.used[0]))
         return [Score(total_of(each, self.weights), each) for each in zip(*found, strict=True)]
 
     def _blame(self, term: Term, error: BaseException) -> Exception:
@@ -220,7 +230,9 @@ class Rubric:
         used = Unavailable.used[:]
         Unavailable.used.clear()
         if used or isinstance(error, CannotCall):
-            return CannotCall(f"{place}: {term.name} cannot be called: {(used or [error])[0]}")
+            return CannotCall(
+                f"{place}: {term.name} cannot be called: {used[0] if used else error}"
+            )
         if isinstance(error, ImportError):
             return CannotCall(partial_import.failure(error, place))
         if isinstance(error, WrongResult):
@@ -252,7 +264,7 @@ def rubric_of(
     trainer: str | None = None,
     reply: str | None = None,
     given: Mapping[str, Any] | None = None,
-    types: Mapping[str, Any] | None = None,
+    types: Mapping[str, str] | None = None,
 ) -> Rubric:
     own = [1.0 if each.weight is None else each.weight for each in members]
     chosen = [float(each) for each in (own if weights is None else weights)]
@@ -281,6 +293,7 @@ def load_rubric(
     given: Mapping[str, str] | None = None,
     types: Mapping[str, str] | None = None,
     whole: bool = False,
+    values: Mapping[str, Any] | None = None,
 ) -> Rubric:
     """The rubric of some targets. This runs the user's code.
 
@@ -292,12 +305,13 @@ def load_rubric(
         given: Fixed arguments, as expressions in the first target's file.
         types: The types of columns, or of `COLUMN.KEY`, as text.
         whole: Import the files as Python does, and not only what the targets need.
+        values: More fixed arguments, as they are.
     """
-    hints = {name: type_named(text, "--type") for name, text in (types or {}).items()}
-    loaded = [targets.load_target(name, whole) for name in names]
-    values = {k: targets.value_in(loaded[0].module, text) for k, text in (given or {}).items()}
+    loaded = [targets.load_target(name, whole, weights is not None) for name in names]
+    fixed = {k: targets.value_in(loaded[0].module, text) for k, text in (given or {}).items()}
+    fixed |= values or {}
     members = [member for target in loaded for member in target.members]
-    rubric = rubric_of(members, weights, trainer=trainer, reply=reply, given=values, types=hints)
+    rubric = rubric_of(members, weights, trainer=trainer, reply=reply, given=fixed, types=types)
     rubric.modules = [target.module for target in loaded]
     for note in (note for target in loaded for note in target.notes) if weights is None else ():
         rubric.note(note)

@@ -24,23 +24,17 @@ class Target:
     notes: list[str]
 
 
-def load_target(target: str, whole: bool = False) -> Target:
+def load_target(target: str, whole: bool = False, weighted: bool = False) -> Target:
+    """Unless `weighted` by the user, what a script passes as `reward_funcs` has its weights."""
     where, _, text = target.partition(":")
     module = partial_import.load(partial_import.locate(where), whole)
-    if not text.strip():
-        return _of_script(module, where)
-    node = parse(text)
-    notes = []
+    node = parse(text) if text.strip() else None
+    passed = [ast.unparse(found) for found, _ in _settings(module, "reward_funcs")]
+    if node is None or passed == [ast.unparse(node)]:
+        return _of_script(module, Place(str(module.__file__), 0).short_file, weighted)
     if isinstance(node, ast.Attribute):
-        members = _of_method(_value(module, node.value), node.attr)
-    else:
-        members = members_of(_value(module, node), f"`{text}`")
-    if len(members) > 1 and members[0].weight is None:
-        notes = [
-            f"{Place(str(module.__file__), found.lineno)} sets `reward_weights`; to use those, name {where} alone"
-            for found, _ in _settings(module, "reward_weights")
-        ]
-    return Target(module, members, notes)
+        return Target(module, _of_method(_value(module, node.value), node.attr), [])
+    return Target(module, members_of(_value(module, node), f"`{text}`"), [])
 
 
 def parse(text: str) -> ast.expr:
@@ -84,9 +78,9 @@ def _settings(module: ModuleType, name: str) -> Iterator[tuple[ast.expr, Functio
                         yield value, top if isinstance(top, Function) else None
 
 
-def _of_script(module: ModuleType, where: str) -> Target:
+def _of_script(module: ModuleType, where: str, weighted: bool) -> Target:
     funcs = [*_settings(module, "reward_funcs")] or [*_settings(module, "rubric")]
-    weights = [*_settings(module, "reward_weights")]
+    weights = [] if weighted else [*_settings(module, "reward_weights")]
     if not funcs:
         raise SpecError(
             f"{where} passes no `reward_funcs=`, so name the function too, as in {where}:accuracy"

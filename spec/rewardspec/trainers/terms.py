@@ -51,6 +51,7 @@ class Call:
     shared: tuple[tuple[str, Getter], ...]
     batch: Callable[[Any], list[Any]] | None
     reads: Callable[[Sequence[Any]], Rewards]
+    chat: bool
 
     def rewards(self, rollouts: Sequence[Rollout]) -> Rewards:
         shared = {name: get("", {}) for name, get in self.shared}
@@ -167,7 +168,9 @@ class Term:
             passes = {name: each for name, each in passes.items() if name in self._named}
         for name, parameter in self._named.items() if convention.columns else ():
             if name not in passes and name not in convention.shared:
-                passes[name] = Column(name, optional=parameter.default is not parameter.empty)
+                optional = parameter.default is not parameter.empty
+                is_setting = optional and parameter.default is not None
+                passes[name] = Column(name, optional=optional, is_setting=is_setting)
         return passes
 
     def _read_source(self, given: Mapping[str, Any]) -> list[FunctionType]:
@@ -243,6 +246,7 @@ class Term:
             tuple(once.items()),
             convention.batch,
             convention.reads,
+            layout.chat and bool(self.replies),
         )
 
 

@@ -48,6 +48,8 @@ class Use:
     """For a key: whether its absence raises."""
     hint: Any = None
     """Its declared type."""
+    written: str | None = None
+    """The type that the user gave it with `--type`, as they wrote it."""
     item: "Use | None" = None
     parsed: "Use | None" = None
     """What is done with the JSON that it holds."""
@@ -88,6 +90,7 @@ class Use:
         self.tested |= other.tested
         self.required |= other.required
         self.hint = self.hint or other.hint
+        self.written = self.written or other.written
 
 
 @dataclass(eq=False)
@@ -258,8 +261,9 @@ class _Reader:
             return self.call(Known(obj.__func__), [[Known(obj.__self__)], *args], keywords)
         if type(obj) is functools.partial:
             fixed: dict[str, Values] = {k: [Known(v)] for k, v in obj.keywords.items()}
+            bound: list[Values] = [[Known(x)] for x in obj.args]
             given = _Table(fixed | keywords.entries, keywords.rest)
-            return self.call(Known(obj.func), [*([Known(x)] for x in obj.args), *args], given)
+            return self.call(Known(obj.func), [*bound, *args], given)
         if function := self._function(obj):
             return self.call(function, args, keywords)
         if isinstance(obj, type) or type(obj) is FunctionType:
@@ -327,7 +331,7 @@ class _Reader:
             callees = self._attribute([x for x in receiver if isinstance(x, Known)], name)
         results = [self.call(callee, args, keywords) for callee in callees]
         found = _merged(*(each for each in results if each))
-        inputs = [x for x in receiver or () if not isinstance(x, Known)]
+        inputs: Values = [x for x in receiver or () if not isinstance(x, Known)]
         if results and None not in results and not inputs:
             return found
         if inputs and name in ("get", "pop") and args:
@@ -439,6 +443,8 @@ class _Reader:
             tables = [each for each in right if isinstance(each, _Table)]
             self._test(_lookup(list(tables), left, required=False))
             _lose(right := [each for each in right if each not in tables])
+            for use in _uses(right):
+                use.literals += [x for x in _constants(left) if type(x) is str]
             right = _items([each for each in right if not isinstance(each, Use)])
         for one, other in ((left, right), (right, left)):
             for use in _uses(one):

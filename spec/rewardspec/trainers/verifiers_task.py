@@ -93,8 +93,15 @@ class Trace(Data):
                 for k, message in enumerate([*prompt, *messages_of(reply)])
             ]
             task = traces.TraceTask(type=self.task.__name__, data=data)
+            # Left to itself, a trace runs `git` to learn the version of verifiers.
             return traces.Trace.model_construct(
-                task=task, agent=None, nodes=nodes, state=state(), is_completed=True, ok=True
+                task=task,
+                agent=None,
+                verifiers=None,
+                nodes=nodes,
+                state=state(),
+                is_completed=True,
+                ok=True,
             )
 
         return trace

@@ -1,0 +1,109 @@
+"""The types of a dataset's columns, and of a reply, as annotations in source text."""
+
+import types
+import typing
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rewardspec.trainers import columns
+from rewardspec.trainers.usage import Use
+
+_PLAIN = {str: "str", bool: "bool", int: "int", float: "float", type(None): "None"}
+_FINITE = "Annotated[float, Field(allow_inf_nan=False)]"
+MESSAGES = (
+    "Annotated[list[TypedDict('Message', {'role': str, 'content': str})], Field(min_length=1)]"
+)
+_TOOL_CALL = (
+    "TypedDict('ToolCall', {'type': Literal['function'], 'id': NotRequired[str], 'function': "
+    "TypedDict('Function', {'name': str, 'arguments': dict[str, Any]})})"
+)
+
+
+def _record(name: str, keys: Mapping[str, str]) -> str:
+    return f"TypedDict({name!r}, {{{', '.join(f'{key!r}: {hint}' for key, hint in keys.items())}}})"
+
+
+def _union(hints: Iterable[str]) -> str:
+    members = list(dict.fromkeys(hints))
+    if len(members) == 1 or "Any" in members:
+        return "Any" if "Any" in members else members[0]
+    return " | ".join(sorted(members, key=lambda each: each == "None"))
+
+
+def of_values(values: Sequence[Any], use: Use, name: str) -> str:
+    """A type that holds each of the values, less the keys that nothing reads."""
+    members = []
+    for kind in dict.fromkeys(map(type, values)):
+        alike = [value for value in values if type(value) is kind]
+        if kind is float and all(abs(value) < float("inf") for value in alike):
+            members.append(_FINITE)
+        elif kind is list:
+            items = [item for value in alike for item in value]
+            item = of_values(items, _inner(use, use.item), name) if items else "Any"
+            listed = f"list[{item}]"
+            members.append(f"Annotated[{listed}, Field(min_length=1)]" if all(alike) else listed)
+        elif kind is dict:
+            members.append(_of_dicts(alike, use, name))
+        else:
+            members.append(_PLAIN.get(kind, "Any"))
+    return _union(members)
+
+
+def _inner(outer: Use, inner: Use | None) -> Use:
+    return Use(whole=True) if outer.whole or inner is None else inner
+
+
+def _of_dicts(values: Sequence[dict[Any, Any]], use: Use, name: str) -> str:
+    present = dict.fromkeys(key for value in values for key in value)
+    if use.whole or use.positions or use.attributes:
+        # A TypedDict would fix the order of the keys, which such a use can see.
+        items = [item for value in values for item in value.values()]
+        keys = of_values(list(present), Use(), name) if present else "str"
+        return f"dict[{keys}, {of_values(items, Use(whole=True), name) if items else 'Any'}]"
+    read = {}
+    for key in (key for key in present if key in use.keys):
+        found = [value[key] for value in values if key in value]
+        hint = use.keys[key].written or of_values(found, use.keys[key], key)
+        read[key] = hint if len(found) == len(values) else f"NotRequired[{hint}]"
+    if unread := [key for key in present if key not in read]:
+        read[unread[0]] = "NotRequired[None]"  # so that it can be true with none of the others
+    return _record(name, read)
+
+
+def _of_hint(hint: Any) -> str | None:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if isinstance(hint, type) and hint in _PLAIN:
+        return _PLAIN[hint]
+    parts = [_of_hint(each) or "Any" for each in arguments]
+    if origin in (typing.Union, types.UnionType):
+        return _union(parts)
+    if origin in (list, dict) and parts and "Any" not in parts:
+        return f"{origin.__name__}[{', '.join(parts)}]"
+    return None
+
+
+def of_use(use: Use, name: str) -> str:
+    """Without data: the declared type, or else the likeliest for what is done with it."""
+    if hint := use.written or _of_hint(use.hint):
+        return hint
+    kind = columns.kind_of(use)
+    if kind is dict:
+        keys = {key: of_use(part, key) for key, part in use.keys.items()}
+        keys = {k: v if use.keys[k].required else f"NotRequired[{v}]" for k, v in keys.items()}
+        return "dict[str, Any]" if use.whole else _record(name, keys)
+    if kind in (list, tuple, set):
+        return f"Annotated[list[{of_use(use.item or Use(), name)}], Field(min_length=1)]"
+    return "int | float" if kind is float else "str"
+
+
+def of_transcript(message: Use, with_tools: bool) -> str:
+    """Any messages after a prompt. Only a message that calls a tool can lack text."""
+    keys = {"role": "Literal['assistant', 'tool', 'user']", "content": "str"}
+    read = {*message.keys, *message.attributes}
+    extras = ("reasoning_content", "name", "tool_call_id")
+    keys |= {key: "NotRequired[str]" for key in extras if message.whole or key in read}
+    if with_tools:
+        keys["content"] = "str | None"
+    if message.whole or "tool_calls" in read:
+        keys["tool_calls"] = f"NotRequired[list[{_TOOL_CALL}]]"
+    return f"Annotated[list[{_record('Message', keys)}], Field(min_length=1)]"

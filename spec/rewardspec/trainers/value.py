@@ -1,0 +1,240 @@
+"""A rubric as a value: a reward of one reply and one row, for claims, `diff` and `cite`.
+
+The prover reads `__call__`, `group` and `rewards`, and through them the user's very functions.
+"""
+
+import inspect
+import keyword
+import math
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rewardspec.language.annotations import domain_of
+from rewardspec.language.domain import Domain
+from rewardspec.language.errors import SpecError
+from rewardspec.language.receipts import receipts
+from rewardspec.trainers import schema, targets
+from rewardspec.trainers.arguments import Reply, Row, varies
+from rewardspec.trainers.rows import read_rows
+from rewardspec.trainers.rubric import (
+    RewardFailed,
+    Rubric,
+    fresh,
+    load_rubric,
+    rubric_of,
+    total_of,
+    type_named,
+)
+from rewardspec.trainers.terms import Call, Rollout
+from rewardspec.trainers.usage import Use
+
+_MOST_RECEIPTS = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RubricReward:
+    """Several reward functions, called and added as their trainer does. `rubric` makes one."""
+
+    source: Rubric
+    calls: tuple[Call, ...]
+    weights: tuple[tuple[float, bool], ...]
+    columns: tuple[str, ...]
+    """Those that are read, the answer key first. Each is an argument after the reply."""
+    types: tuple[str, ...]
+    optional: tuple[tuple[str, Any], ...]
+    """The columns that a call may leave out, each with a value. A proof is for any of its type."""
+    others: tuple[tuple[str, Any], ...]
+    """The data's other columns. A proof is refused if one is read after all."""
+
+    def __call__(self, reply: Reply, *values: Any, **named: Any) -> float | None:
+        """The reward of a reply, given each column that is read, by position or by name."""
+        return alone(self, reply, self.row(values, named))
+
+    def group(self, replies: Sequence[Reply], *values: Any, **named: Any) -> list[float | None]:
+        """The rewards of several replies to one prompt, scored in one batch."""
+        row = self.row(values, named)
+        return self.totals([(reply, row) for reply in replies])
+
+    def row(self, values: Sequence[Any], named: Mapping[str, Any]) -> Row:
+        rest, optional = self.columns[len(values) :], dict(self.optional)
+        fits = len(values) <= len(self.columns) and all(name in rest for name in named)
+        if not (fits and all(name in named or name in optional for name in rest)):
+            wrong_arguments(self)
+        others = [named[name] if name in named else left_out(self, name) for name in rest]
+        return dict(zip(self.columns, [*values, *others], strict=True))
+
+    def with_others(self, row: Row) -> Row:
+        others = {name: varies("another column", fresh, value) for name, value in self.others}
+        return {**others, **copied(row)}
+
+    def rewards(self, rollouts: Sequence[Rollout]) -> list[list[float | None]]:
+        """For each term, its unweighted reward for each reply of one batch."""
+        whole = [(copied(reply), self.with_others(row)) for reply, row in rollouts]
+        return [call.rewards(whole) for call in self.calls]
+
+    def totals(self, rollouts: Sequence[Rollout]) -> list[float | None]:
+        by_term = self.rewards(rollouts)
+        totals = [total_of(each, self.weights) for each in zip(*by_term, strict=True)]
+        record(self, rollouts, by_term, totals)
+        return totals
+
+    def scores(self, rollouts: Sequence[Rollout]) -> list[float]:
+        """What some recorded calls earn now: NaN where a term fails or gives no finite number."""
+        try:
+            found = self.source.score_batch([(x, {**dict(self.others), **y}) for x, y in rollouts])
+        except RewardFailed:
+            return [math.nan] * len(rollouts)
+        return [
+            x.total or 0.0 if all(math.isfinite(y or 0.0) for y in x.terms) else math.nan
+            for x in found
+        ]
+
+    @cached_property
+    def domains(self) -> tuple[Domain, ...]:
+        return tuple(domain_of(type_named(each, "types=")) for each in self.types)
+
+    @cached_property
+    def reply_type(self) -> str:
+        rubric = self.source
+        if not self.is_chat or rubric.reads_one_message:
+            return "str"
+        return schema.of_transcript(rubric.reply.item or Use(), rubric.reads_transcript)
+
+    @property
+    def is_chat(self) -> bool:
+        return any(call.chat for call in self.calls)
+
+    @property
+    def __name__(self) -> str:
+        return "+".join(term.name for term in self.source.terms)
+
+    @cached_property
+    def __signature__(self) -> inspect.Signature:
+        kind = inspect.Parameter.POSITIONAL_ONLY
+        names = ["reply", *map(variable_for, self.columns)]
+        hints = [type_named(each, "types=") for each in (self.reply_type, *self.types)]
+        pairs = zip(names, hints, strict=True)
+        parameters = [inspect.Parameter(name, kind, annotation=hint) for name, hint in pairs]
+        return inspect.Signature(parameters, return_annotation=float | None)
+
+    def __repr__(self) -> str:
+        terms = " + ".join(f"{term.weight:g} * {term.name}" for term in self.source.terms)
+        return f"<rubric {terms}, of ({', '.join(['reply', *self.columns])})>"
+
+
+def variable_for(column: str) -> str:
+    name = re.sub(r"\W|^(?=\d)", "_", column)
+    return f"{name}_" if keyword.iskeyword(name) or name == "reply" else name
+
+
+def alone(reward: RubricReward, reply: Reply, row: Row) -> float | None:
+    """The prover refuses this for a term that looks at the batch's other replies."""
+    return reward.totals([(reply, row)])[0]
+
+
+def left_out(reward: RubricReward, column: str) -> Any:
+    return fresh(dict(reward.optional)[column])
+
+
+def copied(value: Any) -> Any:
+    """For a reward that changes its arguments. The prover follows such a change, or refuses it."""
+    return fresh(value)
+
+
+def wrong_arguments(reward: RubricReward) -> None:
+    raise TypeError(f"this rubric takes {', '.join(['the reply', *reward.columns])}")
+
+
+def record(
+    reward: RubricReward,
+    rollouts: Sequence[Rollout],
+    by_term: Sequence[Sequence[float | None]],
+    totals: Sequence[float | None],
+) -> None:
+    def lines() -> list[str]:
+        terms, found = reward.source.terms, []
+        for k, ((reply, _), total) in enumerate(zip(rollouts, totals, strict=True)):
+            parts = (f"{x.weight:g} * {x.name} {y[k]}" for x, y in zip(terms, by_term, strict=True))
+            shown = repr(reply) if len(repr(reply)) <= 60 else f"{reply!r:.57}..."
+            found.append(
+                f"{shown} earns {total}" + (f" = {' + '.join(parts)}" if terms[1:] else "")
+            )
+        return found[:_MOST_RECEIPTS]
+
+    if (kept := receipts.get()) is not None and len(kept) < _MOST_RECEIPTS:
+        kept.append(lines)
+
+
+def value_of(source: Rubric, rows: Sequence[Row] | None = None) -> RubricReward:
+    """The columns' types are those that were given, or else those in the rows, or else guessed."""
+    first = dict(rows[0]) if rows else source.made_up_row("42", every_column=True)
+    read, keys = source.uses_with(first), source.key_columns
+    uses = {name: read[name] for name in (*keys, *read) if name in read}
+    hints = []
+    for name, use in uses.items():
+        if rows:
+            hints.append(
+                use.written or schema.of_values([row.get(name) for row in rows], use, name)
+            )
+        elif name == "prompt" and isinstance(first[name], list):
+            hints.append(use.written or schema.MESSAGES)
+        else:
+            hints.append(schema.of_use(use, name))
+    return RubricReward(
+        source,
+        source.calls(first),
+        source.weights,
+        tuple(uses),
+        tuple(hints),
+        optional=tuple((name, first[name]) for name in uses if name not in keys),
+        others=tuple((name, value) for name, value in first.items() if name not in uses),
+    )
+
+
+def rubric(
+    functions: Any,
+    weights: Sequence[float] | None = None,
+    *,
+    data: str | PathLike[str] | Sequence[Row] | None = None,
+    types: Mapping[str, str] | None = None,
+    given: Mapping[str, Any] | None = None,
+    trainer: str | None = None,
+    reply: str | None = None,
+) -> RubricReward:
+    """The reward that a trainer pays, as a function of one reply and the columns that it reads.
+
+    Args:
+        functions: `reward_funcs` itself; or a target as `rewardspec check` takes it, or a list of
+            them. A training script alone gives its own `reward_funcs` and `reward_weights`, and is
+            not run. A path is relative to the calling file, or else to the working folder.
+        weights: `reward_weights`.
+        data: The dataset, or some rows. It says which columns there are, and their types.
+        types: The types of columns, as `--type` takes them.
+        given: Fixed arguments.
+        trainer: The convention, where the parameters' names do not tell it.
+        reply: The parameter that takes the reply, likewise.
+    """
+    folder = Path(sys._getframe(1).f_globals.get("__file__", "")).parent
+
+    def located(path: str | PathLike[str]) -> str:
+        return str(folder / path) if (folder / path).is_file() else str(path)
+
+    listed = [functions] if isinstance(functions, str) else functions
+    options: dict[str, Any] = {"trainer": trainer, "reply": reply, "types": types}
+    if isinstance(listed, list | tuple) and listed and all(isinstance(x, str) for x in listed):
+        names = ["".join((located(x), y, z)) for x, y, z in (x.partition(":") for x in listed)]
+        source = load_rubric(names, weights, values=given, **options)
+    else:
+        members = targets.members_of(functions, "the first argument of `rubric`")
+        source = rubric_of(members, weights, given=given, **options)
+    if isinstance(data, str | PathLike):
+        return value_of(source, read_rows(located(data), source))
+    if data is not None and not len(data):
+        raise SpecError("the data of a rubric has no rows")
+    return value_of(source, None if data is None else list(data))
