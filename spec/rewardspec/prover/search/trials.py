@@ -5,7 +5,7 @@ import contextlib
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -13,6 +13,7 @@ from rewardspec import processes
 from rewardspec.claims.claim import Check
 from rewardspec.claims.stand_ins import Answers, answering
 from rewardspec.language.invariant import AssumptionNotMet
+from rewardspec.language.receipts import Receipt, receipts
 from rewardspec.processes import Stop
 from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
@@ -37,6 +38,8 @@ class Trial:
     stop: Stop | None = None
     answers: tuple[Answers, ...] = ()
     """Of each outside checker."""
+    receipts: tuple[Receipt, ...] = ()
+    """What a rubric paid, if the claim failed."""
 
     @property
     def inconsistent(self) -> bool:
@@ -86,14 +89,21 @@ class Trials:
 
     def run(self, raw: RawInput) -> Trial:
         answers: list[Answers] = []
+        paid: list[Receipt] = []
+        token = receipts.set(paid)
         trial, error, stop = processes.call(self._run, self.patience, raw, answers)
+        receipts.reset(token)
         if stop:
             if stop.kind != "memory":  # a size that no machine has, refused at once
                 (self.effects if stop.is_effect else self.slow).append((raw, stop))
             return Trial(Status.SKIPPED, stop=stop)
         if isinstance(error, AssumptionNotMet | raw_inputs.Refused):
             return _SKIPPED
-        return trial if error is None else Trial(Status.FAILS, error=error, answers=tuple(answers))
+        if error is not None:
+            return Trial(Status.FAILS, error=error, answers=tuple(answers))
+        return (
+            replace(trial, receipts=tuple(paid)) if paid and trial.status is Status.FAILS else trial
+        )
 
     def _run(self, raw: RawInput, log: list[Answers]) -> Trial:
         value = self._call(raw_inputs.build(self.domain, raw), log)
