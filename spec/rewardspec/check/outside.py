@@ -20,6 +20,7 @@ class Checker:
     returns: str
     owner: Any
     """The module or class that holds it, under the last part of its name."""
+    same_answers: bool = False
 
     @property
     def attribute(self) -> str:
@@ -36,7 +37,9 @@ def _homes(rubric: Rubric) -> list[Any]:
     return list(dict.fromkeys([*rubric.modules, *filter(None, map(sys.modules.get, names))]))
 
 
-def checkers(rubric: Rubric, outside: Mapping[str, str]) -> list[Checker]:
+def checkers(
+    rubric: Rubric, outside: Mapping[str, str], same_answers: bool = False
+) -> list[Checker]:
     """Each name is looked up in the reward's modules, and then among their classes' methods."""
     homes = _homes(rubric)
     classes = [x for home in homes for x in vars(home).values() if isinstance(x, type)]
@@ -50,7 +53,7 @@ def checkers(rubric: Rubric, outside: Mapping[str, str]) -> list[Checker]:
             owner, path = sys.modules.get(first), path[1:]
         for part in path:
             owner = getattr(owner, part, None)
-        checker = Checker(name, returns, owner)
+        checker = Checker(name, returns, owner, same_answers)
         if owner is None or not callable(getattr(owner, checker.attribute, None)):
             raise SpecError(f"--outside {name} has no effect: the reward uses no such function")
         found.append(checker)

@@ -39,10 +39,15 @@ class Decision:
     result: Result
     to_repeat: Failure | None = None
     """The user's code may remember earlier calls, so a refutation stands only after `repeat`."""
+    has_gaps: bool = False
+    """Whether some path does what the prover has no model of."""
 
 
-def decide(claim: Claim, options: Options) -> Decision:
-    """Runs the user's code in this process. `runner.prove` gives each claim a process of its own."""
+def decide(claim: Claim, options: Options, search: bool = True) -> Decision:
+    """Runs the user's code in this process. `runner.prove` gives each claim a process of its own.
+
+    Without `search`, no long search for a counterexample follows a proof that fails.
+    """
     started, cpu = time.monotonic(), processes.cpu_seconds()
     deadline = time.process_time() + options.timeout
     try:
@@ -65,7 +70,7 @@ def decide(claim: Claim, options: Options) -> Decision:
     for part, attempt in attempts.items():
         if part < max(attempts):
             attempt.deadline = attempt.deadline_for(1 - _KEPT_FOR_LATER_PARTS)
-        decision = _settle(attempt)
+        decision = _settle(attempt, search)
         if not options.thorough and decision.result.verdict is Verdict.UNKNOWN:
             return decision
         results.append(decision.result)
@@ -85,7 +90,7 @@ def decide(claim: Claim, options: Options) -> Decision:
         seconds=time.monotonic() - started,
         cpu_seconds=processes.cpu_seconds() - cpu,
     )
-    return Decision(result, failure)
+    return Decision(result, failure, any(each.reading.gaps for each in attempts.values()))
 
 
 def repeat(claim: Claim, options: Options, decision: Decision) -> Decision:
@@ -120,7 +125,7 @@ def _is_plain(attempt: Attempt) -> bool:
     return not (attempt.reading.gaps or attempt.check.outside or attempt.check.maximise)
 
 
-def _settle(attempt: Attempt) -> Decision:
+def _settle(attempt: Attempt, search: bool = True) -> Decision:
     trials, place = attempt.trials, attempt.claim.place
     top = ceilings.Ceiling(attempt) if attempt.check.maximise else None
     attempt.try_boundaries()
@@ -128,6 +133,8 @@ def _settle(attempt: Attempt) -> Decision:
     if not proved and trials.failure is None:
         if not attempt.options.thorough:
             return Decision(Result(Verdict.UNKNOWN))
+        if not search:
+            return Decision(explain_unknown.unknown(attempt))
         attempt.search_harder()
     if proved and not trials.valid:
         if attempt.ask(attempt.reading.reached, any_valid=True) is Answer.IMPOSSIBLE:

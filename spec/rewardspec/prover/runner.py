@@ -22,7 +22,7 @@ _GRACE = 2.0
 _MOST_TOGETHER = 25
 
 
-def _prepare(claims: Sequence[Claim]) -> None:
+def prepare(claims: Sequence[Claim]) -> None:
     """Do once what each child would otherwise do again."""
     hypothesis_check.warm_up()
     smt.warm_up()
@@ -61,7 +61,7 @@ def prove(
             decided[position].result.cpu_seconds = time.process_time() - started
         return decided
 
-    _prepare(claims)
+    prepare(claims)
     workers = workers or cores()
     size = max(1, min(len(claims) // (2 * workers), _MOST_TOGETHER))
     # The claims that have a child of their own, and the CPU time that they took before it.

@@ -75,6 +75,12 @@ def read(
     for k, (checker, domain) in enumerate(check.outside):
         reading.outside.append(OutsideCalls(m, reading.unknowns, k, checker, domain))
         reading.outside[-1].install()
+    if "rewardspec.trainers.value" in sys.modules:  # most claims have no rubric, and need not wait
+        from rewardspec.prover import rubric_calls
+
+        rubric_calls.install(
+            m, reading.unknowns, check, lambda other: read(other, place, None, deadline)
+        )
     m.notes |= dict.fromkeys(check.notes)
 
     def run() -> None:

@@ -19,7 +19,7 @@ _TOOL_CALL = (
 )
 
 
-def _record(name: str, keys: Mapping[str, str]) -> str:
+def record(name: str, keys: Mapping[str, str]) -> str:
     return f"TypedDict({name!r}, {{{', '.join(f'{key!r}: {hint}' for key, hint in keys.items())}}})"
 
 
@@ -67,7 +67,7 @@ def _of_dicts(values: Sequence[dict[Any, Any]], use: Use, name: str) -> str:
         read[key] = hint if len(found) == len(values) else f"NotRequired[{hint}]"
     if unread := [key for key in present if key not in read]:
         read[unread[0]] = "NotRequired[None]"  # so that it can be true with none of the others
-    return _record(name, read)
+    return record(name, read)
 
 
 def _of_hint(hint: Any) -> str | None:
@@ -90,7 +90,7 @@ def of_use(use: Use, name: str) -> str:
     if kind is dict:
         keys = {key: of_use(part, key) for key, part in use.keys.items()}
         keys = {k: v if use.keys[k].required else f"NotRequired[{v}]" for k, v in keys.items()}
-        return "dict[str, Any]" if use.whole else _record(name, keys)
+        return "dict[str, Any]" if use.whole else record(name, keys)
     if kind in (list, tuple, set):
         return f"Annotated[list[{of_use(use.item or Use(), name)}], Field(min_length=1)]"
     return "int | float" if kind is float else "str"
@@ -106,4 +106,4 @@ def of_transcript(message: Use, with_tools: bool) -> str:
         keys["content"] = "str | None"
     if message.whole or "tool_calls" in read:
         keys["tool_calls"] = f"NotRequired[list[{_TOOL_CALL}]]"
-    return f"Annotated[list[{_record('Message', keys)}], Field(min_length=1)]"
+    return f"Annotated[list[{record('Message', keys)}], Field(min_length=1)]"

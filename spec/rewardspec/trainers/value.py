@@ -80,9 +80,12 @@ class RubricReward:
 
     def totals(self, rollouts: Sequence[Rollout]) -> list[float | None]:
         by_term = self.rewards(rollouts)
-        totals = [total_of(each, self.weights) for each in zip(*by_term, strict=True)]
+        totals = self.added(by_term)
         record(self, rollouts, by_term, totals)
         return totals
+
+    def added(self, by_term: Sequence[Sequence[float | None]]) -> list[float | None]:
+        return [total_of(each, self.weights) for each in zip(*by_term, strict=True)]
 
     def scores(self, rollouts: Sequence[Rollout]) -> list[float]:
         """What some recorded calls earn now: NaN where a term fails or gives no finite number."""
