@@ -6,8 +6,6 @@ import sysconfig
 from enum import Enum, auto
 from functools import cache
 
-import rewardspec
-
 
 class Origin(Enum):
     USER = auto()
@@ -21,7 +19,7 @@ def _spellings(folder: str) -> tuple[str, str]:
 
 
 _STANDARD = _spellings(sysconfig.get_path("stdlib"))
-_OURS = _spellings(os.path.dirname(rewardspec.__file__))
+_OURS = _spellings(os.path.dirname(os.path.dirname(__file__)))
 
 
 @cache
