@@ -32,12 +32,12 @@ from rewardspec.prover.logic.smt import Model, Unseen
 from rewardspec.prover.logic.string_terms import cut, length, operation_of
 from rewardspec.prover.logic.terms import ZERO, Sort, Term
 
-STEPS, _STEPS_FOR_ONE = 300_000, 40_000
+STEPS, _STEPS_FOR_ONE = 300_000, 80_000
 _MAX_COUNT = 12
 _MAX_LENGTH = 32
 """A larger count, length or offset is left to the arithmetic: each one more is another state."""
 _MAX_FUNCTIONS = 6
-_MAX_PAIRS = 16
+_MAX_PAIRS, _MAX_MEASURED = 16, 6
 _FINDS = (string_terms.find, string_terms.rfind)
 
 
@@ -80,6 +80,10 @@ class _Reading:
                 continue
         for a, b in itertools.islice(self._pairs(support), _MAX_PAIRS):
             self._differ(a, b, t.not_(t.eq(a, b)))
+        measured = [x for x in support if operation_of(x) is length and not age.get(x, 0)]
+        for a, b in itertools.permutations(measured[:_MAX_MEASURED], 2):
+            if model[a] < model[b]:
+                self._differ(a.args[0], b.args[0], t.lt(a, b), shorter=True)
 
     def _said(self, atom: Term) -> Term:
         return atom if self.model[atom] else t.not_(atom)
@@ -172,10 +176,10 @@ class _Reading:
             if inner.word and outer.word[k : k + len(inner.word)] == inner.word
         ]
 
-    def _differ(self, a: Term, b: Term, reason: Term) -> None:
+    def _differ(self, a: Term, b: Term, reason: Term, shorter: bool = False) -> None:
         for outer, inner, k in self._spans(a, b):
             before, after = outer.word[:k], outer.word[k + len(inner.word) :]
-            test = machines.Differs(piped(outer.functions), piped(inner.functions))
+            test = machines.Differs(piped(outer.functions), piped(inner.functions), shorter)
             constraint = Constraint((*before, ENTER, *inner.word, LEAVE, *after), (), test)
             self._add(constraint, reason, *outer.conditions, *inner.conditions)
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum, auto
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from rewardspec.prover.logic.regular.alphabet import CharacterSet, Recasing
 from rewardspec.prover.logic.regular.patterns import (
@@ -144,11 +144,11 @@ class _BestThread(Machine):
 
 
 class Capture(_BestThread):
-    """Writes the last text between marks, if any; or, with `any_one`, any of those or none."""
+    """Writes the text between marks, if any. Of several it writes the last, or any one or none."""
 
-    def __init__(self, graph: Graph, start: Node, any_one: bool = False) -> None:
+    def __init__(self, graph: Graph, start: Node, among: Literal["last", "any"] | None = None):
         super().__init__(graph, start)
-        self.any_one = any_one
+        self.among = among
 
     def _writes(self, phase: _Phase, move: Move, character: str) -> Iterable[tuple[_Phase, str]]:
         phases = [phase]
@@ -159,9 +159,11 @@ class Capture(_BestThread):
     def _marked(self, phase: _Phase, opens: bool) -> list[_Phase]:
         if not opens:
             return [_Phase.AFTER if phase is _Phase.INSIDE else phase]
-        if phase is _Phase.AFTER:
-            return [phase] if self.any_one else []
-        return [_Phase.INSIDE, _Phase.BEFORE if self.any_one else _Phase.PASSED_OVER]
+        if self.among is None:
+            return [_Phase.INSIDE]
+        if self.among == "any":
+            return [phase] if phase is _Phase.AFTER else [_Phase.INSIDE, phase]
+        return [] if phase is _Phase.AFTER else [_Phase.INSIDE, _Phase.PASSED_OVER]
 
 
 class Rewrite(_BestThread):
@@ -179,6 +181,21 @@ class Rewrite(_BestThread):
         if True in move.marks:
             return [(phase, self.new)]
         return [(phase, character if self.copies and phase is _Phase.BEFORE else "")]
+
+
+class Translate(Machine):
+    """A `Rewrite` of one character, which needs no guesses."""
+
+    def __init__(self, old: str, new: str) -> None:
+        super().__init__(None)
+        self.old, self.new = old, new
+        self.sets = frozenset(re.compile(re.escape(character)) for character in old + new)
+
+    def _follow(self, state: Any, character: str) -> Steps:
+        return [(None, self.new if character == self.old else character)]
+
+    def _is_final(self, state: Any) -> bool:
+        return True
 
 
 class Recase(Machine):
@@ -263,11 +280,13 @@ class Differs(Machine):
     `inner` reads only what lies between `ENTER` and `LEAVE`. If the two results differ, so must
     what is written for some character. Neither may change case: the alphabet does not tell a
     character that changes from one that stays.
+
+    With `shorter`, it accepts only if `outer` ever writes less, as it must if its result is shorter.
     """
 
-    def __init__(self, outer: Machine, inner: Machine) -> None:
+    def __init__(self, outer: Machine, inner: Machine, shorter: bool) -> None:
         super().__init__((START, START, False, False), outer, inner)
-        self.outer, self.inner = outer, inner
+        self.outer, self.inner, self.shorter = outer, inner, shorter
 
     def _follow(self, state: Any, character: str) -> Steps:
         outer, inner, inside, differed = state
@@ -276,7 +295,8 @@ class Differs(Machine):
             return
         for a, ours in self.outer.step(outer, character):
             for b, theirs in self.inner.step(inner, character) if inside else [(inner, "")]:
-                yield (a, b, inside, differed or ours != theirs), ""
+                differs = len(ours) < len(theirs) if self.shorter else ours != theirs
+                yield (a, b, inside, differed or differs), ""
 
     def _is_final(self, state: Any) -> bool:
         outer, inner, _, differed = state

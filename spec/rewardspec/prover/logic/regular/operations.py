@@ -7,7 +7,14 @@ import re
 from functools import cache
 from typing import Literal
 
-from rewardspec.prover.logic.regular.machines import Capture, Machine, Recase, Rewrite, Test
+from rewardspec.prover.logic.regular.machines import (
+    Capture,
+    Machine,
+    Recase,
+    Rewrite,
+    Test,
+    Translate,
+)
 from rewardspec.prover.logic.regular.patterns import (
     MATCH,
     Fork,
@@ -69,7 +76,7 @@ def group_among(pattern: Pattern, number: int, which: Which) -> Machine:
     if isinstance(which, str):
         # A match in which the group takes no part clears what the one before it captured.
         start = _every_match(graph, pattern, number, clears=which == "last")
-        return Capture(graph, start, any_one=which == "any")
+        return Capture(graph, start, which)
     if not 0 <= which <= _MAX_POSITION:
         return group_among(pattern, number, "any")
     start = Fork([_next_match(graph, pattern, MATCH, number), MATCH])
@@ -106,7 +113,7 @@ def piece(separator: Pattern, which: Which, limit: int = -1) -> Machine:
         start = graph.pattern(rest, MATCH, 0)
         for _ in range(limit):
             start = from_piece(start, MATCH)
-    return Capture(graph, start, any_one=which == "any")
+    return Capture(graph, start, which)
 
 
 @cache
@@ -118,6 +125,9 @@ def tally(pattern: Pattern) -> Machine:
 
 @cache
 def replacement(pattern: Pattern, new: str) -> Machine:
+    last = pattern.pattern[-1:]
+    if last and pattern.pattern == re.escape(last) and not pattern.flags & re.IGNORECASE:
+        return Translate(last, new)
     graph = Graph()
     return Rewrite(graph, _every_match(graph, pattern, 0), new, copies=True)
 
