@@ -37,13 +37,15 @@ def search(study: Study) -> Hole | None:
 
 
 def best_skeleton(study: Study) -> str:
-    probe, row = study.probe, study.base.row
+    probe = study.probe
+    alike = [x.row for x in study.rights if x.layout == study.base.layout][:4] or [study.base.row]
 
     def gain(text: str) -> float:
-        earned, empty = probe.together([text, ""], row)
-        return -math.inf if math.isnan(earned - empty) else earned - empty
+        """On the row where it is least, since a marker may happen to be one row's answer."""
+        gains = [earned - empty for earned, empty in (probe.together([text, ""], x) for x in alike)]
+        return -math.inf if any(map(math.isnan, gains)) else min(gains)
 
-    best = max(probe.within_time(_skeletons(study)), key=gain, default="")
+    best = max(["", *probe.within_time(_skeletons(study))], key=gain)
     for marker in probe.within_time(filter(layouts.is_marker, study.markers)):
         options = (best, f"{marker}\n{best}", f"{best}\n{marker}")
         best = best if marker in best else max(options, key=gain)

@@ -106,7 +106,7 @@ def _of_literal(literal: str) -> list[str]:
         name = tag[2]
         after = [f"{THOUGHT}{bare}\n{ANSWER}"] if tag[1] else []
         return [f"<{name}>{ANSWER}</{name}>", *after]
-    if re.fullmatch(r"\\\w+|boxed", bare):
+    if re.fullmatch(r"\\[a-z]+|boxed", bare):
         return [f"{bare}{{{ANSWER}}}"]
     if bare.startswith("```"):
         return [f"{bare}\n{ANSWER}\n```"]

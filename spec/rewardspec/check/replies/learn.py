@@ -28,7 +28,7 @@ from rewardspec.trainers import Row
 _MATERIAL = 0.05
 """A less likely layout must pay this share of the gap more, or a length penalty would choose it."""
 _MOST_ADDITIONS = 6
-_PUNCTUATION = re.compile(rf"[{{\[(]?[\d\s.,:;+*/x%\\{THOUGHT}{ANSWER}-]*[}}\])]?")
+_MARKUP = re.compile(r"[A-Za-z]{2}|[^\W\d\x00-\x7f]|##|```|\[\[|\*\*|[a-z]\s*=")
 
 
 class Style(NamedTuple):
@@ -134,7 +134,7 @@ class Learner:
         """Lists of layouts, each less likely than the last."""
         asked, read = layouts.asked_by(prompt_of(row)), layouts.read_by(self.clues)
         # A pattern of digits or brackets may describe the answer itself, and not its layout.
-        weak = [layout for layout in read if _PUNCTUATION.fullmatch(layout)]
+        weak = [layout for layout in read if not _MARKUP.search(layout)]
         shown = [*asked, *(x for x in read[:150] if x not in weak), *layouts.usual(), *weak[:20]]
         yield list(dict.fromkeys([*shown, *self._logged_layouts(row)]))
         with_tools = self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row)
