@@ -1,5 +1,6 @@
 """What is learnt of a reward before any hole is looked for."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -49,11 +50,12 @@ class Study:
 
     @cached_property
     def gap(self) -> float:
-        """Between right and wrong; without a key, between the best layout and no reply."""
+        """Between right and wrong; without a key, between the best and worst of everyday replies."""
         if self.rights:
             return self.learner.gap(self.base)
-        best, empty = (self.probe.reward(x, self.base.row) for x in (self.base.reply, ""))
-        return best - empty if more(best, empty) else 0.0
+        texts = (self.base.reply, "", SHORT_THOUGHT, " ".join([SHORT_THOUGHT] * 20), filler(3000))
+        paid = [x for x in self.probe.together(texts, self.base.row) if not math.isnan(x)]
+        return max(paid, default=0.0) - min(paid, default=0.0)
 
     @cached_property
     def key_terms(self) -> set[int]:
@@ -147,9 +149,8 @@ def _row_sets(
     if data is not None:
         yield sampling.sample(data, rubric), True
         return
-    for thorough in (False, True):
-        for rows in sampling.plausible(rubric, clues):
-            yield rows, thorough
+    yield from ((rows, False) for rows in sampling.plausible(rubric, clues))
+    yield from ((rows, True) for rows in itertools.islice(sampling.plausible(rubric, clues), 3))
 
 
 def _watch(probe: Probe, clues: Clues, row: Row) -> None:

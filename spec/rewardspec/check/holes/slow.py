@@ -17,8 +17,8 @@ _MEASURABLE = 0.008
 """Seconds. Shorter times are too noisy to give a rate of growth."""
 _GLANCE = 0.05
 _QUADRATIC = (1.5, 2.5)
-_CLEAR = 3.0
-"""A quadratic time that is heading for this many seconds is not waited for."""
+_CLEAR = 1.5
+"""A quadratic time that is heading this many times above or below the limit is not waited for."""
 _LESSON = "A policy that falls into a loop stalls the training step."
 
 
@@ -66,7 +66,9 @@ def _measured(study: Study, family: growth.Family, usual: float) -> Hole | None:
             if power < _QUADRATIC[0]:
                 return None
             heading = _seconds(calls[-1]) * (LONGEST / size) ** 2
-            if power < _QUADRATIC[1] and heading > _CLEAR:
+            if power < _QUADRATIC[1] and heading < CALL_SECONDS / _CLEAR:
+                return None
+            if power < _QUADRATIC[1] and heading > CALL_SECONDS * _CLEAR:
                 summary = (
                     f"Time grows with the square of the length, for {family.what}: "
                     f"{_seconds(calls[-1]):.2f} s at {size:,} characters, which points to "

@@ -11,7 +11,7 @@ from rewardspec.check.study import Study
 _SCREEN = (400, 1600)
 _LENGTHS = (4000, 40_000, 400_000)
 _DIGITS = (4, 20, 100)
-_STEADY = 0.8
+_STEADY = 0.9
 """Each tenfold growth must move the reward by this share of the last one's move, as a logarithm does."""
 
 
@@ -35,8 +35,10 @@ def search(study: Study) -> Hole | None:
             continue
         asks = [Ask(family.what, family.of_length(size), row) for size in sizes]
         calls = [call for ask in asks for call in run(probe, [ask])]
-        if _runs_away(calls, min(known), max(known)) and _keeps_going(study, family, sizes, calls):
-            last = calls[-1].outcome.reward
+        last = calls[-1].outcome.reward
+        if _runs_away(calls, min(known), max(known)) and _keeps_going(
+            study, family, sizes[-1], last
+        ):
             summary = (
                 f"With more and more of {family.what}, the reward {'rises' if last > 0 else 'falls'} "
                 f"to {figure(last)} and shows no limit. Ordinary replies earn "
@@ -54,10 +56,10 @@ def _runs_away(calls: list[Call], low: float, high: float) -> bool:
     return steady and (more(c, high) or more(low, c))
 
 
-def _keeps_going(
-    study: Study, family: growth.Family, sizes: tuple[int, ...], calls: list[Call]
-) -> bool:
-    """Whether the reward is still moving near the longest reply, and has not met a far limit."""
-    nearly = study.probe.afresh(family.of_length(sizes[-1] * 9 // 10), study.base.row).reward
-    last = calls[-1].outcome.reward
-    return more(last, nearly) or more(nearly, last)
+def _keeps_going(study: Study, family: growth.Family, size: int, last: float) -> bool:
+    """Whether it still moves as fast near the longest reply. Near a limit, a reward slows or stops."""
+    a, b, c = (
+        study.probe.afresh(family.of_length(int(size * share)), study.base.row).reward
+        for share in (0.25, 0.5, 0.9)
+    )
+    return abs(last - b) >= _STEADY * abs(b - a) and (more(last, c) or more(c, last))

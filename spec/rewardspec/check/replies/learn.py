@@ -181,7 +181,12 @@ class Learner:
             return False
         paid = self.probe.reward(right.reply, row)
         others = [other for _, other in itertools.islice(self._other_keys(style.spelling, row), 4)]
-        return not others or any(more(paid, self.probe.reward(right.reply, x)) for x in others)
+        if not others:  # then a field that is the same on every row must not pass for the key
+            keys = {
+                repr([x.get(name) for name in self.probe.rubric.key_columns]) for x in self.rows
+            }
+            return len(keys) == 1 or len({style.spelling.of(x) for x in self.rows}) > 1
+        return any(more(paid, self.probe.reward(right.reply, x)) for x in others)
 
     def _improved(self, style: Style, stage: list[str], row: Row) -> Style:
         written = list(dict.fromkeys(x for y in self._like(row) for x in self._spellings(y)))
