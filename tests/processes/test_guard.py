@@ -112,6 +112,17 @@ def test_the_network_is_not_reached(address, wrap, reach):
     assert stop.place.file == __file__
 
 
+def test_a_stop_in_a_task_or_thread_of_a_library_names_the_line_that_waits(address):
+    async def awaits():
+        await asyncio.create_task(asyncio.open_connection(*address))
+
+    def waits():
+        ThreadPoolExecutor().submit(socket.create_connection, address).result()
+
+    assert called(lambda: asyncio.run(awaits())).stop.function.endswith("awaits")
+    assert called(waits).stop.function.endswith("waits")
+
+
 def test_a_stop_names_the_line_and_the_function_and_only_its_own_call(address):
     first, second = in_child(lambda: [call(swallowing(fetch), 20, address), call(abs, 20, -1)])
     assert (first.stop.place.line, first.stop.function) == (

@@ -65,8 +65,15 @@ def call(function: Callable[..., Any], seconds: float, /, *args: Any, **keywords
         _calm_down()
     if stop := board.read() if board.stopped else error is not None and stop_behind(error):
         board.stopped = False
+        # The way out passes through the line that awaited a library's task, as the stack did not.
+        if error is not None and (stop.place is None or _is_for(stop, error)):
+            stop = Stop.at(stop.kind, stop.what, unwound(error))
         return Called(stop=stop)
     return Called(value, error)
+
+
+def _is_for(stop: Stop, error: BaseException) -> bool:
+    return isinstance(error, Interrupt) and error.args == (stop,)
 
 
 def _run(function: Callable[..., Any], args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

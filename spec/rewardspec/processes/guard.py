@@ -174,7 +174,9 @@ def _hook(event: str, args: tuple[Any, ...]) -> None:
 
 
 def _stop(kind: Kind, what: str, lines: list[Line]) -> None:
-    stop = Stop.at(kind, what, lines)
+    # A library's thread has no line of the user's, but the main thread is waiting for it at one.
+    main = sys._current_frames().get(threading.main_thread().ident or 0)
+    stop = Stop.at(kind, what, lines if first_of_user(lines) else stack(main))
     if _in_import_of_library(lines):
         # Libraries ask programs about the machine and look for updates, and Python saves bytecode.
         # No made-up input is in any of that, and all of them carry on when they are refused.
@@ -185,7 +187,7 @@ def _stop(kind: Kind, what: str, lines: list[Line]) -> None:
         state.on_import.append(stop)
         raise Refused(stop)
     current.board.post(stop)
-    raise Interrupt
+    raise Interrupt(stop)
 
 
 def _in_import_of_library(lines: list[Line]) -> bool:

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import pickle
 import traceback
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from rewardspec.source.origin import is_users
 
 Kind = Literal["network", "process", "file", "time", "memory"]
 _LONGEST = 200
+_HERE = os.path.dirname(__file__) + os.sep
 
 
 class Line(NamedTuple):
@@ -38,7 +40,13 @@ def unwound(error: BaseException) -> list[Line]:
 
 
 def first_of_user(lines: Iterable[Line]) -> Line | None:
-    return next((x for x in lines if is_users(x.file) and not x.file.startswith("<")), None)
+    """Innermost first. Whatever lies outside the call or the child is not the user's reward."""
+    for line in lines:
+        if line.function in ("_run", "_outcome") and line.file.startswith(_HERE):
+            break
+        if is_users(line.file) and not line.file.startswith("<"):
+            return line
+    return None
 
 
 def blame(error: BaseException) -> Place | None:

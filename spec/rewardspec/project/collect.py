@@ -134,6 +134,15 @@ def module_of(file: Path, seconds: float) -> tuple[ModuleType, Path]:
         raise SpecError(_load_error(file, error, stops)) from None
 
 
+def module_named(name: str, seconds: float = 60.0) -> ModuleType:
+    """Import a module by its name, as `collect` does a file."""
+    try:
+        with _limited(seconds):
+            return importlib.import_module(name)
+    except (Exception, SystemExit, Stalled) as error:
+        raise SpecError(f"{name} does not load: {_cause(error)}") from None
+
+
 def _root_of(file: Path) -> Path:
     return next(folder for folder in file.parents if not (folder / "__init__.py").exists())
 
@@ -180,17 +189,22 @@ def _limited(seconds: float) -> Iterator[list[Stop]]:
 
 
 def _load_error(file: Path, error: BaseException, stops: Sequence[Stop] = ()) -> str:
-    place, message = blame(error) or Place(str(file), 1), " ".join(str(error).split())
+    place = blame(error) or Place(str(file), 1)
     if isinstance(error, SyntaxError):
-        place, message = Place(error.filename or str(file), error.lineno or 1), error.msg
-    cause = (
+        place = Place(error.filename or str(file), error.lineno or 1)
+    # A library may have answered a stopped effect with an error of its own.
+    stop = next((x for x in stops if x.place == place), None)
+    return f"{place}: {Place(str(file), 0).short_file} does not load: {_cause(error, stop)}"
+
+
+def _cause(error: BaseException, stop: Stop | None = None) -> str:
+    if (stop := stop or stop_behind(error)) and stop.is_effect:
+        advice = "put that under `if __name__ == '__main__':`, or pass --allow-effects"
+        return f"{stop.reason}; {advice}"
+    message = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())
+    return (
         message if isinstance(error, SpecError | Stalled) else f"{type(error).__name__}: {message}"
     )
-    if stop := stop_behind(error) or next((x for x in stops if x.place == place), None):
-        cause = (
-            f"{stop.reason}; put that under `if __name__ == '__main__':`, or pass --allow-effects"
-        )
-    return f"{place}: {Place(str(file), 0).short_file} does not load: {cause}"
 
 
 def _gather(

@@ -1,6 +1,5 @@
 """Finds the rewards and the extraction code that a release is about."""
 
-import importlib
 import inspect
 import sys
 from collections.abc import Iterable
@@ -11,7 +10,7 @@ from typing import Any
 
 from rewardspec.language.errors import SpecError
 from rewardspec.language.spec import Spec
-from rewardspec.project.collect import Collection, collect
+from rewardspec.project.collect import Collection, collect, module_named
 from rewardspec.project.settings import Settings
 from rewardspec.source.fingerprint import extraction_fingerprint
 
@@ -84,7 +83,9 @@ def reward_at(target: str) -> Spec[...]:
 def load(target: str, root: Path = Path()) -> Any:
     """A module, by its file or its name, or with `:NAME` something in it."""
     where, _, name = target.partition(":")
-    module = _from_file(root / where) if where.endswith(".py") or "/" in where else _import(where)
+    module = (
+        _from_file(root / where) if where.endswith(".py") or "/" in where else module_named(where)
+    )
     try:
         return reduce(getattr, name.split("."), module) if name else module
     except AttributeError:
@@ -108,10 +109,3 @@ def _loaded(file: Path) -> Any:
         if named_alike and Path(str(source)).resolve() == file.resolve():
             return module
     return None
-
-
-def _import(name: str) -> Any:
-    try:
-        return importlib.import_module(name)
-    except (Exception, SystemExit) as error:
-        raise SpecError(f"{name} does not load: {type(error).__name__}: {error}") from None
