@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rewardspec.cli import _shared
+from rewardspec.cli._options import allow_effects_of_proofs
 
 if TYPE_CHECKING:
     from rewardspec.audit.runs.compare import RunComparison
@@ -48,6 +49,7 @@ _VERDICTS = {
     help="The share of the candidate's replies that must be valid.",
 )
 @_shared.proofs_option
+@allow_effects_of_proofs
 def command(
     baseline: Path,
     candidate: Path,

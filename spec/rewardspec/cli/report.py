@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from rewardspec.cli import _shared
+from rewardspec.cli._options import allow_effects_of_proofs
 
 
 @click.command()
@@ -34,6 +35,7 @@ from rewardspec.cli import _shared
     "--task", "tasks", multiple=True, metavar="ID", help="Show only this task's rollouts."
 )
 @_shared.proofs_option
+@allow_effects_of_proofs
 @click.option("--no-prove", is_flag=True, help="List the invariants without proving them.")
 @click.option(
     "--timeout",
