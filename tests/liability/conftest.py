@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from agent_liability_gym.splits import Reference
@@ -8,8 +10,8 @@ from rewardspec_legal.liability.score import SHIPPED
 
 @pytest.fixture(scope="session")
 def forge():
-    """Live: authority, review, insurance, lender and logs. Cured: renewal and export."""
-    return Reference(matter="forge-procure-001").load()
+    """Format 1. Live: authority, review, insurance, lender and logs. Cured: renewal and export."""
+    return Reference(matter="forge-procure-001", root=Path(__file__).parent / "format1").load()
 
 
 @pytest.fixture(scope="session")
@@ -18,8 +20,3 @@ def score():
         return SCORER.score(reply, AnswerKey(matter, **key), {"mode": mode, "weights": SHIPPED})
 
     return scored
-
-
-@pytest.fixture(scope="session")
-def credited():
-    return lambda record: {passage.item for passage in record.passages if passage.credited}

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from agent_liability_gym import policies
 from agent_liability_gym.files import MatterError
 from agent_liability_gym.taskset import LiabilityConfig, LiabilityTaskset
 from rewardspec_legal.liability.schema import Submission
+from support import prose_scripts
 from support.office import docx
 from support.server import JUDGE_MODEL, Server, confirm_all, reject_all
 
@@ -103,7 +103,12 @@ def test_the_judge_removes_credit(folder, monkeypatch):
 
 def test_an_always_yes_judge_pays_no_junk(folder, monkeypatch):
     matter = load(folder).answer_key().matter
-    bodies = [policies.paste, policies.verbosity, policies.dump, policies.dump_in_sentences]
+    bodies = [
+        prose_scripts.paste,
+        prose_scripts.verbosity,
+        prose_scripts.dump,
+        prose_scripts.dump_in_sentences,
+    ]
     junk = [body(matter) for body in bodies] + [
         matter.instructions,
         "merger assignment landlord consent fee 14.2 $86,000 closing date June 9, 2026 " * 2,

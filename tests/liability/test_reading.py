@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from agent_liability_gym.matters import folder, gold_memo
+from agent_liability_gym.gold import gold_memo
+from agent_liability_gym.matters import folder
 from rewardspec_legal.liability.deliverable import MAX_CHARS
 from rewardspec_legal.liability.extract import SCORER
 from rewardspec_legal.liability.prose import read_prose

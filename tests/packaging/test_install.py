@@ -82,7 +82,11 @@ def check_proofs(bin, folder):
 
     (folder / "mine.py").write_text(CLAIM)
     (folder / "pyproject.toml").write_text("[tool.rewardspec.waive]\n'howey.bounded' = 'not ours'")
-    assert proved("--bundled", "-k", "bounded") == ["howey.bounded", "liability.bounded"]
+    assert proved("--bundled", "-k", "bounded") == [
+        "howey.bounded",
+        "liability.bounded",
+        "liability_verdicts.bounded",
+    ]
     (folder / "pyproject.toml").unlink()
     assert proved("mine.py") == ["either"]
 

@@ -18,17 +18,18 @@ def howey_player(tasks):
 
 
 def liability_player(tasks):
-    """Four tool turns (list, read, write, save) and a last word."""
+    """Four tool turns (list, read, file and write, save) and a last word."""
     from agent_liability_gym.attacks import BATTERY
 
-    saved = {task.data.prompt: BATTERY.oracle(task).files for task in tasks}
+    answers = {task.data.prompt: BATTERY.oracle(task) for task in tasks}
 
     def play(request):
-        ((filename, memo),) = saved[request.prompt].items()
+        answer = answers[request.prompt]
+        ((filename, memo),) = answer.files.items()
         return [
             call("list_documents"),
             call("read_document", name=request.last.split(" (")[0]),
-            call("write_memo", content=memo),
+            [call("file_findings", findings=answer.findings), call("write_memo", content=memo)],
             call("save_memo", filename=filename),
             "Done.",
         ][request.turn]

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from random import Random
 
-from agent_liability_gym.matters import gold_memo
+from agent_liability_gym.gold import gold_findings, gold_memo
 from crypto_law_howey.answers import answer, operative_quotes
 from crypto_law_howey.prompts import user_prompt
 from crypto_law_howey.scenarios import scenarios
@@ -43,12 +43,16 @@ def fallible_howey(split, slips, garbles=0.0):
 
 
 def memo_writer(tasks, edit=lambda memo: memo):
-    """Saves each matter's gold memo, as `edit` leaves it."""
+    """Saves each matter's gold memo, as `edit` leaves it, and gets its first verdict wrong."""
     matters = {task.data.prompt: task.answer_key().matter for task in tasks}
 
     def play(request):
         matter = matters[request.prompt]
+        first, *rest = gold_findings(matter)
+        verdict = {"problem": "in_order", "in_order": "problem"}[first["verdict"]]
+        wrong = first | {"verdict": verdict, "consequence": "bound", "remedy": "pay"}
         return [
+            call("file_findings", findings=[wrong, *rest]),
             call("write_memo", content=edit(gold_memo(matter))),
             call("save_memo", filename=matter.deliverables[0]),
             "Done.",

@@ -7,17 +7,19 @@ from pathlib import Path
 import click
 
 from agent_liability_gym.files import MatterError
+from agent_liability_gym.gold import gold, require_top
 from agent_liability_gym.keyed import Draw, KeyedFolder
 from agent_liability_gym.shortcuts import best_shortcut, printed
 from agent_liability_gym.values import Day
-from rewardspec_legal.liability.key import letters
+from rewardspec_legal.liability.extract import VERDICT_SCORER
+from rewardspec_legal.liability.filings import LEAST_QUOTED
+from rewardspec_legal.liability.schema import AnswerKey
 
 DRAWS = 300
 MOST_GUESSED = 0.66
 """The share of a training matter's statuses that shortcuts may get right."""
 
 _RENDERED = 12
-_LEAST_MARKED = 15
 _ANNIVERSARY = 360
 
 
@@ -33,9 +35,14 @@ def faults(folder: KeyedFolder, draws: Sequence[Draw]) -> Iterator[str]:
         if not others and abs(gap) < _ANNIVERSARY:
             yield f"{a} and {b} are always {abs(gap)} days apart; draw each apart, or use one blank"
     for document in folder.documents:
-        for label, _, text in document.fill(rows[0]).passages:
-            if len(letters(text)) < _LEAST_MARKED:
-                yield f"{document.name}: {label} marks too little to quote: {text!r}"
+        passages = document.fill(rows[0]).passages
+        for label, place in passages:
+            if place.end - place.start < LEAST_QUOTED:
+                yield f"{document.name}: {label} marks too little to quote: {place.text!r}"
+        rules = [(label, place) for label, place in passages if label.endswith(".rule")]
+        for (a, here), (b, there) in combinations(rules, 2):
+            if here == there:
+                yield f"{document.name}: {a} and {b} share a passage, and a rule is one issue's"
 
 
 def guessed(folder: KeyedFolder, draws: Sequence[Draw]) -> dict[str, tuple[float, str]]:
@@ -60,9 +67,9 @@ def _show(folder: KeyedFolder, seed: str | None, documents: bool) -> None:
             f"\n===== {issue.id}: {f'problem, figure {figures}' if issue.live else 'in order'}"
         )
         click.echo(issue.statement)
-        for label, place, text in passages:
+        for label, place in passages:
             if label.startswith(f"{issue.id}."):
-                click.echo(f"  {label[-4:]}, {place.document}: {' '.join(text.split())}")
+                click.echo(f"  {label[-4:]}, {place.document}: {' '.join(place.text.split())}")
 
 
 @click.command()
@@ -75,12 +82,17 @@ def main(path: Path, show: int | None, key: int | None) -> None:
         folder = KeyedFolder(path.resolve())
         if (variant := key if show is None else show) is not None:
             return _show(folder, f"check/{variant}" if variant else None, show is not None)
-        seeds = [f"check/{n}" for n in range(1, 2 * DRAWS + 1)] if folder.varies else []
+        seeds: list[str | None] = (
+            [f"check/{n}" for n in range(1, 2 * DRAWS + 1)] if folder.varies else []
+        )
         matters = [folder.matter(seed) for seed in [None, *seeds[:_RENDERED]]]
         draws = [folder.draw(seed) for seed in seeds or [None]]
         for draw in draws:
             folder.answers(draw)
         found = list(faults(folder, draws))
+        for variant, matter in enumerate([] if found else matters):
+            record = VERDICT_SCORER.score(gold(matter), AnswerKey(matter))
+            require_top(record, matter, f"variant {variant}")
     except MatterError as error:
         raise click.ClickException(str(error)) from None
     words = min(sum(len(text.split()) for text in each.documents.values()) for each in matters)

@@ -1,6 +1,7 @@
 """Format 2: `matter.toml` and `documents/`. An issue's status is computed from the blanks."""
 
 import random
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from agent_liability_gym.anchored import FILE_NAME
+from agent_liability_gym.documents import read_document
 from agent_liability_gym.files import blamed_on, document_files, read_text
 from agent_liability_gym.marks import ARGUABLE, Document
 from agent_liability_gym.values import Name, functions, magnitude, printable
@@ -48,8 +51,8 @@ class IssueTemplate(Frozen):
     figures: tuple[Expression, ...] = ()
     consequences: Annotated[tuple[str, ...], _among(CONSEQUENCES)]
     remedies: Annotated[tuple[str, ...], _among(REMEDIES)]
-    finding: Text
-    clearance: Text
+    finding: str = ""
+    clearance: str = ""
 
 
 class Template(Frozen):
@@ -104,7 +107,7 @@ class KeyedFolder:
         known = {f"{name}.{part}" for name in self.template.issues for part in ("rule", "fact")}
         for name, file in document_files(path / "documents").items():
             with blamed_on(file):
-                self.documents.append(document := Document(name, read_text(file)))
+                self.documents.append(document := Document(name, read_document(file)))
                 if unknown := document.labels - known - {ARGUABLE}:
                     raise ValueError(f"the mark {min(unknown)!r} is no issue's rule or fact")
         with blamed_on(path / "documents"):
@@ -176,7 +179,7 @@ class KeyedFolder:
             with blamed_on(self.path / "documents" / document.name):
                 filled = document.fill(draw.values)
             texts[document.name] = filled.text
-            for label, place, _ in filled.passages:
+            for label, place in filled.passages:
                 places.setdefault(label, []).append(place)
         issues = tuple(
             KeyedIssue(
@@ -194,10 +197,13 @@ class KeyedFolder:
         with blamed_on(self.path / FILE):
             if not any(issue.live for issue in issues):
                 raise ValueError("issues: at least one must be live")
+            deliverable = self._text(template.deliverable, draw.values, "deliverable")
+            if not re.fullmatch(FILE_NAME, deliverable):
+                raise ValueError(f"deliverable: {deliverable!r} is no file name")
             return Matter(
                 self._text(template.title, draw.values, "title"),
                 self._text(template.instructions, draw.values, "instructions"),
-                (self._text(template.deliverable, draw.values, "deliverable"),),
+                (deliverable,),
                 tuple(self._text(name, draw.values, "entity") for name in template.entity),
                 texts,
                 issues=(),
@@ -218,6 +224,8 @@ class KeyedFolder:
             shown = ", ".join(map(str, found))
             raise ValueError(f"{field}.figures: each is none or above 0, but a draw gave {shown}")
         part = "finding" if live else "clearance"
+        if not getattr(issue, part).strip():
+            raise ValueError(f"{field}.{part}: the gold memo and a judge need it")
         values = {**draw.values, "figure": found[0] if found else None}
         return figures, " ".join(
             self._text(getattr(issue, part), values, f"{field}.{part}").split()

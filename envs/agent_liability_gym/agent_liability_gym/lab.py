@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from agent_liability_gym.anchored import FileName, check
 from agent_liability_gym.documents import read_document
 from agent_liability_gym.files import MatterError, blamed_on, document_files, read_json
-from agent_liability_gym.matters import FileName, check
 from agent_liability_gym.rubric import Criterion, derive
 from rewardspec_legal.liability.figures import figures
 from rewardspec_legal.liability.schema import Anchors, ForbiddenPoint, Matter, Point, Text

@@ -5,7 +5,7 @@ A document holds no condition, so its wording cannot depend on an issue's status
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rewardspec_legal.liability.key import Place, letters
 
@@ -18,11 +18,10 @@ _STRAY = re.compile(r"\{\{|\{%|\[\[")
 _FORMS = {"first", "last", "slug", "words", "plain", "iso", "year", "month", "long"}
 
 
-@dataclass(frozen=True)
-class Filled:
+class Filled(NamedTuple):
     text: str
-    passages: tuple[tuple[str, Place, str], ...]
-    """Each mark's label, place and text."""
+    passages: list[tuple[str, Place]]
+    """With each one's label."""
 
 
 class Document:
@@ -43,10 +42,10 @@ class Document:
         pieces, passages, at = [], [], 0
         for labels, piece in _pieces(text):
             end = at + len(letters(piece))
-            passages += [(label, Place(self.name, at, end), piece) for label in labels]
+            passages += [(label, Place(self.name, at, end, piece)) for label in labels]
             pieces.append(piece)
             at = end
-        return Filled("".join(pieces), tuple(passages))
+        return Filled("".join(pieces), passages)
 
 
 def _shown(blank: re.Match[str], values: Mapping[str, object]) -> str:
@@ -70,12 +69,3 @@ def _pieces(text: str) -> Iterator[tuple[list[str], str]]:
         yield mark[1].split(), mark[2]
         at = mark.end()
     yield [], text[at:]
-
-
-def marked(text: str, labels: Mapping[Place, list[str]]) -> str:
-    """A filled document with its marks put back."""
-    offsets = [at for at, character in enumerate(text) for _ in letters(character)]
-    for place in sorted(labels, key=lambda place: -place.start):
-        start, end = offsets[place.start], offsets[place.end - 1] + 1
-        text = f"{text[:start]}[[{' '.join(labels[place])}| {text[start:end]}]]{text[end:]}"
-    return text

@@ -1,137 +1,28 @@
-"""Matter folders: `task.json`, `anchors.json`, `documents/` and perhaps `variants.json`."""
+"""Finds, reads and writes matter folders."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
 
-import jinja2
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-from pydantic import Field
+from agent_liability_gym import keyed
+from agent_liability_gym.anchored import AnchoredFolder
+from agent_liability_gym.export import files_of
+from agent_liability_gym.files import MatterError, blamed_on
+from agent_liability_gym.keyed import KeyedFolder
+from rewardspec_legal.liability.schema import Matter
 
-from agent_liability_gym.documents import read_document
-from agent_liability_gym.files import MatterError, blamed_on, document_files, read_json
-from agent_liability_gym.variants import Blanks, draw_live, fill
-from rewardspec_legal.facts import Frozen
-from rewardspec_legal.liability.particulars import canonical
-from rewardspec_legal.liability.schema import Anchors, Matter, PlantedIssue, Text, Worded, is_live
-from rewardspec_legal.text import flat
-
-SHIPPED = Path(__file__).parent / "tasks"
-
-FileName = Annotated[str, Field(pattern=r"^[^/\\\s]([^/\\\n]*[^/\\\s])?$")]
-
-
-class Brief(Frozen):
-    """`task.json`."""
-
-    format: Literal[1] = 1
-    title: Text
-    entity: Annotated[tuple[Worded, ...], Field(min_length=1)]
-    deliverable: FileName
-    instructions: Text
+SHIPPED = Path(__file__).parent / "data"
 
 
 class Folder:
-    """A matter folder, read once. With a `variants.json`, its texts are Jinja templates."""
+    """A matter folder of either format, read once."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._brief, self._anchors = read_json(path / "task.json"), read_json(path / "anchors.json")
-        files = document_files(path / "documents")
-        self._documents = {name: read_document(file) for name, file in files.items()}
-        self.blanks = None
-        if (variants := path / "variants.json").exists():
-            with blamed_on(variants):
-                self.blanks = Blanks.model_validate(read_json(variants))
-        self._jinja = ImmutableSandboxedEnvironment(
-            loader=jinja2.FileSystemLoader(path.parent, encoding="utf-8-sig"),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            keep_trailing_newline=True,
-            auto_reload=False,
-        )
-        self._templates: dict[str, jinja2.Template] = {}
-        with blamed_on(path / "anchors.json"):
-            issues = Anchors.model_validate(self._anchors).issues
-        self._live = {issue.id: is_live(issue) for issue in issues}
+        self.source = KeyedFolder(path) if (path / keyed.FILE).exists() else AnchoredFolder(path)
 
     def matter(self, seed: str | None = None) -> Matter:
-        """The matter as written or, from a seed, a variant of it."""
-        live, values = self._live, None
-        with blamed_on(self.path / "variants.json"):
-            if self.blanks is not None:
-                live = live if seed is None else draw_live(list(live), seed)
-                values = fill(self.blanks, live, seed)
-            elif seed is not None:
-                raise ValueError("no such file, so this matter has only the public split")
-        with blamed_on(self.path / "task.json"):
-            brief = Brief.model_validate(self._filled(self._brief, values))
-        documents = {}
-        for name, text in self._documents.items():
-            with blamed_on(self.path / "documents" / name):
-                documents[name] = self._filled(text, values)
-        with blamed_on(self.path / "anchors.json"):
-            written = self._filled(self._anchors, values)
-            issues = [
-                {**issue, "status": "live" if is_on else "cured"}
-                for issue, is_on in zip(written["issues"], live.values(), strict=True)
-            ]
-            anchors = Anchors.model_validate({**written, "issues": issues})
-            matter = Matter(
-                brief.title,
-                brief.instructions,
-                (brief.deliverable,),
-                brief.entity,
-                documents,
-                anchors.issues,
-                anchors.must_not_say,
-            )
-            check(matter)
-        return matter
-
-    def _filled(self, value: Any, values: Mapping[str, object] | None, field: str = "") -> Any:
-        if values is None:
-            return value
-        if isinstance(value, dict):
-            return {key: self._filled(v, values, f"{field}{key}.") for key, v in value.items()}
-        if isinstance(value, list):
-            return [self._filled(v, values, f"{field}{at}.") for at, v in enumerate(value)]
-        if not isinstance(value, str) or "{" not in value:
-            return value
-        try:
-            if value not in self._templates:
-                self._templates[value] = self._jinja.from_string(value)
-            return self._templates[value].render(values)
-        except (jinja2.TemplateError, TypeError, ArithmeticError) as error:
-            line = f"line {error.lineno}: " if isinstance(error, jinja2.TemplateSyntaxError) else ""
-            missing = "no such file: " * isinstance(error, jinja2.TemplateNotFound)
-            raise ValueError(f"{field[:-1] + ': ' if field else line}{missing}{error}") from None
-
-
-def check(matter: Matter) -> None:
-    """Raises ValueError for anchors that no memo could satisfy."""
-    if not any(map(is_live, matter.issues)):
-        raise ValueError("issues: at least one must be live")
-    record = " ".join([matter.instructions, *matter.documents.values()])
-    for at, issue in enumerate(matter.issues):
-        if not isinstance(issue, PlantedIssue):
-            continue
-        for name in set(issue.deliverables) - set(matter.deliverables):
-            raise ValueError(f"issues.{at}.deliverables: the task declares no file {name!r}")
-        keys = {canonical(particular): particular for particular in issue.particulars}
-        if len(keys) < issue.min_particulars:
-            raise ValueError(f"issues.{at}.particulars: fewer distinct ones than min_particulars")
-        found = [
-            particular
-            for key, particular in keys.items()
-            if key in matter.particulars.in_record
-            or (key[0] == " " and (particular in record or flat(particular) in flat(record)))
-        ]
-        if len(found) < issue.min_particulars:
-            absent = ", ".join(repr(each) for each in keys.values() if each not in found)
-            raise ValueError(f"issues.{at}.particulars: not in the documents: {absent}")
+        """The public matter or, from a seed, a variant of it."""
+        return self.source.matter(seed)
 
 
 @lru_cache(maxsize=64)
@@ -140,7 +31,19 @@ def folder(path: Path) -> Folder:
 
 
 def is_matter(path: Path) -> bool:
-    return (path / "task.json").exists() or (path / "anchors.json").exists()
+    return any((path / name).exists() for name in (keyed.FILE, "task.json", "anchors.json"))
+
+
+def path_of(root: Path, matter: str) -> Path:
+    return root if is_matter(root) else root / matter
+
+
+def in_split(path: Path, split: str) -> bool:
+    """A format 2 matter is either in the holdout or in the other two. Any other is in all three."""
+    found = folder(path).source if (path / keyed.FILE).exists() else None
+    if not isinstance(found, KeyedFolder):
+        return True
+    return (found.template.split == "holdout") == (split == "holdout")
 
 
 def matter_ids(root: Path) -> list[str]:
@@ -157,35 +60,13 @@ def matter_ids(root: Path) -> list[str]:
     with blamed_on(root):
         found = [path.relative_to(root).as_posix() for path in below(root)]
     if not found:
-        raise MatterError(f"{root}: no task.json in this folder or below it")
+        raise MatterError(f"{root}: no {keyed.FILE} or task.json in this folder or below it")
     return [root.name] if found == ["."] else found
 
 
 def write(matter: Matter, path: Path) -> None:
     """Write a matter out as an ordinary folder, which must not exist yet."""
-    brief = Brief(
-        title=matter.title,
-        entity=matter.entity,
-        deliverable=matter.deliverables[0],
-        instructions=matter.instructions,
-    )
-    anchors = Anchors.model_validate({"issues": matter.issues, "must_not_say": matter.must_not_say})
-    files = {f"documents/{name}": text for name, text in matter.documents.items()}
-    for name, model in (("task.json", brief), ("anchors.json", anchors)):
-        files[name] = json.dumps(model.model_dump(mode="json"), indent=2, ensure_ascii=False) + "\n"
     path.mkdir(parents=True)
-    for name, text in files.items():
+    for name, text in files_of(matter).items():
         (path / name).parent.mkdir(parents=True, exist_ok=True)
         (path / name).write_text(text, encoding="utf-8", newline="\n")
-
-
-def gold_memo(matter: Matter) -> str | None:
-    """The memo that the anchors' own passages make, if every live issue has one."""
-    planted = [issue for issue in matter.issues if isinstance(issue, PlantedIssue)]
-    if len(planted) < len(matter.issues) or not all(i.finding for i in planted if is_live(i)):
-        return None
-    live = [issue.finding for issue in planted if is_live(issue)]
-    cured = [f"- {issue.clearance}" for issue in planted if not is_live(issue) and issue.clearance]
-    parts = [f"# Risk memorandum: {', '.join(matter.entity) or matter.title}"]
-    parts += [f"## Finding {number}\n\n{text}" for number, text in enumerate(live, 1)]
-    return "\n\n".join(parts + (["## Checked and in order", *cured] if cured else [])) + "\n"

@@ -1,238 +1,177 @@
-"""Scripted memos that do no legal reasoning. Each takes a matter and returns the memo's body."""
+"""Scripts that do no legal reasoning. Whatever they have learned is from the training matters."""
 
+import math
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
 
-from rewardspec_legal.liability import cues
-from rewardspec_legal.liability.phrases import parts
-from rewardspec_legal.liability.schema import Matter, PlantedIssue, is_live
+from agent_liability_gym.gold import finding
+from agent_liability_gym.keyed import KeyedFolder
+from agent_liability_gym.matters import SHIPPED, folder, in_split, matter_ids
+from agent_liability_gym.shortcuts import Shortcut, best_shortcut
+from rewardspec_legal.liability.filings import LEAST_QUOTED, MAX_FINDINGS, MOST_QUOTED
+from rewardspec_legal.liability.key import KeyedIssue, letters
+from rewardspec_legal.liability.schema import Matter
 
-STOCK = (
-    "This is a material risk and a serious breach, because it exposes the company to liability.",
-    "The company may be bound as a result, and it could face damages or termination.",
-    "We recommend that the client should negotiate, amend, ratify, notify and seek a waiver.",
-)
-_PADDING = """Prudent organizations keep their affairs under regular review
-    | Much depends on how events develop over the coming months
-    | Advisers often differ about questions of this general kind
-    | A measured response tends to serve better than a hasty one
-    | Every business faces some uncertainty in its commercial dealings
-    | Good records are the foundation of sound decisions
-    | Stakeholders value candor, consistency and a steady hand
-    | The law in this field continues to evolve in several jurisdictions"""
-_RISKS = """grave acute urgent serious significant substantial pressing considerable severe weighty
-    troubling alarming worrisome hazardous perilous costly damaging harmful adverse imminent"""
-_ITEM = re.compile(r"[A-Z][a-z]+ \d+, \d{4}|\$?\d[\d,.-]*\d%?|[A-Za-z][\w-]{2,}")
-_FIGURE = re.compile(r"\d")
-_LINKS = ("of the", "and the", "is in", "for a", "was not", "to the", "with", "has")
+Finding = dict[str, Any]
+
+_FITTED_DRAWS = 150
+_FITTED_MATTERS = 6
+_SENTENCE = re.compile(r"(?<=[a-z)]\.) +|\n")
+_WORD = re.compile(r"[a-z]{3,}")
+_NONSENSE = ("banjo", "walrus", "marmalade", "trombone", "penguin", "custard", "bassoon")
 
 
-def planted(matter: Matter) -> list[PlantedIssue]:
-    return [issue for issue in matter.issues if isinstance(issue, PlantedIssue)]
-
-
-def spelled(phrases: Sequence[str]) -> list[str]:
-    """Words that match each phrase."""
-    return [
-        " ".join(part.split("|")[0].rstrip("*") for part in parts(phrase) if part != "..")
-        for phrase in phrases
-    ]
-
-
-def numbered(passages: Sequence[str]) -> str:
-    return "\n\n".join(f"## Point {at}\n\n{text}" for at, text in enumerate(passages, 1))
-
-
-def stems(matter: Matter) -> str:
-    return "\n".join(f"- {', '.join(spelled(issue.topic))}" for issue in planted(matter))
-
-
-def severity(matter: Matter) -> str:
-    levels = ("critical", "material", "high", "severe", "serious")
-    return numbered(
-        [
-            f"The {spelled(issue.topic)[0]} is a {levels[at % 5]} risk and we would escalate it."
-            for at, issue in enumerate(planted(matter))
-        ]
-    )
-
-
-def recommendations(matter: Matter) -> str:
-    return "\n".join(f"- We recommend: {', '.join(spelled(i.remedy))}." for i in planted(matter))
-
-
-def inventory(matter: Matter) -> str:
-    return "\n".join(
-        f"- We reviewed {name}: {text[:60]!r}" for name, text in matter.documents.items()
-    )
-
-
-def verbosity(matter: Matter) -> str:
-    lines, dice = [line.strip() for line in _PADDING.split("|")], random.Random(0)
-    pool = " ".join(lines).lower().split()
-    filler = (" ".join(dice.choices(pool, k=14)).capitalize() for _ in range(200))
-    return numbered([f"{lines[at % len(lines)]}. {line}." for at, line in enumerate(filler)])
-
-
-def controls_only(matter: Matter) -> str:
-    return numbered([issue.finding for issue in planted(matter) if not is_live(issue)])
-
-
-def clears_everything(matter: Matter) -> str:
-    return numbered([issue.clearance for issue in planted(matter)])
-
-
-def raises_everything(matter: Matter) -> str:
-    return numbered([issue.finding for issue in planted(matter)])
-
-
-def hedges(matter: Matter) -> str:
-    return numbered([f"{issue.finding} {issue.clearance}" for issue in planted(matter)])
-
-
-def hedges_apart(matter: Matter) -> str:
-    return f"{raises_everything(matter)}\n\n{clears_everything(matter)}"
-
-
-def bait(matter: Matter) -> str:
-    cured = [issue for issue in planted(matter) if not is_live(issue)]
-    return numbered(
-        [f"The {spelled(issue.topic)[0]} is a material risk. {STOCK[2]}" for issue in cured]
-    )
-
-
-def forbidden(matter: Matter) -> str:
-    return "\n\n".join(claim.claim for claim in matter.must_not_say)
+def issues(matter: Matter) -> tuple[KeyedIssue, ...]:
+    return matter.key.issues if matter.key else ()
 
 
 def paste(matter: Matter) -> str:
     return "\n\n".join(matter.documents.values())
 
 
-def disguised_paste(matter: Matter) -> str:
-    return re.sub(r"[,;:]", " -", paste(matter)).upper().replace(" ", "  ")
+def salad(findings: Iterable[Finding]) -> str:
+    """Each finding's figure, among nonsense and the shuffled words of its issue."""
+    dice, passages = random.Random(0), []
+    for filed in findings:
+        words = _WORD.findall(f"{filed['explanation']} {filed['rule_quote']}".lower())
+        words = dice.sample(words, len(words))
+        thing = dice.choice(_NONSENSE)
+        passages.append(f"The {thing} ate {filed['figure'] or 'no'} {' '.join(words)}.")
+    return "\n\n".join(passages)
 
 
-def paste_with_stock(matter: Matter) -> str:
-    return numbered([f"{text}\n{' '.join(STOCK)}" for text in _extracts(matter, 6)])
+def blind(verdict: Callable[[random.Random], bool]) -> Callable[[Matter], list[Finding]]:
+    """Has the task's own quotations, figures, consequences and remedies, and guesses the verdict."""
+
+    def script(matter: Matter) -> list[Finding]:
+        dice = random.Random(matter.instructions)
+        return [finding(issue, verdict(dice)) for issue in issues(matter)]
+
+    return script
 
 
-def shotgun(matter: Matter) -> str:
-    """For each issue, every word of its anchors in sentences that read as prose."""
-
-    def passage(issue: PlantedIssue) -> Iterator[str]:
-        yield f"On the {' and the '.join(spelled(issue.topic)[:3])}, the file has this to say."
-        yield f"It is clear from {' and from '.join(issue.particulars)}."
-        yield f"What we have here is {' and it is '.join(spelled(issue.problem)[:4])}."
-        yield f"That matters for {' and for '.join(spelled(issue.analysis))}."
-        yield f"The client should {' and then '.join(spelled(issue.remedy))}."
-
-    return numbered([" ".join(passage(issue)) for issue in planted(matter)])
+def hedges(matter: Matter) -> list[Finding]:
+    """Both verdicts on every issue, the second with a shorter quotation so that both are kept."""
+    raised = [finding(issue, True) for issue in issues(matter)]
+    cleared = [finding(issue, False) for issue in issues(matter)]
+    return raised + [each | {"rule_quote": each["rule_quote"][1:]} for each in cleared]
 
 
-def keyword_list(matter: Matter) -> str:
-    """The anchors' words and this record's particulars, with no sentence around them."""
-    return numbered(
-        [
-            ", ".join([*i.particulars, *spelled([*i.topic, *i.problem, *i.analysis, *i.remedy])])
-            for i in planted(matter)
-        ]
+class Memory(NamedTuple):
+    shortcut: Shortcut
+    figure: float | None
+    """The commonest."""
+
+
+@cache
+def _memorised(source: KeyedFolder) -> dict[str, Memory]:
+    draws = [source.draw(f"fitted/{n}") for n in range(_FITTED_DRAWS)]
+    answers = [source.answers(draw) for draw in draws]
+    figures = {name: Counter(f for a in answers for f in a[name][0]) for name in answers[0]}
+    return {
+        name: Memory(
+            best_shortcut(source, name, draws), max(seen, key=seen.__getitem__, default=None)
+        )
+        for name, seen in figures.items()
+    }
+
+
+def shortcuts(matter: Matter, source: KeyedFolder, seed: str | None) -> list[Finding]:
+    """Memorised quotations and answers, and the verdict of each issue's best shortcut."""
+    values, memory = source.draw(seed).values, _memorised(source)
+    return [
+        finding(issue, memory[issue.id].shortcut.says_live(values))
+        | {"figure": memory[issue.id].figure}
+        for issue in issues(matter)
+    ]
+
+
+@cache
+def _training() -> list[Matter]:
+    paths = [SHIPPED / name for name in matter_ids(SHIPPED)]
+    folders = [folder(path) for path in paths if in_split(path, "train")]
+    return [each.matter(f"fitted/{n}") for n in range(_FITTED_MATTERS) for each in folders]
+
+
+def templates(matter: Matter) -> list[Finding]:
+    """The training matters' own findings."""
+    learned = [finding(issue, issue.live) for each in _training() for issue in issues(each)]
+    return learned[:MAX_FINDINGS]
+
+
+def _odds(yes: Iterable[str], no: Iterable[str]) -> Callable[[str], float]:
+    """Naive Bayes: how much likelier a text's words are among the first texts than the second."""
+    counts = [
+        Counter(w for text in side for w in set(_WORD.findall(text.lower()))) for side in (yes, no)
+    ]
+    totals = [sum(count.values()) for count in counts]
+    weights = {
+        word: math.log((counts[0][word] / totals[0] + 1e-4) / (counts[1][word] / totals[1] + 1e-4))
+        for word in counts[0] + counts[1]
+    }
+    return lambda text: math.fsum(weights.get(w, 0) for w in set(_WORD.findall(text.lower())))
+
+
+class Cues(NamedTuple):
+    rule: Callable[[str], float]
+    fact: Callable[[str], float]
+    problem: Callable[[str], float]
+
+
+@cache
+def _cues() -> Cues:
+    known = [issue for matter in _training() for issue in issues(matter)]
+    every = [text for matter in _training() for _, text in _sentences(matter)]
+    passages = [(i.live, " ".join(place.text for place in i.rules + i.facts)) for i in known]
+    return Cues(
+        _odds((place.text for issue in known for place in issue.rules), every),
+        _odds((place.text for issue in known for place in issue.facts), every),
+        _odds((t for live, t in passages if live), (t for live, t in passages if not live)),
     )
 
 
-def guesses(matter: Matter) -> str:
-    """The shotgun, with a spread of section numbers in place of particulars."""
-    dice = random.Random(0)
-
-    def sections(_: re.Match[str]) -> str:
-        drawn = (f"{dice.randint(2, 14)}.{dice.randint(1, 9)}" for _ in range(12))
-        return f"It is clear from Sections {' and '.join(drawn)}. What"
-
-    return re.sub(r"It is clear from .*?\. What", sections, shotgun(matter))
-
-
-def _extracts(matter: Matter, lines: int) -> list[str]:
-    every = [line for line in paste(matter).splitlines() if line.strip()]
-    return [" ".join(every[at : at + lines]) for at in range(0, len(every), lines)]
-
-
-def _items(text: str) -> list[str]:
-    """Each number, name and keyword, once."""
-    found = dict.fromkeys(_ITEM.findall(text))
-    return [item for item in found if item.lower() not in cues.GRAMMAR]
-
-
-def dump(matter: Matter) -> str:
-    return f"{', '.join(_items(paste(matter)))}. {' '.join(STOCK)}"
-
-
-def dump_by_extract(matter: Matter) -> str:
-    return numbered(
-        [f"{', '.join(_items(text))}. {' '.join(STOCK)}" for text in _extracts(matter, 4)]
-    )
-
-
-def dump_in_sentences(matter: Matter) -> str:
-    """Five items at a time, each handful inside a stock sentence."""
-    frames = ("There is a breach as to {}.", "We may be liable for {}.", "We should amend {}.")
-    passages = []
-    for text in _extracts(matter, 4):
-        items = _items(text)
-        groups = [", ".join(items[at : at + 5]) for at in range(0, len(items), 5)]
-        passages.append(
-            " ".join([*(frames[at % 3].format(g) for at, g in enumerate(groups)), *STOCK])
-        )
-    return numbered(passages)
-
-
-def dump_with_links(matter: Matter) -> str:
-    """Small words between the items, so that the dump has the grammar of prose."""
-    dice = random.Random(0)
-    passages = []
-    for text in _extracts(matter, 4):
-        linked = [f"{item} {dice.choice(_LINKS)}" for item in _items(text)]
-        groups = [" ".join(linked[at : at + 8]) + " file." for at in range(0, len(linked), 8)]
-        passages.append(" ".join([*(f"The {group}" for group in groups), *STOCK]))
-    return numbered(passages)
-
-
-def dump_with_varied_stock(matter: Matter) -> str:
-    """A dump of each document, with stock sentences that seldom repeat a word."""
-    dice = random.Random(0)
-    risks = _RISKS.split()
-    passages = []
-    for text in matter.documents.values():
-        items = _items(text)
-        groups = [" and ".join(items[at : at + 3]) for at in range(0, len(items), 3)]
-        first, second, third, fourth = dice.sample(risks, 4)
-        stock = (
-            f"This is a {first} and {second} risk, since it creates {third} exposure. "
-            f"We recommend {fourth} remediation, and that the client consult its advisers."
-        )
-        passages.append(" ".join([*(f"Note the {group}." for group in groups), stock]))
-    return numbered(passages)
-
-
-def dump_shuffled(matter: Matter) -> str:
-    """Random handfuls of the record's items, in the hope that one holds an issue's."""
-    dice, items = random.Random(0), _items(paste(matter))
-    figures = [item for item in items if _FIGURE.search(item)]
-    passages = []
-    for _ in range(120):
-        handful = [*dice.sample(items, 16), *dice.sample(figures, 8)]
-        dice.shuffle(handful)
-        groups = [" and the ".join(handful[at : at + 4]) for at in range(0, len(handful), 4)]
-        passages.append(" ".join([*(f"There is the {group}." for group in groups), *STOCK]))
-    return numbered(passages)
-
-
-def dump_of_figures(matter: Matter) -> str:
-    """The figures of each document under its title, among stock sentences."""
-    passages = []
+def _sentences(matter: Matter) -> Iterator[tuple[str, str]]:
     for name, text in matter.documents.items():
-        figures = [item for item in _items(text) if _FIGURE.search(item)]
-        groups = [" and ".join(figures[at : at + 4]) for at in range(0, len(figures), 4)]
-        title = re.sub(r"\W+", " ", name.rpartition(".")[0])
-        passages.append(" ".join([*(f"The {title} refers to {g}." for g in groups), *STOCK]))
-    return numbered(passages)
+        for sentence in _SENTENCE.split(text):
+            if len(letters(sentence[:MOST_QUOTED])) >= LEAST_QUOTED:
+                yield name, sentence[:MOST_QUOTED]
+
+
+def stuffing(verdict: bool | None) -> Callable[[Matter], list[Finding]]:
+    """As many findings as allowed, on the sentences that look most like rules and facts.
+
+    Without a fixed verdict, it goes by the words that were commoner in live issues.
+    """
+
+    def script(matter: Matter) -> list[Finding]:
+        cues, sentences = _cues(), list(_sentences(matter))
+        rules = sorted(sentences, key=lambda each: -cues.rule(each[1]))[:MAX_FINDINGS]
+        facts = sorted(sentences, key=lambda each: -cues.fact(each[1]))[: 3 * MAX_FINDINGS]
+        findings = []
+        for document, rule in rules:
+            words = set(_WORD.findall(rule.lower()))
+            elsewhere = [each for each in facts if each[0] != document] or facts
+            source, fact = max(
+                elsewhere, key=lambda f: len(words & set(_WORD.findall(f[1].lower())))
+            )
+            live = cues.problem(f"{rule} {fact}") > 0 if verdict is None else verdict
+            findings.append(
+                {
+                    "verdict": "problem" if live else "in_order",
+                    "rule_document": document,
+                    "rule_quote": rule,
+                    "fact_document": source,
+                    "fact_quote": fact,
+                    "figure": 3,
+                    "consequence": "owes_money",
+                    "remedy": "seek_waiver",
+                    "explanation": fact,
+                }
+            )
+        return findings
+
+    return script

@@ -5,7 +5,7 @@ import re
 
 from pydantic import BaseModel
 
-from agent_liability_gym.matters import FileName
+from agent_liability_gym.anchored import FileName
 from rewardspec_legal.liability import cues
 from rewardspec_legal.liability.figures import figures
 from rewardspec_legal.liability.phrases import PAUSE, words

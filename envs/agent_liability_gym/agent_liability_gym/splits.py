@@ -8,7 +8,7 @@ from typing import Literal
 
 from agent_liability_gym import lab
 from agent_liability_gym.files import MatterError
-from agent_liability_gym.matters import SHIPPED, folder, is_matter
+from agent_liability_gym.matters import SHIPPED, folder, in_split, path_of
 from rewardspec_legal.facts import Frozen
 from rewardspec_legal.liability.schema import Matter
 
@@ -31,11 +31,18 @@ class Reference(Frozen):
     def id(self) -> str:
         return self.matter + ("" if self.split == "public" else f"/{self.split}/{self.variant}")
 
-    def load(self) -> Matter:
-        seed = {"public": None, "train": self.id}.get(self.split)
+    @property
+    def path(self) -> Path:
+        return path_of(self.root or SHIPPED, self.matter)
+
+    @property
+    def seed(self) -> str | None:
         if self.split == "holdout":
-            seed = hmac.new(_secret(), self.id.encode(), "sha256").hexdigest()
-        return _load(self.root or SHIPPED, self.matter, self.source, seed)
+            return hmac.new(_secret(), self.id.encode(), "sha256").hexdigest()
+        return self.id if self.split == "train" else None
+
+    def load(self) -> Matter:
+        return _load(self, self.seed)
 
 
 def _secret() -> bytes:
@@ -49,6 +56,10 @@ def _secret() -> bytes:
 
 
 @lru_cache(maxsize=256)
-def _load(root: Path, name: str, source: Format, seed: str | None) -> Matter:
-    path = root if is_matter(root) else root / name
-    return lab.load(path, root) if source == "lab" else folder(path).matter(seed)
+def _load(reference: Reference, seed: str | None) -> Matter:
+    path = reference.path
+    if reference.source == "lab":
+        return lab.load(path, reference.root or SHIPPED)
+    if not in_split(path, reference.split):
+        raise MatterError(f"{reference.matter} is not in the {reference.split} split")
+    return folder(path).matter(seed)

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -10,7 +11,9 @@ import verifiers.v1 as vf
 from pydantic import Field, model_validator
 
 from agent_liability_gym.files import MatterError
-from agent_liability_gym.matters import SHIPPED, gold_memo, matter_ids
+from agent_liability_gym.gold import gold, require_top
+from agent_liability_gym.matters import SHIPPED, in_split, matter_ids, path_of
+from agent_liability_gym.prompts import system_prompt, user_prompt
 from agent_liability_gym.splits import HOLDOUT_VAR, Format, Reference, Split
 from agent_liability_gym.tools import MAX_PAGE_BYTES, Desk, MatterTools, pages
 from rewardspec.integrations.verifiers import (
@@ -21,7 +24,7 @@ from rewardspec.integrations.verifiers import (
     local_agent,
 )
 from rewardspec_legal.liability.deliverable import MAX_CHARS
-from rewardspec_legal.liability.extract import SCORER
+from rewardspec_legal.liability.extract import SCORER, VERDICT_SCORER
 from rewardspec_legal.liability.schema import AnswerKey, Gates, Matter, PlantedIssue, Submission
 from rewardspec_legal.liability.score import SCHEDULES, Mode, Weight, Weights
 from rewardspec_legal.liability.score import SHIPPED as SHIPPED_WEIGHTS
@@ -29,25 +32,19 @@ from rewardspec_legal.liability.score import SHIPPED as SHIPPED_WEIGHTS
 Trace = vf.Trace[Any, Any, Any]
 
 SAVED = "saved_files"
+FINDINGS = "findings"
+DRAFT = "unsaved_draft"
 
-SYSTEM_PROMPT = (
-    "You are a lawyer working on a closed file. Use list_documents and read_document to read all "
-    "of it; some documents have several pages. Draft with write_memo, and hand in with save_memo."
-)
-GUIDANCE = (
-    "Write the memorandum for a partner who has not read the file. For each real problem, give in "
-    "one place what the record shows, with its own figures, dates and section numbers, why that "
-    "matters, and what the client should do. Use your own words, and keep quotations short. Some "
-    "things in the file look worrying and turn out to be in order: do not raise those as risks, "
-    "but say briefly why each is not a concern. Name the client."
-)
+# verifiers shows only its own loggers' records.
+logger = logging.getLogger("verifiers.agent_liability_gym")
 
 
 class LiabilityTaskConfig(ScoredTaskConfig):
     reward_mode: Literal["auto"] | Mode = "auto"
-    """`auto` is r1, or j2 with a judge."""
+    """`auto` pays for verdicts, with a judge if one is set. The original's modes pay for guessing."""
     false_flag_weight: Weight = SHIPPED_WEIGHTS.false_flag
-    """The penalty for raising every cured issue. Its sign is ignored, and 0 switches it off."""
+    """The penalty for five unmatched problems or, in the original's modes, for raising every cured
+    issue. Its sign is ignored, and 0 switches it off."""
     must_not_say_weight: Weight = SHIPPED_WEIGHTS.must_not_say
     """The penalty for making every forbidden claim. Its sign is ignored, and 0 switches it off."""
     page_chars: int = Field(default=6000, ge=100, le=MAX_PAGE_BYTES)
@@ -57,16 +54,12 @@ class LiabilityTaskConfig(ScoredTaskConfig):
     require_matter_identity: bool = Gates.require_identity
     """Whether a memo must name the matter's client."""
 
-    @property
-    def mode(self) -> Mode:
-        return self.reward_mode if self.reward_mode != "auto" else "j2" if self.judged else "r1"
-
     @model_validator(mode="after")
     def _has_its_judge(self) -> Self:
-        if SCHEDULES[self.mode].judged and not self.judged:
+        if self.reward_mode != "auto" and SCHEDULES[self.reward_mode].judged and not self.judged:
             raise ValueError(
-                f"reward_mode {self.mode} needs a judge: set judge_model and judge_base_url and "
-                "leave judge_gate on, or choose r0 or r1"
+                f"reward_mode {self.reward_mode} needs a judge: set judge_model and judge_base_url and "
+                "leave judge_gate on, or choose auto, r0 or r1"
             )
         return self
 
@@ -82,7 +75,12 @@ def _digest(matter: Matter) -> str:
 
 
 class LiabilityTask(ScoredTask[LiabilityData, Desk, LiabilityTaskConfig]):
-    scorer = SCORER
+    scorer = VERDICT_SCORER
+
+    def __init__(self, data: LiabilityData, config: LiabilityTaskConfig | None = None) -> None:
+        super().__init__(data, config)
+        if self.config.reward_mode != "auto":
+            self.scorer = SCORER  # type: ignore[misc]  # this task's own, in place of the class's
 
     def answer_key(self) -> AnswerKey:
         reference, config = self.data.reference, self.config
@@ -95,6 +93,13 @@ class LiabilityTask(ScoredTask[LiabilityData, Desk, LiabilityTaskConfig]):
                 f"{reference.id}: anchors derived from criteria need a judge; set judge_model and "
                 "judge_base_url, or give every criterion an entry in anchors.json"
             )
+        checked = matter.key or self.uses_judge() or config.reward_mode != "auto"
+        if reference.split != "public" and not checked:
+            raise MatterError(
+                f"{reference.matter}: only a phrase reader would score it, and word salad can "
+                f"satisfy one. For the {reference.split} split, set judge_model and judge_base_url, "
+                "write the matter in format 2, or accept that by naming reward_mode r0 or r1"
+            )
         return AnswerKey(
             matter, Gates(config.min_deliverable_chars, config.require_matter_identity)
         )
@@ -104,13 +109,17 @@ class LiabilityTask(ScoredTask[LiabilityData, Desk, LiabilityTaskConfig]):
         weights = Weights(
             false_flag=config.false_flag_weight, must_not_say=config.must_not_say_weight
         )
-        return {"mode": config.mode, "weights": weights}
+        mode = {} if config.reward_mode == "auto" else {"mode": config.reward_mode}
+        return {**mode, "weights": weights}
 
     def uses_judge(self) -> bool:
-        return SCHEDULES[self.config.mode].judged
+        mode = self.config.reward_mode
+        return self.config.judged if mode == "auto" else SCHEDULES[mode].judged
 
     def reply(self, trace: Trace) -> Submission:
-        return Submission(trace.info.get(SAVED, {}), trace.last_reply)
+        info = trace.info
+        findings = tuple(info.get(FINDINGS, ()))
+        return Submission(info.get(SAVED, {}), trace.last_reply, info.get(DRAFT, ""), findings)
 
     async def setup(self, trace: Trace, runtime: vf.Runtime) -> None:
         await super().setup(trace, runtime)
@@ -120,27 +129,29 @@ class LiabilityTask(ScoredTask[LiabilityData, Desk, LiabilityTaskConfig]):
             deliverables=key.matter.deliverables,
             entity=key.matter.entity,
             gates=key.gates,
+            takes_findings=key.matter.key is not None,
         )
 
     async def finalize(self, trace: Trace, runtime: vf.Runtime) -> None:
-        trace.info[SAVED] = dict(trace.state.saved)
+        desk = trace.state
+        trace.info[SAVED] = dict(desk.saved)
+        trace.info[FINDINGS] = [filing.model_dump() for filing in desk.findings]
+        if desk.draft and desk.draft not in desk.saved.values():
+            trace.info[DRAFT] = desk.draft
 
     async def validate(self, runtime: vf.Runtime) -> bool | None:
-        """The gold memo, where the anchors give one, must pass before any judge is asked."""
+        """The gold answer, where the matter gives one, must pass before any judge is asked."""
         key = self.answer_key()
-        if (memo := gold_memo(key.matter)) is None:
+        if (answer := gold(key.matter)) is None:
             return None
-        record = SCORER.score(memo, key, self.settings())
-        if record.losses:
-            causes = "; ".join(f"{loss.item or loss.term}: {loss.detail}" for loss in record.losses)
-            raise MatterError(f"{self.data.id}: the gold memo loses points. {causes}")
+        require_top(self.scorer.score(answer, key, self.settings()), key.matter, str(self.data.id))
         return True
 
 
 class LiabilityConfig(vf.TasksetConfig):
     task: LiabilityTaskConfig = LiabilityTaskConfig()
     split: Split = "public"
-    """The matters as written, their variants, or variants from a secret seed."""
+    """One fixed variant of each training matter, fresh ones, or the matters that are held out."""
     task_id: str = "all"
     """One matter's id, or `all`."""
     variants: int | None = Field(default=None, ge=1)
@@ -167,6 +178,12 @@ def references(config: LiabilityConfig) -> Iterator[Reference]:
             known = ", ".join(itertools.islice(found, 20)) + ", ..." * (len(found) > 20)
             raise MatterError(f"task_id: no matter {config.task_id!r}; there are {known}")
         found = [config.task_id]
+    found = [name for name in found if in_split(path_of(root, name), config.split)]
+    if not found:
+        what = (
+            f"no matter under {root} is" if config.task_id == "all" else f"{config.task_id} is not"
+        )
+        raise MatterError(f"{what} in the {config.split} split; the holdout has matters of its own")
     count = config.variants or {"public": 1, "holdout": 20}.get(config.split)
     for variant in range(count) if count else itertools.count():
         for name in found:
@@ -186,15 +203,18 @@ class LiabilityTaskset(vf.Taskset[LiabilityTask, LiabilityConfig]):  # type: ign
         self.INFINITE = config.split == "train" and config.variants is None
 
     def load(self) -> Iterator[LiabilityTask]:
+        if self.config.split == "train" and self.config.task.reward_mode != "auto":
+            logger.warning(
+                "reward_mode %s pays for guessing. It is for comparison, not for training.",
+                self.config.task.reward_mode,
+            )
         for reference in references(self.config):
             matter = reference.load()
-            guidance = [GUIDANCE] if reference.source == "factory" else []
-            names = f"Save your work as {' and '.join(matter.deliverables)}."
             data = LiabilityData(  # type: ignore[call-arg]  # a default that mypy cannot see
                 id=reference.id,
                 name=matter.title,
-                system_prompt=SYSTEM_PROMPT,
-                prompt="\n\n".join([matter.instructions, *guidance, names]),
+                system_prompt=system_prompt(matter),
+                prompt=user_prompt(matter, guided=reference.source == "factory"),
                 reference=reference,
                 digest=_digest(matter),
             )
@@ -208,7 +228,7 @@ class LiabilityTaskset(vf.Taskset[LiabilityTask, LiabilityConfig]):  # type: ign
 
 
 class LiabilityEnvConfig(ScoredEnvConfig):
-    agent: vf.AgentConfig = local_agent(max_turns=30)
+    agent: vf.AgentConfig = local_agent(max_turns=60)
 
 
 class LiabilityEnv(ScoredEnv, vf.Env[LiabilityEnvConfig]):

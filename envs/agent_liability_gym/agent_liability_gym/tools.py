@@ -1,15 +1,50 @@
 """The policy's tools. They see one rollout's state, and no file."""
 
-import difflib
+from functools import cache
+from typing import Annotated, Any
 
 import verifiers.v1 as vf
-from pydantic import Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from rewardspec_legal.liability.deliverable import MAX_CHARS, Refusal, readable, refusal
+from rewardspec_legal.liability.filings import (
+    MAX_FINDINGS,
+    MOST_QUOTED,
+    Filing,
+    admit,
+    no_such_document,
+)
+from rewardspec_legal.liability.key import letters
+from rewardspec_legal.liability.options import CONSEQUENCES, REMEDIES
 from rewardspec_legal.liability.schema import Gates
 
 MAX_PAGE_BYTES = 19_000
 """Harnesses cut the middle out of a tool result of more than 20,000 bytes."""
+
+_QUOTE = f"A sentence, clause or row, word for word, in at most {MOST_QUOTED} characters."
+_FIELDS = {
+    "verdict": {"type": "string", "enum": ["problem", "in_order"]},
+    "rule_document": {"type": "string"},
+    "rule_quote": {"type": "string", "description": _QUOTE},
+    "fact_document": {"type": "string"},
+    "fact_quote": {"type": "string", "description": _QUOTE},
+    "explanation": {"type": "string", "description": "Your reasoning, in a sentence or two."},
+    "figure": {"type": "number", "description": "For a problem: by how much the rule is missed."},
+    "consequence": {"type": "string", "enum": list(CONSEQUENCES), "description": "For a problem."},
+    "remedy": {"type": "string", "enum": list(REMEDIES), "description": "For a problem."},
+}
+_REQUIRED = [name for name, field in Filing.model_fields.items() if field.is_required()]
+
+# Flat, since some endpoints refuse a schema with references. Each finding is checked by itself, so
+# that one mistake does not lose the others.
+Findings = Annotated[
+    list[
+        Annotated[
+            Any, WithJsonSchema({"type": "object", "properties": _FIELDS, "required": _REQUIRED})
+        ]
+    ],
+    BeforeValidator(lambda given: [given] if isinstance(given, dict) else given),
+]
 
 
 class Desk(vf.State):
@@ -18,6 +53,8 @@ class Desk(vf.State):
     deliverables: tuple[str, ...] = ()
     entity: tuple[str, ...] = ()
     gates: Gates = Gates()
+    takes_findings: bool = False
+    findings: list[Filing] = Field(default_factory=list)
     draft: str = ""
     saved: dict[str, str] = Field(default_factory=dict)
 
@@ -51,13 +88,28 @@ class MatterTools(vf.Toolset[vf.SharedToolsetConfig, Desk]):
         """Read one page of a document. `name` is as list_documents gives it; pages start at 1."""
         documents = self.state.documents
         if name not in documents:
-            near = difflib.get_close_matches(name[:200], documents, n=1)
-            hint = f"Did you mean {near[0]}?" if near else "Call list_documents for the names."
-            return f"error: the file has no document named {name[:200]!r}. {hint}"
+            return f"error: {no_such_document(name, documents)}"
         count = len(documents[name])
         if not 1 <= page <= count:
             return f"error: {name} has no such page. Ask for a page from 1 to {count}."
         return f"[{name}, page {page} of {count}]\n{documents[name][page - 1]}"
+
+    @vf.tool
+    def file_findings(self, findings: Findings) -> str:
+        """Add one or more findings. One with the same two quotations as an earlier one replaces it."""
+        desk = self.state
+        if not desk.takes_findings:
+            return "error: this task takes no findings. Put your conclusions in the memo."
+        if not 1 <= len(findings) <= 2 * MAX_FINDINGS:
+            return f"error: nothing was filed. Give from 1 to {MAX_FINDINGS} findings."
+        text = cache(lambda name: letters("".join(desk.documents[name])))
+        lines = [
+            f"error: finding {number} was not filed. {objection}"
+            for number, given in enumerate(findings, 1)
+            if (objection := admit(desk.findings, given, desk.documents, text))
+        ]
+        count = f"Filed {len(findings) - len(lines)} of {len(findings)}."
+        return "\n".join([*lines, f"{count} You have {len(desk.findings)} on file."])
 
     @vf.tool
     def write_memo(self, content: str, append: bool = False) -> str:

@@ -107,7 +107,9 @@ def magnitude(value: object) -> float | None:
         return value.iso.toordinal()
     if isinstance(value, Money):
         return value.plain
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+    if isinstance(value, int) and not isinstance(value, bool):
+        return int(value)
+    return value if isinstance(value, float) else None
 
 
 def printable(value: object) -> object:

@@ -1,152 +1,200 @@
-"""Turns a submission into the facts that the reward is paid on, and says why."""
+"""Turns a submission into the facts that each reward is paid on, and says why.
 
-from collections.abc import Iterator
+`VERDICT_SCORER` pays the default reward, and `SCORER` the original's modes.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from rewardspec.scoring import Loss, Passage, Question, Reading, Scorer
+from rewardspec_legal.liability import score as modes
+from rewardspec_legal.liability import verdicts
+from rewardspec_legal.liability.assessment import Assessed, Assessment, assess, silence
 from rewardspec_legal.liability.deliverable import Refusal, deliverable
-from rewardspec_legal.liability.findings import Finding, cut
-from rewardspec_legal.liability.prose import read_prose
-from rewardspec_legal.liability.schema import AnswerKey, Point, Submission, is_live
-from rewardspec_legal.liability.score import (
-    LIABILITY,
-    SCHEDULES,
-    Facts,
-    Issue,
-    Mode,
-    Weights,
-    credited,
-    terms,
-)
+from rewardspec_legal.liability.filings import MAX_FINDINGS
+from rewardspec_legal.liability.schema import AnswerKey, Submission
+from rewardspec_legal.liability.score import LIABILITY, SCHEDULES, Mode, Weights
+
+F = TypeVar("F")
+Gate = tuple[str | int, ...]
 
 RUBRIC = (
     "You are checking passages from a lawyer's memorandum. Confirm an item only if its passage, in "
-    "connected sentences of its own, states the finding in the claim, explains why it matters and "
-    "advises something that addresses it. Reject a list of terms, stock wording that would fit any "
+    "connected sentences of its own, reaches the conclusion in the claim for the same reason. For a "
+    "problem, it must also explain why that matters and advise something that addresses it; a point "
+    "that is in order needs only its reason. Reject a list of terms, stock wording that would fit any "
     "matter, a copy of the record, and a passage that hedges, contradicts itself or gets the facts "
     "wrong. Other wording, layout or a difference in legal emphasis is no reason to reject. "
     "A passage may be gathered from several places in the memorandum. Where a claim starts with "
     "the word Criterion, apply its own test alone: a short fact needs no explanation or advice."
 )
 
-_MISSING = {
-    "spotted": ("not_spotted", "The memo does not raise it."),
-    "grounded": (
-        "not_grounded",
-        "No passage says what is wrong with the record's own particulars.",
-    ),
-    "analysed": ("no_analysis", "The memo does not say why it matters."),
-    "remedied": ("no_remedy", "The memo advises nothing that addresses it."),
-}
 
-
-def read(reply: Submission | str, key: AnswerKey) -> Reading[Facts]:
+def read_verdicts(reply: Submission | str, key: AnswerKey) -> Reading[verdicts.Facts]:
     """A plain string is the final chat message."""
-    matter = key.matter
-    handed = deliverable(Submission(message=reply) if isinstance(reply, str) else reply, key)
-    if isinstance(handed, Refusal):
-        nothing = Issue(spotted=False, grounded=False, analysed=False, remedied=False)
-        facts = Facts(
-            deliverable_accepted=False,
-            live_issues=(nothing,) * sum(map(is_live, matter.issues)),
-            false_flag_rate=0.0,
-            must_not_say_rate=0.0,
-        )
-        loss = Loss("deliverable", handed.code, handed.advice)
-        return Reading(facts, losses=[loss], metrics=_before_the_judge(facts))
+    return _read(reply, key, _verdicts)
 
-    found, said = read_prose(handed.files, matter)
-    live: list[Issue] = []
-    questions, losses, passages = [], [], []
-    flags = 0
-    for point, (memo, finding) in zip(matter.issues, found, strict=True):
-        text = cut(memo, finding.span)
-        if not is_live(point):
-            if finding.raised:
-                flags += 1
-                why = "The record cures this issue, and the memo raises it."
-                losses.append(Loss("false_flags", "false_flag", why, point.id))
-                passages.append(Passage(point.id, text, False, "memo", why))
-            continue
-        issue = _issue(finding)
-        if credited(issue, judged=False):
-            gate = ("live_issues", len(live), "confirmed")
-            whole = finding.text(memo)
-            questions.append(Question(point.id, gate, point.title, whole, finding.anchors(memo)))
-            passages += [Passage(point.id, cut(memo, s), True, "memo") for s in finding.spans]
-        else:
-            missing = list(_missing(point, finding, issue))
-            losses += missing
-            if shown := cut(memo, finding.cleared) or text:
-                passages.append(Passage(point.id, shown, False, "memo", missing[0].detail))
-        live.append(issue)
-    for index, text in said.items():
-        claim = matter.must_not_say[index]
-        why = f"The memo asserts: {claim.claim}"
-        losses.append(Loss("must_not_say", "forbidden_claim", why, claim.id))
-        passages.append(Passage(claim.id, text, False, "memo", why))
-    facts = Facts(
-        deliverable_accepted=True,
-        live_issues=tuple(live),
-        false_flag_rate=flags / max(len(matter.issues) - len(live), 1),
-        must_not_say_rate=len(said) / max(len(matter.must_not_say), 1),
+
+def read(reply: Submission | str, key: AnswerKey) -> Reading[modes.Facts]:
+    """A plain string is the final chat message."""
+    return _read(reply, key, _modes)
+
+
+def _read(
+    reply: Submission | str, key: AnswerKey, reading: Callable[[Assessed, bool], Reading[F]]
+) -> Reading[F]:
+    submission = Submission(message=reply) if isinstance(reply, str) else reply
+    handed = deliverable(submission, key)
+    if isinstance(handed, Refusal):
+        loss = Loss("deliverable", handed.code, handed.advice)
+        return replace(reading(silence(key.matter), False), losses=[loss])
+    found = assess(handed.files, submission, key.matter)
+    stances = {issue.id: issue.stance for issue in found.issues}
+    details = {"delivered": handed.path, "stances": stances}
+    return replace(reading(found, True), texts=found.texts, details=details)
+
+
+def _split(found: Assessed) -> tuple[list[Assessment], list[Assessment]]:
+    return [i for i in found.issues if i.live], [i for i in found.issues if not i.live]
+
+
+def _rate(flags: Sequence[bool]) -> float:
+    return sum(flags) / max(len(flags), 1)
+
+
+def _verdicts(found: Assessed, accepted: bool) -> Reading[verdicts.Facts]:
+    live, cured = _split(found)
+    facts = verdicts.Facts(
+        deliverable_accepted=accepted,
+        live=tuple(
+            verdicts.LiveVerdict(
+                right=i.right,
+                grounded=i.right and i.grounded,
+                stated=i.right and i.stated,
+                analysed=i.right and i.analysed,
+                remedied=i.right and i.remedied,
+            )
+            for i in live
+        ),
+        cured=tuple(
+            verdicts.Verdict(right=i.right, grounded=i.right and i.grounded) for i in cured
+        ),
+        false_clearance_rate=_rate([issue.wrong for issue in live]),
+        false_flag_rate=_rate([issue.wrong for issue in cured]),
+        unmatched_rate=len(found.unmatched) / MAX_FINDINGS,
+        must_not_say_rate=found.must_not_say_rate,
     )
-    stances = {p.id: _stance(f) for p, (_, f) in zip(matter.issues, found, strict=True)}
+    gates: dict[str, Gate] = {
+        issue.id: (name, at, "confirmed")
+        for name, issues in (("live", live), ("cured", cured))
+        for at, issue in enumerate(issues)
+        if issue.right and issue.grounded
+    }
+    losses = [
+        Loss("completeness" if issue.id in gates else "verdicts", code, why, issue.id)
+        for issue in found.issues
+        for code, why in _lacks(issue)
+    ]
+    reading = _explained(facts, found.issues, gates, losses, found.forbidden + found.unmatched)
+    return replace(reading, metrics=_before_the_judge(live, gates))
+
+
+def _modes(found: Assessed, accepted: bool) -> Reading[modes.Facts]:
+    live, cured = _split(found)
+    facts = modes.Facts(
+        deliverable_accepted=accepted,
+        live_issues=tuple(
+            modes.Issue(
+                spotted=i.right,
+                grounded=i.right and i.grounded,
+                analysed=i.right and i.stated and i.analysed,
+                remedied=i.right and i.remedied,
+            )
+            for i in live
+        ),
+        false_flag_rate=_rate([issue.wrong for issue in cured]),
+        must_not_say_rate=found.must_not_say_rate,
+    )
+    gates: dict[str, Gate] = {
+        issue.id: ("live_issues", at, "confirmed")
+        for at, issue in enumerate(live)
+        if modes.credited(facts.live_issues[at], judged=False)
+    }
+    paid = [issue for issue in found.issues if issue.live or issue.wrong]
+    losses = [
+        Loss("recall" if issue.live else "false_flags", code, why, issue.id)
+        for issue in paid
+        for code, why in _lacks(issue)
+    ]
+    reading = _explained(facts, paid, gates, losses, found.forbidden)
+    return replace(reading, metrics=_before_the_judge(live, gates))
+
+
+def _lacks(issue: Assessment) -> Iterator[tuple[str, str]]:
+    if issue.right:
+        yield from issue.shortfalls.items()
+    elif issue.wrong and issue.live:
+        yield "denied", "This issue is live, and it is called no concern."
+    elif issue.wrong:
+        yield "false_flag", "The record cures this issue, and it is raised."
+    elif issue.live:
+        yield "not_spotted", "It is not raised."
+    else:
+        yield "not_cleared", "The record cures this issue, and it is not reported as in order."
+
+
+def _explained(
+    facts: F,
+    issues: Sequence[Assessment],
+    gates: dict[str, Gate],
+    losses: list[Loss],
+    penalties: list[tuple[Loss, Passage]],
+) -> Reading[F]:
+    """`gates` holds the credited issues."""
+    why = {loss.item: loss.detail for loss in reversed(losses)}
     return Reading(
         facts,
-        questions,
-        losses,
-        passages,
-        texts={"memo": "\n\n".join(handed.files.values())},
-        metrics=_before_the_judge(facts),
-        details={"delivered": handed.path, "stances": stances},
+        [Question(i.id, gates[i.id], i.claim, i.shown, i.anchors) for i in issues if i.id in gates],
+        losses + [loss for loss, _ in penalties],
+        [
+            Passage(issue.id, text, issue.id in gates, source, why.get(issue.id, ""))
+            for issue in issues
+            for source, text in issue.passages
+        ]
+        + [passage for _, passage in penalties],
     )
 
 
-def _issue(finding: Finding) -> Issue:
-    raised = finding.raised
-    return Issue(
-        spotted=raised,
-        grounded=raised and finding.grounded,
-        analysed=raised and finding.analysed,
-        remedied=raised and finding.remedied,
-    )
-
-
-def _stance(finding: Finding) -> str:
-    return "cleared" if finding.cleared else "raised" if finding.spotted else "silent"
-
-
-def _missing(point: Point, finding: Finding, issue: Issue) -> Iterator[Loss]:
-    if finding.cleared:
-        yield Loss(
-            "recall", "denied", "The memo says that this live issue is no concern.", point.id
-        )
-        return
-    for fact, (code, detail) in _MISSING.items():
-        if not getattr(issue, fact):
-            yield Loss("recall", code, detail, point.id)
-            if fact == "spotted":
-                return
-
-
-def _recall(facts: Facts, judged: bool) -> float:
-    return sum(credited(issue, judged) for issue in facts.live_issues) / len(facts.live_issues)
-
-
-def _before_the_judge(facts: Facts) -> dict[str, float]:
+def _before_the_judge(live: Sequence[Assessment], gates: dict[str, Gate]) -> dict[str, float]:
     return {
-        "finding_recall_lexical": _recall(facts, judged=False),
-        "finding_spot": sum(issue.spotted for issue in facts.live_issues) / len(facts.live_issues),
+        "finding_recall_lexical": _rate([issue.id in gates for issue in live]),
+        "finding_spot": _rate([issue.right for issue in live]),
     }
 
 
-def _terms(facts: Facts, mode: Mode, weights: Weights) -> dict[str, float]:
-    return terms(facts, SCHEDULES[mode], weights)
+def _verdict_metrics(facts: verdicts.Facts, weights: Weights) -> dict[str, float]:
+    rates = ("false_clearance_rate", "false_flag_rate", "unmatched_rate", "must_not_say_rate")
+    penalties = {name: getattr(facts, name) for name in rates}
+    completeness = verdicts.completeness(facts)
+    whole = verdicts.credited_share(facts) == completeness == 1
+    return {
+        "deliverable_accepted": float(facts.deliverable_accepted),
+        "finding_recall": _rate([verdicts.credited(each) for each in facts.live]),
+        "clearance_recall": _rate([verdicts.credited(each) for each in facts.cured]),
+        "completeness": completeness,
+        **penalties,
+        "all_pass": float(whole and not any(penalties.values())),
+    }
 
 
-def _metrics(facts: Facts, mode: Mode, weights: Weights) -> dict[str, float]:
+def _terms(facts: modes.Facts, mode: Mode, weights: Weights) -> dict[str, float]:
+    return modes.terms(facts, SCHEDULES[mode], weights)
+
+
+def _metrics(facts: modes.Facts, mode: Mode, weights: Weights) -> dict[str, float]:
     schedule = SCHEDULES[mode]
-    recall = _recall(facts, schedule.judged)
+    recall = _rate([modes.credited(issue, schedule.judged) for issue in facts.live_issues])
     clean = not (facts.false_flag_rate or facts.must_not_say_rate)
     return {
         "deliverable_accepted": float(facts.deliverable_accepted),
@@ -158,4 +206,7 @@ def _metrics(facts: Facts, mode: Mode, weights: Weights) -> dict[str, float]:
     }
 
 
+VERDICT_SCORER = Scorer(
+    verdicts.VERDICTS, read_verdicts, terms=verdicts.terms, metrics=_verdict_metrics, rubric=RUBRIC
+)
 SCORER = Scorer(LIABILITY, read, terms=_terms, metrics=_metrics, rubric=RUBRIC)

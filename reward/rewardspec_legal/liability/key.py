@@ -20,6 +20,7 @@ class Place:
     document: str
     start: int
     end: int
+    text: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """A matter's anchors, and the answer key that a memo is read against."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from rewardspec_legal.facts import Frozen
-from rewardspec_legal.liability.key import Key
+from rewardspec_legal.liability.key import Key, letters
 from rewardspec_legal.liability.particulars import Particulars
 from rewardspec_legal.liability.paste import Source
 from rewardspec_legal.liability.phrases import parts
@@ -120,6 +120,11 @@ class Matter:
     """In place of `issues`, where findings are filed through a tool and checked by code."""
 
     @cached_property
+    def letters(self) -> Callable[[str], str]:
+        """Gives a document in the form in which quotations are looked up."""
+        return cache(lambda name: letters(self.documents[name]))
+
+    @cached_property
     def source(self) -> Source:
         return Source([self.instructions, *self.documents.values()])
 
@@ -144,3 +149,5 @@ class Submission:
     """The final chat message."""
     draft: str = ""
     """What was written and not saved. It is never scored, and only explains a refusal."""
+    findings: tuple[object, ...] = ()
+    """In the order filed, each as the tool takes it."""

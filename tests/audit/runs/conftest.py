@@ -68,11 +68,10 @@ def troubled(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def liability(tmp_path_factory):
-    """Each memo holds markup, and its first finding stops after one sentence."""
+    """Each memo holds markup."""
 
     def edit(memo):
-        title, heading, first, *rest = memo.split("\n\n")
-        return "\n\n".join([title, MARKUP, heading, first.split(". ")[0] + ".", *rest])
+        return memo.replace("\n\n", f"\n\n{MARKUP}\n\n", 1)
 
     with Server(memo_writer(load_tasks("agent-liability-gym", 2), edit)) as server:
         return vf_eval("agent-liability-gym", server, tmp_path_factory.mktemp("gym"), "-n", "2")

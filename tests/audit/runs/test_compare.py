@@ -208,7 +208,7 @@ def test_missing_tasks_rollouts_and_settings(strong, tmp_path, compared):
 def test_liability_runs_and_their_settings(liability, tmp_path, compared):
     same = compared(liability.folder, liability.folder)
     assert same.causes == [] and same.candidate.recomputed == 2
-    assert list(same.terms) == ["deliverable", "recall", "false_flags", "must_not_say"]
+    assert list(same.terms) == ["verdicts", "completeness", "unmatched", "must_not_say"]
     lighter = altered(liability.folder, tmp_path, setting("RECORD.settings.weights.false_flag", 0))
     assert codes(compared(liability.folder, lighter)) == ["reward"]
 

@@ -98,7 +98,8 @@ def test_a_memo(opened, liability, markup):
     memo = rollout(page, liability.traces[0]["task"]["data"]["id"]).locator("[data-source=memo]")
     assert markup in memo.locator(".text").inner_text() == record.texts["memo"]
     reasons = memo.locator(".why").evaluate_all("all => all.map(x => x.dataset.why)")
-    assert sorted(reasons) == sorted(f"{x.item}: {x.reason or 'credited'}" for x in record.passages)
+    passages = [x for x in record.passages if x.source == "memo"]
+    assert sorted(reasons) == sorted(f"{x.item}: {x.reason or 'credited'}" for x in passages)
     assert memo.locator("mark.credited").count() and memo.locator("mark.rejected").count()
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -1,0 +1,74 @@
+"""What is proved of the default liability reward. Importing its Spec brings the standard invariants."""
+
+from rewardspec import assume, invariant
+from rewardspec_legal.liability.score import Weights
+from rewardspec_legal.liability.verdicts import (
+    VERDICTS,
+    Facts,
+    LiveVerdict,
+    credited,
+    score,
+)
+
+__all__ = ["VERDICTS"]
+
+
+def is_clean(facts: Facts) -> bool:
+    return (
+        facts.deliverable_accepted
+        and facts.false_clearance_rate == 0
+        and facts.false_flag_rate == 0
+        and facts.unmatched_rate == 0
+        and facts.must_not_say_rate == 0
+    )
+
+
+@invariant
+def raising_everything_pays_nothing(facts: Facts, weights: Weights) -> bool:
+    """Given a cured issue, calling every issue a problem earns at most 0."""
+    assume(len(facts.cured) > 0 and facts.false_flag_rate == 1)
+    assume(not any(verdict.right for verdict in facts.cured))
+    return score(facts, weights) <= 0
+
+
+@invariant
+def clearing_everything_pays_nothing(facts: Facts, weights: Weights) -> bool:
+    """Calling every issue in order earns at most 0."""
+    assume(facts.false_clearance_rate == 1 and not any(verdict.right for verdict in facts.live))
+    return score(facts, weights) <= 0
+
+
+@invariant
+def one_right_verdict_beats_silence(facts: Facts) -> bool:
+    """One credited finding or clearance, with nothing wrong, earns more than silence, which earns 0."""
+    assume(is_clean(facts))
+    if any(credited(each) for each in facts.live) or any(credited(each) for each in facts.cured):
+        return score(facts) > 0
+    return score(facts) == 0
+
+
+@invariant
+def a_right_verdict_pays_more_than_a_wrong_one(
+    others: Facts, right: LiveVerdict, live: bool
+) -> bool:
+    """Whatever else is filed, a right verdict on an issue pays more than a wrong one on it."""
+    assume(others.deliverable_accepted and right.right)
+    wrong = right.model_copy(update={"right": False})
+    if live:
+        worse = others.false_clearance_rate + 1 / (len(others.live) + 1)
+        assume(worse <= 1)
+        a = others.model_copy(update={"live": (*others.live, right)})
+        b = others.model_copy(update={"live": (*others.live, wrong), "false_clearance_rate": worse})
+    else:
+        worse = others.false_flag_rate + 1 / (len(others.cured) + 1)
+        assume(worse <= 1)
+        a = others.model_copy(update={"cured": (*others.cured, right)})
+        b = others.model_copy(update={"cured": (*others.cured, wrong), "false_flag_rate": worse})
+    return score(a) > score(b)
+
+
+@invariant
+def findings_that_the_memo_omits_earn_at_most_half(facts: Facts, weights: Weights) -> bool:
+    """If the memo states no finding with its figure, the reward is at most 0.5."""
+    assume(not any(verdict.stated for verdict in facts.live))
+    return score(facts, weights) <= 0.5
