@@ -11,7 +11,7 @@ from rewardspec.claims import standard
 from support.proving import load
 
 HEAD = """
-import types
+import collections, pstats, types
 @dataclass
 class Facts:
     right: Substance[bool]
@@ -23,12 +23,21 @@ class Config(Base):
     __slots__ = ("slot",)
     def __init__(self):
         self.scale, self.slot, self.step = 0.5, 0.5, 0
+    @functools.cached_property
+    def half(self):
+        return self.scale
     def __call__(self):
         return self.scale
 W, BONUS, DEBUG, STEP, MODEL = 0.5, 0.5, False, 0, None
 TABLE, ROWS, CONFIG = {"a": 0.5, "step": 0}, [{"a": 0.5}], Config()
 ARGS = types.SimpleNamespace(w=0.5)
 CACHE, LOG = {}, []
+BY_KIND = collections.defaultdict(lambda: 0.5, a=0.5)
+LIBRARY = pstats.FunctionProfile("", 0.5, 0, 0, 0, "", 0)
+def load():
+    global MODEL
+    MODEL = MODEL or Config()
+load.weight = 0.5
 def helper(table=TABLE):
     return min(table.get("a"), 1)
 def add_to(parts):
@@ -67,6 +76,9 @@ def paying(body, tail=""):
         ("CONFIG.rate", "CONFIG.rate = 0.25", "CONFIG.rate"),
         ("c = CONFIG\nreturn c.scale", "CONFIG.scale = 0.25", "CONFIG.scale"),
         ("getattr(CONFIG, 'scale')", "CONFIG.scale = 0.25", "CONFIG.scale"),
+        ("BY_KIND['a']", "BY_KIND['a'] = 0.25", "BY_KIND"),
+        ("LIBRARY.tottime", "LIBRARY.tottime = 0.25", "LIBRARY.tottime"),
+        ("load.weight", "load.weight = 0.25", "load.weight"),
         ("ARGS.w", "ARGS.w = 0.25", "ARGS.w"),
         ("f.bonus()", "BONUS = 0.25", "BONUS"),
         ("parts = []\nadd_to(parts)\nreturn parts[0]", "W = 0.25", "W"),
@@ -94,6 +106,9 @@ def test_a_changed_value_is_refused(body, change, label, calls_before):
         ("TABLE['a']", "TABLE['step'] += 1"),
         ("memo(CACHE, len(CACHE))", "score(Facts(True))"),
         ("global MODEL\nif MODEL is None:\n    MODEL = Config()\nreturn MODEL()", "pass"),
+        ("load()\nreturn MODEL()", "pass"),
+        ("BY_KIND[len(BY_KIND)]", "pass"),
+        ("CONFIG.half", "pass"),
         ("W", "W = 1 / 2"),
     ],
 )

@@ -9,12 +9,14 @@ import pytest
 from support.proving import PATIENCE, ROOT, command
 
 EXPECTED = {"holds": "proved", "fails": "refuted", "vacuous": "vacuous"}
-UNDECIDED = {
-    "legal": 0,
-    "text": 0,
-    "public": 2,  # the matching of tool calls
-    "traps": 3,  # state that one rollout in a billion changes
-    "own": 0,
+UNKNOWN = {
+    "legal": set(),
+    "text": set(),
+    # The matching of tool calls is too long to read.
+    "public": {"holds_bounded", "holds_unwanted_call_never_pays_more"},
+    # A cache that one rollout in a billion changes.
+    "traps": {"fails_cached_helper_is_repeatable"},
+    "own": set(),
 }
 REPLAY = """
 import json, runpy, sys
@@ -28,16 +30,14 @@ sys.exit(bool(held))
 """
 
 
-@pytest.mark.parametrize("folder", UNDECIDED)
+@pytest.mark.parametrize("folder", UNKNOWN)
 def test_verdicts(folder):
     done = command("prove", "--json", "--timeout", PATIENCE, ROOT / "benchmarks/claims" / folder)
     results = json.loads(done.stdout)["results"]
     decided = [x for x in results if x["verdict"] != "unknown"]
     assert [x["verdict"] for x in decided] == [EXPECTED[x["name"].split("_")[0]] for x in decided]
     assert not any(x["prover_bug"] for x in results)
-    assert len(results) - len(decided) <= UNDECIDED[folder], [
-        x["name"] for x in results if x not in decided
-    ]
+    assert {x["name"] for x in results if x not in decided} == UNKNOWN[folder]
     for result in {x["file"]: x for x in results if x["verdict"] == "refuted"}.values():
         case = json.dumps([result["file"], result["name"], result["counterexample"]])
         replayed = subprocess.run(

@@ -14,7 +14,7 @@ import importlib
 import operator
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -26,6 +26,7 @@ from rewardspec.source.definitions import Definition
 from rewardspec.source.heap import MISSING, is_a
 
 _MAX_DEPTH = 16
+_MOST_PARAMETERS = 8
 _SETTERS = {id(each) for each in (setattr, delattr, object.__setattr__, object.__delattr__)}
 _CHANGE_FIRST_ARGUMENT = {
     id(each)
@@ -75,8 +76,8 @@ def union(values: Iterable[May]) -> May:
 
 @dataclass
 class Analysis:
-    readable: set[str] = field(default_factory=set)
-    """The files whose functions are followed."""
+    follows: Callable[[str], bool]
+    """Whether the functions of a file are followed."""
     unknown_callers: bool = True
     """Whether code that is not followed may call them."""
     objects: dict[int, Any] = field(default_factory=dict)
@@ -96,9 +97,19 @@ class Analysis:
         return [self.objects[key] for key in ids]
 
     def write(self, obj: Any, key: Any, place: Place) -> None:
-        owner = heap.namespace(obj)
+        # A module's attributes are its functions' globals.
+        owner = heap.instance_dict(obj) if is_a(obj, ModuleType) else obj
         self.objects[id(owner)] = owner
         self.writes.setdefault(id(owner), {}).setdefault(key, place)
+
+    def written(self, owner: Any) -> dict[Any, Place]:
+        """The writes to an object, by attribute or through its `__dict__`."""
+        return self.writes.get(id(heap.instance_dict(owner)), {}) | self.writes.get(id(owner), {})
+
+    def all_within(self, value: May) -> May:
+        """A value, or anything near the top of it."""
+        inside = self.items(value)
+        return value | inside | self.items(inside)
 
     def items(self, value: May) -> May:
         inside = (item for obj in self.each(value.be) for item in self._inside(obj))
@@ -116,7 +127,7 @@ class Analysis:
         if key in self.results:
             return self.results[key]
         self.objects[id(function)], self.results[key] = function, NOTHING
-        followed = function.__code__.co_filename in self.readable and self.depth < _MAX_DEPTH
+        followed = self.follows(function.__code__.co_filename) and self.depth < _MAX_DEPTH
         if followed and (node := definitions.definition_of(function)):
             scope = Scope(self, function.__globals__, function.__code__.co_filename)
             scope.cells = heap.cells(function)
@@ -136,6 +147,7 @@ class Scope:
     variables: dict[str, May] = field(default_factory=dict)
     inner: dict[str, Definition] = field(default_factory=dict)
     returned: May = NOTHING
+    receiver: May = NOTHING
 
     def enter(
         self, node: Definition, defaults: dict[str, May], args: list[May], keywords: dict[str, May]
@@ -148,6 +160,7 @@ class Scope:
             self.variables[name] = passed.get(name) or defaults.get(name, NOTHING) | GIVEN
         for rest in filter(None, (spec.vararg, spec.kwarg)):
             self.variables[rest.arg] = union([*args[len(positional) :], *keywords.values()]).boxed()
+        self.receiver = args[0] if args else self.receiver
         self.analysis.depth += 1
         try:
             if isinstance(node, ast.Lambda):
@@ -194,6 +207,12 @@ class Scope:
             case ast.Import() | ast.ImportFrom():
                 for name, obj in definitions.imported_by(node, self.names).items():
                     self._store(ast.Name(name, lineno=node.lineno), self.analysis.of([obj]))
+            case ast.Match(subject, cases):
+                parts = self.analysis.all_within(self.value(subject))
+                for pattern in (x for case in cases for x in ast.walk(case.pattern)):
+                    if captured := getattr(pattern, "name", None):
+                        self._store(ast.Name(captured, lineno=node.lineno), parts)
+                self._children(node)
             case ast.withitem(source, ast.expr() as target):
                 self._store(target, self.value(source))
             case ast.For() | ast.AsyncFor() | ast.comprehension():
@@ -248,7 +267,7 @@ class Scope:
 
     def _change(self, owner: ast.expr, key: Any, added: May) -> None:
         for obj in self.analysis.each(self.value(owner).be):
-            if not is_a(obj, ModuleType):
+            if not is_a(obj, ModuleType):  # `np.append` changes no module
                 self._write(obj, key, owner)
         if isinstance(owner, ast.Name) and owner.id in self.variables:
             self.variables[owner.id] |= added.boxed()
@@ -320,7 +339,9 @@ class Scope:
         analysis = self.analysis
         objects = analysis.each(owner.be)
         if name == "__dict__":
-            return analysis.of(map(heap.namespace, objects))
+            return analysis.of(
+                x if (own := heap.instance_dict(x)) is None else own for x in objects
+            )
         if name == "__class__":
             return analysis.of(map(type, objects)) | May(owner.instance_of)
         members = [heap.attribute(x, name) for x in (*objects, *analysis.each(owner.instance_of))]
@@ -337,6 +358,13 @@ class Scope:
         passed = union([*args, *keywords.values()])
         if isinstance(callee, ast.Name) and callee.id in self.inner:
             return self._nested(self.inner[callee.id], args, keywords)
+        self._call_back(node, passed)
+        match callee:
+            case ast.Attribute(ast.Call(ast.Name("super")), name):
+                own = analysis.each(self._attribute(self.receiver, "__class__").be)
+                inherited = (vars(base).get(name) for cls in own for base in cls.__mro__[1:])
+                methods = [x for x in inherited if type(x) is FunctionType]
+                return union(analysis.run(x, [self.receiver, *args], keywords) for x in methods)
         if not isinstance(callee, ast.Attribute):
             functions = analysis.each(self.value(callee).be)
             return union(self._apply(x, node, args, keywords) for x in functions)
@@ -352,7 +380,7 @@ class Scope:
                 bound = type(member) is FunctionType and not is_module and classes is NOTHING
                 result |= self._apply(member, node, [owner, *args] if bound else args, keywords)
         followed = [x for x in members if type(x) is FunctionType]
-        if is_module or any(x.__code__.co_filename in analysis.readable for x in followed):
+        if is_module or any(analysis.follows(x.__code__.co_filename) for x in followed):
             return result
         if name in definitions.MUTATORS:
             unbound = classes is not NOTHING and node.args  # as in `dict.update(table, ...)`
@@ -361,6 +389,20 @@ class Scope:
             return self._item(owner, self._constant(node.args[0])) | union(args[1:])
         inside = analysis.items(owner)
         return result | (inside if name in _GIVE_AN_ITEM else inside.boxed())
+
+    def _call_back(self, node: ast.Call, passed: May) -> None:
+        """A function that is handed to a thread or to `map` may get what is handed over with it."""
+        written = [*node.args, *(keyword.value for keyword in node.keywords)]
+        local = [self.inner.get(x.id) if isinstance(x, ast.Name) else x for x in written]
+        nodes = [x for x in local if isinstance(x, Definition)]
+        functions = [x for x in self.analysis.each(passed.be) if type(x) is FunctionType]
+        data = May(passed.be - {id(function) for function in functions}, passed.hold)
+        if (nodes or functions) and (data.be or data.hold):
+            anything = [self.analysis.all_within(data)] * _MOST_PARAMETERS
+            for each in nodes:
+                self._nested(each, anything, {})
+            for function in functions:
+                self.analysis.run(function, anything, {})
 
     def _apply(self, callee: Any, node: ast.Call, args: list[May], keywords: dict[str, May]) -> May:
         analysis, first = self.analysis, args[0] if args else NOTHING
@@ -392,7 +434,7 @@ class Scope:
             return union(self._apply(x, node, args[1:], keywords) for x in analysis.each(first.be))
         elif (inner := (heap.instance_dict(callee) or {}).get("__wrapped__")) is not None:
             return self._apply(inner, node, args, keywords)
-        elif type(callee) is FunctionType and callee.__code__.co_filename in analysis.readable:
+        elif type(callee) is FunctionType and analysis.follows(callee.__code__.co_filename):
             return analysis.run(callee, args, keywords)
         elif type(method := heap.static(type(callee), "__call__")) is FunctionType:
             return analysis.run(method, [analysis.of([callee]), *args], keywords)

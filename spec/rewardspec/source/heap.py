@@ -10,7 +10,6 @@ from types import (
     MappingProxyType,
     MemberDescriptorType,
     MethodType,
-    ModuleType,
 )
 from typing import Any
 
@@ -119,8 +118,3 @@ def wrapped(obj: Any) -> list[Any] | None:
     """What a method, property, partial or cache is made of. None for anything else."""
     names = _WRAPPED.get(type(obj))
     return [getattr(obj, name) for name in names] if names else None
-
-
-def namespace(obj: Any) -> Any:
-    """What holds an object's attributes. A module is one with its functions' globals."""
-    return instance_dict(obj) if is_a(obj, ModuleType) else obj

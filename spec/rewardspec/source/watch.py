@@ -10,9 +10,10 @@ import ast
 import copy
 import operator
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from types import (
     FunctionType,
     MappingProxyType,
@@ -23,10 +24,11 @@ from types import (
 )
 from typing import Any
 
+from rewardspec.language.records import field_names
 from rewardspec.source import definitions, heap, relevance
 from rewardspec.source.aliases import Analysis
 from rewardspec.source.heap import MISSING, is_a
-from rewardspec.source.origin import Origin, origin_of
+from rewardspec.source.origin import Origin, is_users, origin_of
 
 _READ_EVERY_ATTRIBUTE = frozenset(
     {"getattr", "vars", "asdict", "astuple", "model_dump", "__dict__"}
@@ -96,11 +98,11 @@ class Watch:
     def _is_working_state(self, pin: Pin) -> bool:
         if self._own_writes is None:
             files = {function.__code__.co_filename for function, _ in self._walk.calls}
-            analysis = Analysis(files, unknown_callers=False)
+            analysis = Analysis(lambda file: file in files or is_users(file), unknown_callers=False)
             for function, receiver in self._walk.calls:
                 analysis.run(function, [] if receiver is MISSING else [analysis.of([receiver])], {})
             self._own_writes = analysis
-        writes = self._own_writes.writes.get(id(heap.namespace(pin.owner)), {})
+        writes = self._own_writes.written(pin.owner)
         return bool(writes) if pin.key is None else pin.key in writes or None in writes
 
 
@@ -151,6 +153,11 @@ class _Walk:
         cls = obj if is_a(obj, type) else type(obj)
         if cls.__module__ == "__main__" or type(obj) in (SimpleNamespace, argparse.Namespace):
             return True
+        ours = str(cls.__module__).startswith("rewardspec.")
+        if (
+            cls is not obj and not ours and field_names(cls) is not None
+        ):  # a trainer's arguments, say
+            return True
         return self._follows(cls.__module__, heap.file_of(cls))
 
     def _pin(self, label: str, owner: Any, key: Any, read: Callable[[], Any]) -> Any:
@@ -170,7 +177,8 @@ class _Walk:
         cls = owner if is_a(owner, type) else type(owner)
         if cls is not owner and type(heap.static(cls, name)) is MemberDescriptorType:
             return self._pin(label, owner, name, partial(getattr, owner, name, MISSING))
-        if cls is not owner and (own := heap.instance_dict(owner)) is not None:
+        fills_itself = type(heap.static(cls, name)) is cached_property
+        if cls is not owner and not fills_itself and (own := heap.instance_dict(owner)) is not None:
             self._entry(label, owner, own, name)
             if name in own:
                 return member
@@ -222,6 +230,10 @@ class _Walk:
             return
         if type(obj) is MappingProxyType:
             self._pin(label, obj, None, obj.copy)
+        elif is_a(obj, defaultdict):  # a lookup adds an entry
+            for key in list(obj):
+                self._entry(f"{label}[{key!r}]", obj, obj, key)
+            self._whole(label, obj.default_factory)
         elif is_a(obj, heap.MUTABLE):
             self._pin(label, obj, None, partial(operator.getitem, (obj,), 0))
         for item in items:
@@ -276,9 +288,8 @@ class _Walk:
                 return name, variable(name), MISSING
             case ast.Attribute(inner, name):
                 label, owner, holder = self._read(inner, variable)
-                member = (
-                    self._attribute(label, owner, name) if self._has_settings(owner) else MISSING
-                )
+                settable = type(owner) is FunctionType or self._has_settings(owner)
+                member = self._attribute(label, owner, name) if settable else MISSING
                 if member is not MISSING:
                     return f"{label}.{name}", member, owner
                 self.attributes.add(name)

@@ -60,6 +60,11 @@ CHANGES = {
     "kept by a dataclass": ("CONFIG.scale", "@dataclass\nclass E:\n    c: Any\n    def f(self): self.c.scale = 2\ndef g(): E(CONFIG).f()", "g()"),
     "method": ("CONFIG.shape(1)", "def f(): CONFIG.shape = lambda x: 2", "f()"),
     "closure": ("get()", "def make():\n    k = 1\n    def put():\n        nonlocal k\n        k = 2\n    return (lambda: k), put\nget, put = make()", "put()"),
+    "own __dict__": ("e.k", "class E:\n    k = 1\n    def update(self, **new): self.__dict__.update(new)\ne = E()", "e.update(k=2)"),
+    "super": ("TABLE['a']", "class B:\n    def __init__(self, t): self.kept = t\n    def f(self): self.kept['a'] = 2\nclass E(B):\n    def __init__(self): super().__init__(TABLE)", "E().f()"),
+    "callback": ("TABLE['a']", "def g(t): t['a'] = 2\ndef f(): list(map(g, [TABLE]))", "f()"),
+    "lambda": ("TABLE['a']", "def f(): sorted([TABLE], key=lambda t: t.update(a=2))", "f()"),
+    "match": ("TABLE['a']", "def f():\n    match [TABLE]:\n        case [t]: t['a'] = 2", "f()"),
     "main block": ("W", "if __name__ == '__main__':\n    W = 2", "W = 2"),
 }  # fmt: skip
 HARMLESS = {
@@ -149,9 +154,11 @@ def test_a_module_that_is_no_longer_loaded_is_still_searched():
 
 
 LOGGING = """
+import os
 STEP, TOTAL, DEBUG = 0, 0.0, False
 def enable():
     global DEBUG
+    os.environ.update(NO_SUCH='1')
     DEBUG = True
 class Reward:
     def __init__(self):
@@ -161,7 +168,7 @@ class Reward:
         STEP += 1
         TOTAL += x
         self.calls += 1
-        if DEBUG or STEP % 100 == 0:
+        if DEBUG or os.environ.get('NO_SUCH') or STEP % 100 == 0:
             print(f"{self.calls}: {TOTAL}")
         return PAID
 REWARD = Reward()

@@ -213,6 +213,8 @@ def _of_instance(m: Machine, value: Value, content: Rec | Const, cls: type, name
             if name == "_replace" and member.__module__ == "collections":
                 return Method(value, registry.Model("_replace", _replace, splits=False))
             return Method(value, Const(member))
+        if isinstance(content, Const) and type(member) in (bool, int, float):
+            return outer.attribute(m, content.obj, name, member)  # the instance may come to hide it
         # Through the class, a built-in method would lose the instance that it is bound to.
         if member is not MISSING and not isinstance(
             member, (*_FIELD_ACCESSORS, MethodDescriptorType)

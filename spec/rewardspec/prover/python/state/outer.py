@@ -8,6 +8,7 @@ or a debug flag may steer logging, and no number that is returned may depend on 
 """
 
 import logging
+import os
 from collections.abc import Iterable
 from enum import Enum
 from functools import partial
@@ -47,7 +48,8 @@ def _owners(obj: Any) -> list[Any]:
 
 def check_member(owner: Any, name: str) -> None:
     """Before a lookup, which may find a method. A number is left to `attribute`."""
-    if type(heap.attribute(owner, name)) not in _COUNTERS:
+    # Each read of the environment is a draw, whoever writes to it.
+    if owner is not os.environ and type(heap.attribute(owner, name)) not in _COUNTERS:
         check_unchanged(name, *_owners(owner))
 
 

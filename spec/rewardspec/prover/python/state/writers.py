@@ -12,13 +12,22 @@ from rewardspec.source.aliases import Analysis, May, Scope
 from rewardspec.source.heap import is_a
 from rewardspec.source.origin import Origin, is_users, origin_of
 
-_analysis = Analysis()
+_installed: set[str] = set()
+"""Files that are not the user's own, and that a proof has read all the same."""
 _seen: dict[int, Any] = {}
+
+
+def _is_readable(file: Any) -> bool:
+    own = isinstance(file, str) and not file.startswith("<string") and is_users(file)
+    return own or file in _installed
+
+
+_analysis = Analysis(_is_readable)
 
 
 def writer_of(owner: Any, key: str) -> Place | None:
     """A line that can change an attribute of an object, or a variable of a namespace or cell."""
-    writes = _analysis.writes.get(id(heap.namespace(owner)), {})
+    writes = _analysis.written(owner)
     return writes.get(key) or writes.get(None)
 
 
@@ -34,15 +43,9 @@ def cover_loaded(*roots: Any) -> None:
 def cover_module_of(function: FunctionType) -> None:
     """Code that a proof reads counts as the user's, even if it is installed."""
     file = function.__code__.co_filename
-    if file not in _analysis.readable and origin_of(file) is not Origin.OURS:
-        _analysis.readable.add(file)
-        _cover([function.__globals__], again=file)
-
-
-def _is_readable(file: Any) -> bool:
-    if isinstance(file, str) and not file.startswith("<string") and is_users(file):
-        _analysis.readable.add(file)
-    return file in _analysis.readable
+    if origin_of(file) is Origin.INSTALLED and file not in _installed:
+        _installed.add(file)
+        _cover([function.__globals__], again=True)
 
 
 def _inside(obj: Any) -> list[Any]:
@@ -68,8 +71,8 @@ def _inside(obj: Any) -> list[Any]:
     return found
 
 
-def _cover(roots: list[Any], again: str | None = None) -> None:
-    """`again` is a file whose objects were passed over, when it was not yet the user's."""
+def _cover(roots: list[Any], again: bool = False) -> None:
+    """`again` also takes in what was passed over, when its file was not yet readable."""
     found: dict[int, Any] = {}
     while roots:
         obj = roots.pop()
@@ -116,7 +119,7 @@ def _entry_points(objects: list[Any]) -> list[tuple[FunctionType, list[May]]]:
 def _main_block(names: dict[str, Any]) -> None:
     """What stands under `if __name__ == "__main__"` has not run yet, like a function's body."""
     file = names.get("__file__")
-    module = definitions.module_at(file) if file in _analysis.readable else None
+    module = definitions.module_at(str(file)) if _is_readable(file) else None
     for node in module.tree.body if module and names.get("__name__") != "__main__" else ():
         if isinstance(node, ast.If) and definitions.is_main_block(node):
             stored = [x for x in ast.walk(node) if isinstance(x, ast.Name) and x.id not in names]
