@@ -223,6 +223,7 @@ def test_denying_a_live_issue_is_no_finding(forge):
         "\n\n- Sales tax: not a concern.",
         "\n\n**Not a concern**\n- The renewal notice was sent in time.",
         "\n\n## Not concerns\n\n- The forklift lease had the approval that authority requires.",
+        "\n\nTwo things are fine.",
         "The board saw no risk summary for the unauthorized order.",
         "No concerns were raised about the agent's authority.",
         "The lack of authority was never escalated.",
@@ -248,6 +249,7 @@ def test_a_remark_about_something_else_takes_nothing_away(aside, forge):
         ("Was the renewal notice late? Yes.", 0.5),
         ("Was the renewal notice late? No. It went on February 20.", 0),
         ("The question is whether the renewal notice was late.", 0),
+        ("A late renewal notice would be costly, and so would a fine. Neither is a worry.", 0),
         ("The renewal notice was not late.", 0),
         (
             "The renewal looks late at first, but this is not a concern, because notice was given.",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ class Clearance(NamedTuple):
     """A VERDICT on the issue, the number of sentences that give its cure, a place among things
     LISTED as in order, or a REMARK in passing."""
     grounded: bool
+    aside: bool
+    """Whether it seems to be about a neighbouring point."""
 
     def outweighs(self, faults: int) -> bool:
         """Whether it stands against a finding with this many sentences on what is wrong."""
@@ -35,7 +38,8 @@ def clearances(passage: Passage, particulars: Particulars) -> Iterator[tuple[int
         listed = _listed(unit, particulars) if unit.in_cleared_list or unit.reassured else ()
         for index, span, weight in (*listed, *_said(unit, passage, sides, particulars)):
             near = passage.statements if index == passage.subject else unit.statements
-            yield index, Clearance(span, weight, _grounds(near, index))
+            aside = weight < 1 and _is_aside(unit, index, particulars)
+            yield index, Clearance(span, weight, _grounds(near, index), aside)
 
 
 def _listed(unit: Unit, particulars: Particulars) -> Iterator[tuple[int, Span, float]]:
@@ -80,13 +84,29 @@ def _said(
         if "comfort" in signals and subject is not None and sides["problem", subject] < 3:
             yield from ((index, span, REMARK) for index in about)
         titled = statement.size < 4 or (unit.kind == "heading" and statement is unit.statements[-1])
-        if "clear" in signals or ("clear_title" in signals and titled):
+        if ("clear" in signals or ("clear_title" in signals and titled)) and not _counts(statement):
             pointing = statement.words[0] in cues.POINTING or statement.size < 6
             attached = unit.weights or unit.label or unit.kind in ("paragraph", "heading")
             firm = statement.topics or (pointing and attached)
             for index in statement.topics or about:
                 if ("excepted", index) not in statement.said:
                     yield index, span, VERDICT if firm else REMARK
+
+
+def _counts(statement: Statement) -> bool:
+    """Whether it only says how many things are in order."""
+    return statement.size < 9 and any(
+        count in cues.COUNTS and things in cues.THINGS
+        for count, things in pairwise(statement.words)
+    )
+
+
+def _is_aside(unit: Unit, index: int, particulars: Particulars) -> bool:
+    """Whether it names the issue only among figures that belong to something else."""
+    naming = [s for s in unit.statements if index in s.topics or unit.kind == "row"]
+    figures = {figure for statement in naming for figure in statement.figures}
+    amounts = {figure for figure in figures if figure.isdigit()}
+    return bool(amounts or figures) and not particulars.count(index, amounts or figures)
 
 
 def _grounds(statements: Sequence[Statement], index: int) -> bool:

@@ -9,6 +9,7 @@ CLEAR = (
     "not a|an concern|issue|problem|risk|worry|breach|exposure|finding",
     "not a|an real|live|material|legal|current|separate|genuine concern|issue|problem|risk",
     "not concerns|issues|problems|risks|concerning|problematic|worrying",
+    "neither|none .. is|are a|an concern|issue|problem|risk|worry",
     "not of concern",
     "no concern*|issue|issues|problem|problems|worry|risk|exposure",
     "no real|live|material|legal|further concern*|issue|issues|problem|problems|risk|exposure",
@@ -59,6 +60,10 @@ AFTER_A_VERDICT = _set(
 BEFORE_AN_ANSWER = _set(
     ", a answer short brief probably almost certainly very likely unfortunately"
 )
+
+COUNTS = _set("two three four five six several some other following")
+THINGS = _set("things matters points items issues areas")
+"""A verdict on "two things" is about what follows."""
 
 CONTRASTS = _set("but however although though whereas while yet except unlike apart")
 """A verdict does not reach across one of these."""

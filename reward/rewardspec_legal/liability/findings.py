@@ -87,6 +87,9 @@ def findings(memo: list[Paragraph], matter: Matter) -> dict[int, Finding]:
     homes, best = reader.homes(passages)
     apart = mentions(passages, homes)
     for index, home in homes.items():
+        if index == home.subject and best[index].analysed:
+            start, end = home.span
+            cleared[index] = [c for c in cleared[index] if not c.aside or start <= c.span[0] < end]
         # What is said in passing, or among things in order, gives way to a place in their list.
         weak = index != home.subject or home.units[0].reassures
         if weak and any(each.weight == LISTED and each.grounded for each in cleared[index]):
