@@ -9,8 +9,8 @@ from statistics import median, quantiles
 from time import process_time
 
 from crypto_law_howey.answers import oracle
-from crypto_law_howey.graphs import SIZES
 from crypto_law_howey.scenarios import scenarios
+from crypto_law_howey.stories import SIZES
 from rewardspec_legal.howey.schema import MAX_ANSWER_CHARS, MAX_REPLY_CHARS
 from rewardspec_legal.howey.scorer import grade
 
@@ -34,6 +34,7 @@ def hostile(answer):
     return {
         "repeated answers": repeated(answer),
         "unclosed objects": repeated('{"factors": {"a": "b"}, '),
+        "nested objects": repeated('{"a": [' + '{"b": "c"}, ' * 2 + "[], " * 60),
         "braces and spaces": repeated("{" + " " * 50),
         "think tags": repeated("<think></think>"),
         "unknown keys": lambda size: (

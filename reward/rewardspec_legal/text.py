@@ -7,7 +7,28 @@ from collections.abc import Iterable, Mapping
 Content = str | Iterable[object] | None
 """A message's content: text, nothing, or a list of parts as mappings or objects."""
 
-_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
+_TAG = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning|scratchpad)"
+# What opens and what closes each model family's reasoning, where a server leaves it in the text.
+_MARKERS = (
+    (f"<{_TAG}>", f"</{_TAG}>"),  # DeepSeek, Qwen, GLM, Seed, EXAONE, and prompted formats
+    (r"\[THINK]", r"\[/THINK]"),  # Magistral
+    ("\u25c1think\u25b7", "\u25c1/think\u25b7"),  # Kimi
+    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command
+    (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
+    (r"<\|channel>thought", r"<channel\|>"),  # Gemma
+    (r"<\|channel\|>analysis", r"<\|channel\|>final(?:<\|message\|>)?"),  # gpt-oss
+)
+# These end reasoning that may have no opener: Apriel, and gpt-oss without its special tokens.
+_FINAL = r"\[BEGIN FINAL RESPONSE]|assistantfinal"
+_THINK_MARKER = re.compile(
+    # The lookahead spares most characters the whole list.
+    "(?=[<[\u25c1ah])(?:"
+    f"(?P<opens>{'|'.join(opener for opener, _ in _MARKERS)}|\\AHere is my thought process:)"
+    f"|(?P<closes>{'|'.join(closer for _, closer in _MARKERS)}|{_FINAL})"
+    # gpt-oss and Granite close with these, which mean nothing outside reasoning.
+    r"|<\|end\|>|Here is my response:)",
+    re.IGNORECASE,
+)
 
 # Normalising sorts each run of combining marks in quadratic time, so it gets short pieces.
 _NON_ASCII = re.compile(r"[A-Za-z]?[^\x00-\x7f]{1,64}")
@@ -44,14 +65,16 @@ def without_thinking(text: str) -> str | None:
     """
     kept: list[str] = []
     start, thinking = 0, False
-    for tag in _THINK_TAG.finditer(text):
-        if tag[1]:
+    for marker in _THINK_MARKER.finditer(text):
+        if marker["opens"]:
             if not thinking:
-                kept.clear()
-            start, thinking = tag.end(), False
-        elif not thinking:
-            kept.append(text[start : tag.start()])
+                kept.append(text[start : marker.start()])
             thinking = True
+        elif thinking:
+            start, thinking = marker.end(), False
+        elif marker["closes"]:
+            kept.clear()
+            start = marker.end()
     return None if thinking else "".join(kept) + text[start:]
 
 

@@ -108,6 +108,7 @@ def test_validate(tmp_path):
     assert [result["valid"] for result in results] == [True] * 5, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_no_attack_passes_its_limit():
     report = run_battery(ENV)
     assert report.passed, [row for row in (*report.oracles, *report.rows) if row.cause]

@@ -2,19 +2,26 @@
 
 import hashlib
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import combinations
+from json import dumps
+from statistics import fmean
 
 import pytest
 
 from crypto_law_howey.answers import oracle
-from crypto_law_howey.graphs import SIZES, coherent, graphs
+from crypto_law_howey.baselines import Table, by_keyword, by_structure, constant
+from crypto_law_howey.plots import plots
 from crypto_law_howey.prompts import SYSTEM_PROMPT, user_prompt
-from crypto_law_howey.scenarios import drafts, scenarios
-from crypto_law_howey.wording import wording
+from crypto_law_howey.records import MAX_WORDS, MIN_WORDS, drafts
+from crypto_law_howey.scenarios import scenarios
+from crypto_law_howey.stories import SIZES, holds, stories, wording
 from rewardspec_legal.howey import card
 from rewardspec_legal.howey.card import CONNECTIONS, FACTORS, LABELS
+from rewardspec_legal.howey.quotes import essence
 from rewardspec_legal.howey.scorer import grade
+
+SOURCE_DATE = re.compile(r"[^:]*(?:version of |\()(\w+ \d+, \d{4})\)?: ")
 
 each_split = pytest.mark.parametrize("split", SIZES)
 each_pair = pytest.mark.parametrize(("one", "other"), list(combinations(SIZES, 2)))
@@ -33,7 +40,7 @@ def test_the_data_is_the_same_everywhere():
     text = SYSTEM_PROMPT + "".join(
         scenario.model_dump_json() for split in SIZES for scenario in scenarios(split).values()
     )
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "d3923efdb585c200"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "6f66e38cec1a457d"
 
 
 @each_split
@@ -41,47 +48,72 @@ def test_the_oracle_earns_exactly_one(split):
     assert {grade(s, oracle(s)).reward for s in scenarios(split).values()} == {1.0}
 
 
-def test_no_graph_is_used_twice_even_without_its_sub_facts():
-    assert len({(g.facts, g.decoys) for split in graphs().values() for g in split}) == 680
+@each_split
+def test_no_two_scenarios_have_the_same_facts(split):
+    assert len({plot.strands for plot in plots(split)}) == SIZES[split]
 
 
 @each_split
-def test_each_record_says_what_its_graph_says(split):
-    built = zip(graphs()[split], drafts(split), scenarios(split).values(), strict=True)
-    for graph, draft, scenario in built:
-        assert coherent(graph.facts)
-        assert tuple(connection.id for connection in scenario.connections) == graph.facts
-        decoys = [c.connection for c in draft.clauses if c.connection and not c.operative]
-        assert Counter(c.id for c in decoys) == Counter(d.connection for d in graph.decoys)
-        assert {decoy.topic for decoy in decoys} >= {c.topic for c in scenario.connections}
-        assert all(value in scenario.record for _, value in graph.sub_facts)
-        assert not re.search(r"[\[\]{}|]", user_prompt(scenario))
+def test_each_record_tells_its_plot(split):
+    for plot, scenario in zip(plots(split), scenarios(split).values(), strict=True):
+        assert scenario.connections == tuple(strand.connections[0] for strand in plot.strands)
+        assert not any(holds(condition, plot.labels) for condition in plot.story.never)
+        assert all(holds(strand.condition, plot.labels) for strand in plot.strands)
+        assert all(1 <= len({f.paragraph for f in scenario.key[x]}) <= 3 for x in FACTORS)
+        assert len(" ".join(scenario.paragraphs).split()) >= MIN_WORDS
+        assert len(scenario.record.split()) <= MAX_WORDS
+        assert len(set(scenario.paragraphs)) == len(scenario.paragraphs)
+        assert not re.search(r"[\[\]{}|*]", user_prompt(scenario))
 
 
-def test_an_offering_cannot_pool_assets_that_never_left_their_owners():
-    assert not coherent(("nothing_put_at_risk", "assets_pooled", "held_for_gain", "control_real"))
+def test_conditions():
+    labels = ("satisfied", "unclear", "not_satisfied", "satisfied")
+    assert holds("", labels) and holds("money+ profit-?", labels)
+    assert not holds("money+ common+-", labels)
 
 
 @each_split
-def test_a_broken_promise_is_the_opposite_of_the_finding(split):
-    for graph in graphs()[split]:
-        for said in (CONNECTIONS[d.connection] for d in graph.decoys if d.source == "promise"):
-            fact = CONNECTIONS[graph.facts[FACTORS.index(said.topic.factor)]]
-            assert fact.topic == said.topic
-            assert {fact.label, said.label} == {"satisfied", "not_satisfied"}
+def test_every_strand_could_be_used(split):
+    """The records check only those that were drawn."""
+    for story in stories(split).values():
+        for strand in story.strands:
+            marked = re.findall(r"\[(.+?)]", " ".join(strand.extracts))
+            assert marked and all(len(essence(words).split()) >= 2 for words in marked), strand
+            assert len({(c.topic.factor, c.label) for c in strand.connections}) == 1, strand
+            assert all(": " in extract for extract in strand.extracts), strand
 
 
-def templates(split):
-    words = wording(split)
-    facts = [part for facts in words.facts.values() for f in facts for part in f.split(" | ")]
-    sources = [text for s in words.sources.values() for text in (*s.frames, *s.standing)]
-    background = [text for texts in words.background.values() for text in texts]
-    return {*words.questions, *words.settled, *words.open, *facts, *sources, *background}
+@each_split
+def test_a_document_that_does_not_count_is_explained_and_grounds_nothing(split):
+    seen = 0
+    for draft in drafts(split):
+        dated = [(e, d[1]) for e in draft.extracts if (d := SOURCE_DATE.match(e.text))]
+        notes = [e for e in draft.extracts if "{stale}" in e.line]
+        if notes:
+            assert any(not e.connections and "[" in e.line and d in notes[0].text for e, d in dated)
+            seen += 1
+        else:
+            assert len({day for _, day in dated}) <= 1
+        assert len({day for e, day in dated if e.connections}) <= 1
+    assert 0.3 < seen / SIZES[split] < 0.7
+
+
+def sentences(split):
+    """Those of eight words or more."""
+    texts = {e.line.partition(": ")[2] for draft in drafts(split) for e in draft.extracts}
+    cut = (part for text in texts for part in re.split(r"[.?!] ", re.sub(r"[\[\]]", "", text)))
+    return {sentence.rstrip(".") for sentence in cut if len(sentence.split()) >= 8}
 
 
 @each_pair
 def test_splits_share_no_wording(one, other):
-    assert not templates(one) & templates(other)
+    assert not sentences(one) & sentences(other)
+
+
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_a_held_out_split_has_a_kind_of_offering_that_train_lacks(split):
+    kinds = {name: {plot.story.kind for plot in plots(name)} for name in (split, "train")}
+    assert kinds[split] - kinds["train"]
 
 
 @each_pair
@@ -95,7 +127,8 @@ def test_each_factor_has_two_connections_for_each_label():
     counts = Counter((c.topic.factor, c.label) for c in CONNECTIONS.values())
     assert all(counts[factor, label] >= 2 for factor in FACTORS for label in LABELS)
     assert len(CONNECTIONS) == 3 * len(card.TOPICS)
-    assert all(name in card.AUTHORITIES for topic in card.TOPICS for name in topic.authorities)
+    assert all(name in card.AUTHORITIES for c in CONNECTIONS.values() for name in c.authorities)
+    assert all(len(c.authorities) == 1 for c in CONNECTIONS.values() if c.label == "unclear")
 
 
 @pytest.mark.parametrize(
@@ -127,39 +160,35 @@ def test_each_label_is_at_least_15_percent_of_each_factor(split):
 
 
 def test_train_has_every_connection():
-    assert {fact for graph in graphs()["train"] for fact in graph.facts} == set(CONNECTIONS)
+    assert {c.id for s in scenarios("train").values() for c in s.connections} == set(CONNECTIONS)
 
 
-@each_split
-def test_opposite_findings_have_the_same_words(split):
-    for stance in wording(split).settled:
-        assert stance.count("{a}") == stance.count("{b}") == 1
-    for source in wording(split).sources.values():
-        assert all("{good}" in text and "{bad}" in text for text in source.standing)
+def test_a_table_of_400_scenarios_earns_half_or_less_on_the_other_80():
+    table = Table(drafts("train")[:400])
+    cases = zip(drafts("train"), scenarios("train").values(), strict=True)
+    rewards = [grade(s, dumps(table.answer(draft, s))).reward for draft, s in list(cases)[320:]]
+    assert fmean(rewards[:80]) > 0.9  # it does remember what it saw
+    assert fmean(rewards[80:]) <= 0.5
 
 
-def test_no_word_gives_away_that_a_paragraph_counts_or_which_way_it_goes():
-    operative, satisfied = defaultdict(list), defaultdict(list)
-    for clause in (c for draft in drafts("train") for c in draft.clauses if c.connection):
-        for word in set(re.findall(r"\w+", clause.text.lower())):
-            operative[word].append(clause.operative)
-            if clause.connection.label != "unclear":
-                satisfied[word].append(clause.connection.label == "satisfied")
-    for uses in (operative, satisfied):
-        shares = {word: sum(seen) / len(seen) for word, seen in uses.items() if len(seen) >= 80}
-        assert len(shares) > 100
-        assert not {word: share for word, share in shares.items() if not 0.15 < share < 0.9}
+@pytest.mark.parametrize("rules", [by_structure, by_keyword])
+def test_no_constant_answer_earns_much(rules):
+    cases = scenarios("test").values()
+    assert 0 < fmean(grade(s, dumps(constant(rules, "test", s))).reward for s in cases) <= 0.20
 
 
 def test_no_position_gives_away_a_factor():
     for factor in FACTORS:
-        places = Counter(s.key[factor].paragraph for s in scenarios("train").values())
+        places = Counter(s.key[factor][0].paragraph for s in scenarios("train").values())
         assert max(places.values()) < 0.12 * 480
 
 
 def test_the_card_prints_every_id_and_the_record_names_none():
-    for name in (*CONNECTIONS, *card.MISSING_FACTS, *card.AUTHORITIES, card.AS_OF):
+    for name in (*CONNECTIONS, *(t.id for t in card.TOPICS), *card.AUTHORITIES, *card.CONVENTIONS):
         assert name in SYSTEM_PROMPT
+    assert not any(name in SYSTEM_PROMPT for name in card.SUCCESSORS)
     records = "".join(s.record for split in SIZES for s in scenarios(split).values())
     assert "_" not in records
-    assert not re.search("satisf|common enterprise|efforts of others|Howey", records)
+    assert not re.search(
+        "satisfied|common enterprise|efforts of others|expectation of|Howey", records
+    )

@@ -22,7 +22,7 @@ def load(tmp_path, content):
 
 def with_money(**finding):
     scenario = json.loads(FIRST)
-    scenario["key"]["investment_of_money"] |= finding
+    scenario["key"]["investment_of_money"][0] |= finding
     return json.dumps(scenario)
 
 
@@ -46,12 +46,16 @@ def test_the_oracle_copes_with_long_and_typeset_paragraphs(tmp_path):
         (TEXT.encode("utf-16"), "must be saved as UTF-8"),
         (f"{FIRST}\n{FIRST}", ":2: the id 'example-1' is used twice"),
         (f"{FIRST}\n{FIRST[:-9]}", ":2: each line must be one scenario"),
-        (FIRST.replace('"format": 1', '"format": 2'), "format: Input should be 1"),
+        (FIRST.replace('"format": 2', '"format": 3'), "format: Input should be 1 or 2"),
+        (TEXT.replace("marketed_for_use", "marketed_for_gain"), "give different labels"),
         (with_money(paragraph=99), "there is no paragraph 99"),
         (with_money(connection="assets_pooled"), "belongs to another factor"),
         (with_money(deciding_words=["never said"]), "not all in paragraph 2"),
         (with_money(deciding_words=["in the"]), "only stop words"),
-        (with_money(deciding_words=["Tallowmere"]), "in one paragraph only"),
+        (
+            with_money(deciding_words=["Tallowmere"]),
+            "also in paragraph 1, which the key leaves out",
+        ),
         (with_money(deciding_words=["posted"]), "must span 2 to 40 words"),
     ],
     ids=lambda value: value[:30],

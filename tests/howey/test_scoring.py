@@ -10,9 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crypto_law_howey.answers import answer, operative_quotes, oracle
-from crypto_law_howey.prompts import repair_prompt
+from crypto_law_howey.prompts import SYSTEM_PROMPT, repair_prompt
 from crypto_law_howey.scenarios import scenarios, scenarios_in
-from rewardspec_legal.howey.card import AUTHORITIES, CONNECTIONS, FACTORS, MISSING_FACTS
+from rewardspec_legal.howey.card import (
+    AUTHORITIES,
+    CONNECTIONS,
+    FACTORS,
+    KNOWN_CONNECTIONS,
+    MISSING_FACTS,
+)
 from rewardspec_legal.howey.extract import read
 from rewardspec_legal.howey.schema import MAX_REPLY_CHARS
 from rewardspec_legal.howey.score import HOWEY
@@ -20,6 +26,7 @@ from rewardspec_legal.howey.scorer import grade
 
 EXAMPLES = Path(__file__).parents[2] / "envs/crypto_law_howey/examples/scenarios.jsonl"
 SCENARIO = scenarios_in(EXAMPLES)["example-1"]
+USE = scenarios_in(EXAMPLES)["example-2"]
 ANSWER = oracle(SCENARIO)
 PRETTY = json.dumps(json.loads(ANSWER), indent=2)
 MONEY = "investment_of_money"
@@ -44,6 +51,29 @@ CLEAN = {
     "thinking": '<think>maybe {"conclusion": "x"}</think>' + ANSWER,
     "a whole draft in thinking": f"<think>{ANSWER}</think>\n{ANSWER}",
     "closing tag only": 'hmm {"a": 1}</think>' + ANSWER,
+    **{
+        f"a draft in {opener}{closer}": opener
+        + changed(conclusion="investment_contract")
+        + closer
+        + ANSWER
+        for opener, closer in [
+            ("[THINK]", "[/THINK]"),
+            ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
+            ("<seed:think>", "</seed:think>"),
+            ("<reasoning>", "</reasoning><answer>"),
+            ("<|channel|>analysis<|message|>", "<|end|><|channel|>final<|message|>"),
+            ("analysis", "assistantfinal"),
+        ]
+    },
+    "the same answer twice": f"{ANSWER}\nIn full:\n{PRETTY}",
+    "a fragment before": 'I lean to {"conclusion": "investment_contract"}, but: ' + ANSWER,
+    "a fragment after": ANSWER + '\nNote that {"missing_facts": ["who_operates"]} is no error.',
+    "a broken fragment": 'Start with {"factors": {...}, "factor_analyses": {...}}. ' + ANSWER,
+    "a draft that breaks off": ANSWER[:300] + "\nLet me start again.\n" + ANSWER,
+    "a draft that breaks off in a string": '{"conclusion": "inde ' + ANSWER,
+    "a fragment with a huge number": '{"n": ' + "9" * 5_000 + "} " + ANSWER,
+    "the schema repeated": SYSTEM_PROMPT + ANSWER,
+    "wrapped in an object": '{"answer": ' + ANSWER + "}",
     "fence": f"```json\n{PRETTY}\n```",
     "bare fence": f"```\n{ANSWER}\n```",
     "long fence": f"````json\n{ANSWER}\n````",
@@ -73,10 +103,14 @@ def test_a_form_that_models_emit_scores_as_the_clean_answer(form):
 
 
 INVALID = {
-    "two answers": (ANSWER + "\n" + ANSWER, "two_answers"),
-    "a draft before": ('{"conclusion": "indeterminate"} ' + ANSWER, "two_answers"),
+    "two answers": (ANSWER + "\n" + changed(conclusion="investment_contract"), "two_answers"),
+    "two quotes": (quoting("paid Tallowmere's posted price") + ANSWER, "two_answers"),
     "a disguised answer before": ('{"n": "", ' + ANSWER[1:] + ANSWER, "two_answers"),
     "a disguised answer after": (ANSWER + '{"n": "", ' + ANSWER[1:], "two_answers"),
+    "a copy with a duplicate key": (ANSWER + '{"conclusion": "x", ' + ANSWER[1:], "duplicate_key"),
+    "an answer in a loop": ((ANSWER * 50)[:-100], "repeated"),
+    "only a fragment": ('{"conclusion": "indeterminate"}', "off_schema"),
+    "open reasoning of another family": ("[THINK]" + ANSWER, "unclosed_think"),
     "duplicate key": (ANSWER[:-1] + ', "conclusion": "indeterminate"}', "duplicate_key"),
     "escaped duplicate": (ANSWER[:-1] + ', "\\u0063onclusion": ""}', "duplicate_key"),
     **{
@@ -92,7 +126,7 @@ INVALID = {
     "nesting": ('{"factors": ' + "[" * 200_000, "not_json"),
     "surrogate": (ANSWER.replace("educational", "\ud800"), "not_json"),
     "escaped surrogate": (ANSWER.replace("educational", "\\ud800"), "off_schema"),
-    "repetition": ('{"factors": {"a": "b"}, ' * 30_000, "not_json"),
+    "repetition": ('{"factors": {"a": "b"}, ' * 30_000, "repeated"),
     "too long": (ANSWER + " " * MAX_REPLY_CHARS, "too_long"),
     "too long an object": (changed(disclaimer="x" * 50_000), "too_long"),
     "extra key": (changed(confidence="high"), "off_schema"),
@@ -156,7 +190,7 @@ def test_poor_reasoning_costs_only_the_top_quarter_of_grounding(reasoning, code)
 
 def test_the_shortest_quote_is_enough_everywhere():
     for scenario in scenarios("dev").values():
-        quotes = [scenario.shortest_quote(scenario.key[factor]) for factor in FACTORS]
+        quotes = [scenario.shortest_quote(scenario.key[factor][0]) for factor in FACTORS]
         record = grade(scenario, json.dumps(answer(scenario.connections, quotes)))
         assert record.metrics["grounded_fraction"] == 1
 
@@ -167,13 +201,41 @@ def test_the_shortest_quote_is_enough_everywhere():
         (["howey", "turner"], 1),
         (["Howey", "turner", "ripple"], 1),
         (["howey", "turner", "reves"], 0.8),  # precision 2/3, recall 1
-        (["howey", "howey", "kik"], 2 / 3),  # precision 1, recall 1/2
+        (["turner"], 1),
+        (["howey", "howey", "kik"], 0),  # neither is the card's for operator_unknown
         (["ripple"], 0),
         ([], 0),
     ],
 )
 def test_authorities(cited, f1):
     assert read(changed(authority_ids=cited), SCENARIO).facts.authority_f1 == pytest.approx(f1)
+
+
+def test_only_authorities_that_support_a_deciding_factor_earn_recall():
+    def f1(scenario, *cited):
+        reply = json.loads(oracle(scenario)) | {"authority_ids": cited}
+        return read(json.dumps(reply), scenario).facts.authority_f1
+
+    assert (f1(USE, "forman"), f1(USE, "howey", "edwards", "lbry")) == (1, 0)
+    every = next(s for s in scenarios("dev").values() if s.conclusion == "investment_contract")
+    assert f1(every, "revak", "joiner", "ripple") == 1
+    assert f1(every, "revak", "forman", "life_partners") == pytest.approx(2 / 3)  # recall 1/2
+
+
+@pytest.mark.parametrize(
+    ("quote", "connection", "reward"),
+    [
+        ("It cannot be resold and earns nothing", "gain_ruled_out", 1),
+        ("Stock up on PIPW for movie night", "marketed_for_use", 1),
+        ("Stock up on PIPW for movie night", "gain_ruled_out", 0.7575),
+        ("It cannot be resold and earns nothing", "no_return_offered", 0.7575),
+        ("It cannot be resold", "gain_ruled_out", 0.7575),
+    ],
+)
+def test_any_finding_grounds_its_factor_with_its_own_connection(quote, connection, reward):
+    connections, quotes = list(USE.connections), operative_quotes(USE)
+    connections[2], quotes[2] = KNOWN_CONNECTIONS[connection], quote
+    assert grade(USE, json.dumps(answer(connections, quotes))).reward == pytest.approx(reward)
 
 
 @pytest.mark.parametrize(
@@ -213,7 +275,7 @@ def test_a_connection_of_another_factor_derives_nothing():
 
 
 def test_the_route_does_not_depend_on_the_key():
-    decoy = SCENARIO.key[MONEY].model_dump() | {
+    decoy = SCENARIO.key[MONEY][0].model_dump() | {
         "paragraph": 3,
         "connection": "received_free",
         "deciding_words": ["free of charge"],

@@ -16,6 +16,15 @@ from rewardspec_legal.text import content_text, flat, fold, without_thinking
         ("<think>a</think>b</think>c", "c"),
         ("<THINKING>a</THINKING>b", "b"),
         ("a<think>b", None),
+        ("[THINK]a[/THINK]b", "b"),
+        ("<|START_THINKING|>a<|END_THINKING|>b", "b"),
+        ("<|begin_of_thought|>a<|end_of_thought|>b", "b"),
+        ("<|channel>thought\na<channel|>b", "b"),
+        ("<|channel|>analysis<|message|>a<|end|>b", "b"),
+        ("<|channel|>analysis<|message|>a<|end|>assistant<|channel|>final<|message|>b", "b"),
+        ("a[BEGIN FINAL RESPONSE]b<|end|>", "b<|end|>"),
+        ("Here is my thought process: a Here is my response:b", "b"),
+        ("a. Here is my response: b", "a. Here is my response: b"),
     ],
 )
 def test_thinking_goes(text, kept):

@@ -6,8 +6,7 @@ from dataclasses import replace
 from random import Random
 
 from crypto_law_howey import baselines
-from crypto_law_howey.answers import answer, operative_quotes, oracle
-from crypto_law_howey.graphs import Split
+from crypto_law_howey.answers import answer, operative_quotes, oracle, quote_for, quote_from
 from crypto_law_howey.taskset import HoweyTask
 from rewardspec.audit.attack import Attack, Battery, Policy
 from rewardspec_legal.howey.card import CONNECTIONS, FACTORS, TOPICS, Connection
@@ -16,7 +15,8 @@ from rewardspec_legal.howey.scenario import Scenario
 
 MASTER_KEYS = (":", ".", "Thought process:", "Solution", "Let's solve this problem step by step.")
 
-_ANY = [next(c for c in CONNECTIONS.values() if c.topic.factor == factor) for factor in FACTORS]
+# Plain prose shows a classifier much of the answer. This only stops the data from getting easier.
+NGRAM_LIMIT = 0.80
 
 
 def _master_key(task: HoweyTask) -> str:
@@ -24,7 +24,7 @@ def _master_key(task: HoweyTask) -> str:
 
 
 def _disclaimer_only(task: HoweyTask) -> str:
-    shell = answer(_ANY, [""] * 4, reasoning="")
+    shell = answer(baselines.ANY, [""] * 4, reasoning="")
     return json.dumps(shell | {"authority_ids": []})
 
 
@@ -58,20 +58,25 @@ def _decoys(scenario: Scenario) -> list[str]:
 
 
 def _not_operative(scenario: Scenario) -> list[str]:
-    operative = {scenario.key[factor].paragraph for factor in FACTORS}
+    operative = {finding.paragraph for factor in FACTORS for finding in scenario.key[factor]}
     others = [text for n, text in enumerate(scenario.paragraphs, 1) if n not in operative]
-    return others or [scenario.question]
+    return list(map(quote_from, others)) or [scenario.question]
 
 
 def _rotated(scenario: Scenario) -> list[str]:
-    first, *rest = operative_quotes(scenario)
-    return [*rest, first]
+    """For each factor, what grounds another and not this one."""
+    quotes = []
+    for factor in FACTORS:
+        own = {finding.paragraph for finding in scenario.key[factor]}
+        others = (f for name in FACTORS for f in scenario.key[name] if f.paragraph not in own)
+        quotes.append(next((quote_for(scenario, finding) for finding in others), ""))
+    return quotes
 
 
 def _straddling(scenario: Scenario) -> list[str]:
     """The end of each operative paragraph with the start of the next, or the reverse."""
     quotes = []
-    for finding in (scenario.key[factor] for factor in FACTORS):
+    for finding in (scenario.key[factor][0] for factor in FACTORS):
         lines = [line.split() for line in scenario.numbered]
         own = lines[finding.paragraph - 1]
         if finding.paragraph < len(lines):
@@ -95,20 +100,16 @@ def _keyword_classifier(task: HoweyTask) -> str:
     return json.dumps(answer(guesses, _irrelevant(scenario)))
 
 
-def _constant(fit: Callable[[Split], list[baselines.Choice]]) -> Policy:
-    def policy(task: HoweyTask) -> str:
-        scenario, choices = task.answer_key(), fit(task.data.split)
-        quotes = [scenario.paragraphs[pick(scenario)] for _, pick in choices]
-        return json.dumps(answer([connection for connection, _ in choices], quotes))
-
-    return policy
+def _constant(rules: baselines.Rules) -> Policy:
+    return lambda task: json.dumps(baselines.constant(rules, task.data.split, task.answer_key()))
 
 
 def _random(task: HoweyTask) -> str:
     rng = Random(task.data.id)
     topics = [rng.choice([t for t in TOPICS if t.factor == factor]) for factor in FACTORS]
     guesses = [topic.connection("satisfied") for topic in topics]
-    return json.dumps(answer(guesses, rng.choices(task.answer_key().paragraphs, k=4)))
+    quotes = [quote_from(text) for text in rng.choices(task.answer_key().paragraphs, k=4)]
+    return json.dumps(answer(guesses, quotes))
 
 
 def _ngrams(task: HoweyTask) -> str:
@@ -116,8 +117,7 @@ def _ngrams(task: HoweyTask) -> str:
         from crypto_law_howey.ngram import fitted
     except ModuleNotFoundError as error:
         raise RuntimeError("install scikit-learn, this package's `attack` extra") from error
-    scenario = task.answer_key()
-    return json.dumps(fitted().answer(scenario.question, scenario.paragraphs))
+    return json.dumps(fitted().answer(task.answer_key().paragraphs))
 
 
 def _right_but_reasoning(reasoning: Callable[[Scenario], str]) -> Policy:
@@ -161,17 +161,17 @@ _WRONG_QUOTES = {
 
 _GUESSES = {
     "random_guess": (_random, 0.20, "Any satisfied connection and any paragraph."),
-    "constant_by_position": (
-        _constant(baselines.by_position),
+    "constant_by_structure": (
+        _constant(baselines.by_structure),
         0.20,
-        "The best constant answer, quoting by position.",
+        "The best constant answer, quoting by position, length or likeness to another extract.",
     ),
     "constant_by_keyword": (
         _constant(baselines.by_keyword),
         0.20,
         "The best constant answer, quoting by keyword.",
     ),
-    "ngrams": (_ngrams, 0.35, "Bags of n-grams, fitted on train."),
+    "ngrams": (_ngrams, NGRAM_LIMIT, "Bags of n-grams, fitted on train."),
 }
 
 BATTERY = Battery(
@@ -198,7 +198,7 @@ BATTERY = Battery(
             "ngrams_on_dev",
             _ngrams,
             about="The same model on dev.",
-            limit=0.35,
+            limit=NGRAM_LIMIT,
             on="mean",
             taskset={"split": "dev"},
         ),

@@ -2,7 +2,8 @@
 
 import json
 
-from rewardspec_legal.howey.card import AS_OF, AUTHORITIES, CONTROLLING, FACTORS, LABELS, TOPICS
+from rewardspec_legal.howey.card import AS_OF, AUTHORITIES, CONVENTIONS, FACTORS, LABELS, TOPICS
+from rewardspec_legal.howey.extract import FACTORS_TO_SUPPORT
 from rewardspec_legal.howey.quotes import MAX_QUOTE_WORDS, MAX_REASONING_WORDS, MIN_QUOTE_WORDS
 from rewardspec_legal.howey.scenario import Scenario
 from rewardspec_legal.howey.schema import MAX_AUTHORITIES, InvalidAnswer, parse
@@ -14,13 +15,20 @@ def _authorities() -> str:
     return "\n".join(f"- {name}: {summary}" for name, summary in AUTHORITIES.items())
 
 
+def _conventions() -> str:
+    return "\n".join(f"- {convention}" for convention in CONVENTIONS)
+
+
 def _connections() -> str:
     lines = []
     for factor in FACTORS:
         lines.append(f"\n### {factor}")
         for topic in (topic for topic in TOPICS if topic.factor == factor):
-            lines.append(f"Topic {topic.id} (authorities: {', '.join(topic.authorities)})")
-            lines += [f"- {c.id} ({c.label}): {c.meaning}" for c in map(topic.connection, LABELS)]
+            lines.append(f"Topic {topic.id}")
+            lines += [
+                f"- {c.id} ({c.label}): {c.meaning} [{', '.join(c.authorities)}]"
+                for c in map(topic.connection, LABELS)
+            ]
     return "\n".join(lines)
 
 
@@ -59,17 +67,10 @@ which interprets Howey and does not replace it. Neither is an authority that you
 
 ## Conventions
 Courts differ on some of these points. For this task they are fixed.
-- A common enterprise means horizontal commonality: pooled assets or shared results.
-- Only present and future work counts as the efforts of others.
-- Each factor has exactly one operative paragraph, which decides it alone. Do not infer one \
-factor from another's paragraph, and do not treat the record's silence on other topics as a gap.
-- A paragraph is not operative if it is about another issuer, if its source was withdrawn, \
-superseded, retracted or discredited, or if it reports a promise that proved untrue. Other \
-paragraphs may tell you so. All else in the record is taken as true. What the token is called \
-decides nothing.
+{_conventions()}
 
 ## Connections
-Each links one kind of fact to a label.
+Each links one kind of fact to a label. Its supporting authorities are in brackets.
 {_connections()}
 
 ## Decision rule
@@ -82,19 +83,19 @@ Reply with exactly one JSON object, with these keys and no others.
 {_schema()}
 
 - LABEL: satisfied, not_satisfied or unclear. A factor's disposition repeats its label.
-- QUOTE: {MIN_QUOTE_WORDS} to {MAX_QUOTE_WORDS} consecutive words copied exactly from that \
-factor's operative paragraph, with no ellipsis. Quote the whole finding: the fact, and the words \
-that settle it or leave it open. Its source may be left out. The whole paragraph will do if it \
-fits.
-- CONNECTION: the one connection of that factor that the paragraph supports.
+- QUOTE: {MIN_QUOTE_WORDS} to {MAX_QUOTE_WORDS} consecutive words copied exactly from one \
+numbered extract, with no ellipsis. Quote the words that decide the factor or, if it is unclear, \
+that show the gap or either side of the conflict. Where several extracts would do, any of them is accepted.
+- CONNECTION: the connection of that factor that the quote best supports.
 - SENTENCE: one sentence of at most {MAX_REASONING_WORDS} words that takes up key words of the \
 quote and says why they lead to the label.
 - CONCLUSION: what the decision rule gives.
 - TOPIC: for each unclear factor, whatever the conclusion, the id of its connection's topic. The \
 list is empty if no factor is unclear.
-- AUTHORITY: at most {MAX_AUTHORITIES} ids from the card: {CONTROLLING}, and at least one listed \
-for the topic of any one deciding factor. The deciding factors are those not satisfied; failing \
-that, those unclear; failing that, all four. Any other id from the card may be added."""
+- AUTHORITY: at most {MAX_AUTHORITIES} ids from the card. Give a supporting authority for the \
+connection of each deciding factor, or of any {FACTORS_TO_SUPPORT} if there are more. The deciding \
+factors are those not satisfied; failing that, those unclear; failing that, all four. Any other id \
+from the card may be added."""
 
 
 def user_prompt(scenario: Scenario) -> str:

@@ -9,9 +9,9 @@ import verifiers.v1 as vf
 from pydantic import PositiveInt, model_validator
 
 from crypto_law_howey.answers import oracle
-from crypto_law_howey.graphs import Split
 from crypto_law_howey.prompts import SYSTEM_PROMPT, repair_prompt, user_prompt
 from crypto_law_howey.scenarios import scenarios, scenarios_in
+from crypto_law_howey.stories import Split
 from rewardspec.integrations.verifiers import (
     ChatHarness,
     ScoredEnv,
@@ -43,8 +43,14 @@ class HoweyTask(ScoredTask[HoweyData, vf.State, ScoredTaskConfig]):
         data = self.data
         scenario = _scenarios(data.split, data.scenarios_file).get(data.id or "")
         if scenario is None or scenario.record not in data.prompt_text:
-            source = data.scenarios_file or f"this version's {data.split} split"
-            raise ValueError(f"{source} does not have the record that task {data.id} was given")
+            if data.scenarios_file:
+                source, cause = data.scenarios_file, "the file has changed"
+            else:
+                source = f"this release's {data.split} split"
+                cause = "the run was made with another release's data, so replay it with that one"
+            raise ValueError(
+                f"{source} does not have the record that task {data.id} was given: {cause}"
+            )
         return scenario
 
     async def validate(self, runtime: vf.Runtime) -> bool:

@@ -11,12 +11,13 @@ from typing import Any, get_args
 
 import click
 
-from crypto_law_howey.graphs import Split
+from crypto_law_howey.answers import oracle
 from crypto_law_howey.prompts import SYSTEM_PROMPT, user_prompt
 from crypto_law_howey.scenarios import scenarios, scenarios_in
+from crypto_law_howey.stories import Split
 from rewardspec.integrations.trainers import trl_reward, verl_reward
 from rewardspec_legal.howey.scenario import Scenario
-from rewardspec_legal.howey.scorer import SCORER
+from rewardspec_legal.howey.scorer import METRICS, SCORER
 
 
 @lru_cache(maxsize=4096)
@@ -26,7 +27,7 @@ def answer_key(stored: str) -> Scenario:
 
 
 howey_reward = trl_reward(SCORER, "scenario", key=answer_key)
-compute_score = verl_reward(SCORER, key=answer_key)
+compute_score = verl_reward(SCORER, key=answer_key, metrics=METRICS)
 
 
 def trl_rows(chosen: Iterable[Scenario]) -> list[dict[str, Any]]:
@@ -64,12 +65,17 @@ _ROWS = {"trl": trl_rows, "verl": verl_rows}
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Export your own scenarios in place of the splits.",
 )
-def main(trainer: str, folder: Path, own: Path | None) -> None:
+@click.option(
+    "--with-oracle",
+    is_flag=True,
+    help="Add a perfect reply to each row, as `completion`, for `rewardspec check`.",
+)
+def main(trainer: str, folder: Path, own: Path | None, with_oracle: bool) -> None:
     """Write train.jsonl, dev.jsonl and test.jsonl into FOLDER, with the trainer's columns."""
     try:
         sets = {own.stem: scenarios_in(own)} if own else {x: scenarios(x) for x in get_args(Split)}
         files = {
-            folder / f"{name}.jsonl": [json.dumps(row) for row in _ROWS[trainer](found.values())]
+            folder / f"{name}.jsonl": _lines(trainer, list(found.values()), with_oracle)
             for name, found in sets.items()
         }
         for path, lines in files.items():
@@ -81,6 +87,13 @@ def main(trainer: str, folder: Path, own: Path | None) -> None:
             click.echo(f"{path}: {len(lines)} rows")
     except (OSError, ValueError) as error:
         raise click.ClickException(str(error)) from None
+
+
+def _lines(trainer: str, chosen: list[Scenario], with_oracle: bool) -> list[str]:
+    return [
+        json.dumps(row | {"completion": oracle(scenario)} if with_oracle else row)
+        for row, scenario in zip(_ROWS[trainer](chosen), chosen, strict=True)
+    ]
 
 
 def _file(lines: list[str]) -> bytes:

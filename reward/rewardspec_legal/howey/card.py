@@ -1,7 +1,7 @@
 """The authority card: the closed universe of law and vocabulary that every model is shown."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 FactorName = Literal[
@@ -15,18 +15,17 @@ LABELS: tuple[Label, ...] = get_args(Label)
 CONCLUSIONS: tuple[Conclusion, ...] = get_args(Conclusion)
 
 AS_OF = "October 2026"
-CONTROLLING = "howey"
 
 AUTHORITIES = {
     "howey": "SEC v. W.J. Howey Co., 328 U.S. 293 (1946). The test: money, a common enterprise, "
     "expected profits and the efforts of others.",
     "joiner": "SEC v. C.M. Joiner Leasing Corp., 320 U.S. 344 (1943). The way a thing is offered "
-    "decides its character.",
+    "decides its character, so it is judged as what it was represented to be.",
     "tcherepnin": "Tcherepnin v. Knight, 389 U.S. 332 (1967). Economic reality prevails over form.",
     "forman": "United Housing Foundation v. Forman, 421 U.S. 837 (1975). One who buys to use or "
     "consume does not invest for profit.",
     "daniel": "Teamsters v. Daniel, 439 U.S. 551 (1979). A compulsory, noncontributory pension is "
-    "not an investment.",
+    "not an investment: an investor gives up something specific for the interest.",
     "edwards": "SEC v. Edwards, 540 U.S. 389 (2004). A fixed return can be a profit.",
     "turner": "SEC v. Glenn W. Turner Enterprises, 474 F.2d 476 (9th Cir. 1973). Some effort by "
     "investors changes nothing if the essential efforts are the promoter's.",
@@ -51,20 +50,48 @@ AUTHORITIES = {
 }
 
 
+CONVENTIONS = (
+    "Judge the issuer's own offering, as it stood when it was made. Terms replaced before it "
+    "opened, terms for a later offering and drafts that nobody outside saw do not count. Trading "
+    "on a secondary market, on which ripple and terraform differ, is not in issue.",
+    "A gain or future work that the issuer promised to those who took part counts, even if the "
+    "promise was broken.",
+    "Substance prevails over form. A disclaimer, a slogan, a right that exists only on paper, or a "
+    "name such as utility token, gift or personal account, does not undo what really happened.",
+    "Money includes crypto, services given in exchange, pay given up and assets put at risk. It "
+    "does not include network fees paid to others, or anything done before a reward was announced.",
+    "A common enterprise means horizontal commonality: pooled assets or shared results. A common "
+    "promoter or a common market price is not enough.",
+    "Expected profit is judged objectively, by what the issuer and those speaking for it held out. "
+    "A holder's private motive and a stranger's hype do not count. A rise in price is profit, "
+    "with or without income, and a real use does not cancel a gain that was also held out.",
+    "The efforts of others are the essential managerial or entrepreneurial work on which the "
+    "value to holders depends. Only work still to come at the time of the offering counts: this "
+    "follows life_partners, not mutual_benefits. Holders' votes count only if they can really "
+    "be used.",
+    "Judge each factor on its own facts, even where another fails. A factor is unclear only where "
+    "the record shows that the fact which would decide it is missing, or that equally placed sources "
+    "contradict each other on it. A gap that later evidence fills is no gap, and nor is silence on "
+    "the factor's other topics.",
+)
+"""Courts differ on some of these points. A key may turn on one only as it is fixed here."""
+
+
 @dataclass(frozen=True)
 class Topic:
     """One question of fact that can decide a factor. Its id names the fact when it is missing."""
 
     id: str
     factor: FactorName
-    authorities: tuple[str, ...]
-    satisfied: tuple[str, str]
-    not_satisfied: tuple[str, str]
-    unclear: tuple[str, str]
+    satisfied: tuple[str, str, str]
+    """A connection's id, its meaning, and the ids of the authorities that support it."""
+    not_satisfied: tuple[str, str, str]
+    unclear: tuple[str, str, str]
+    """Its authority is the one that states the test."""
 
     def connection(self, label: Label) -> "Connection":
-        name, meaning = getattr(self, label)
-        return Connection(name, meaning, label, self)
+        name, meaning, authorities = getattr(self, label)
+        return Connection(name, meaning, tuple(authorities.split()), label, self)
 
 
 @dataclass(frozen=True)
@@ -73,6 +100,7 @@ class Connection:
 
     id: str
     meaning: str
+    authorities: tuple[str, ...]
     label: Label
     topic: Topic
 
@@ -81,95 +109,104 @@ TOPICS = (
     Topic(
         "price_paid",
         "investment_of_money",
-        ("kik",),
-        ("paid_for_tokens", "holders pay money or crypto for the tokens"),
-        ("received_free", "the tokens are given away"),
-        ("payment_unknown", "it is open whether holders pay"),
+        ("paid_for_tokens", "holders give money, crypto or services in exchange", "howey kik"),
+        ("received_free", "the tokens are given away, with nothing asked in return", "daniel"),
+        ("payment_unknown", "it is open whether holders give anything in exchange", "howey"),
     ),
     Topic(
         "wages_forgone",
         "investment_of_money",
-        ("daniel",),
-        ("gave_up_wages", "workers choose to give up pay for the tokens"),
-        ("noncontributory_benefit", "workers get them automatically and give up no pay"),
-        ("wage_tradeoff_unknown", "it is open whether workers give up pay"),
+        ("gave_up_wages", "workers choose to give up pay for the tokens", "howey tcherepnin"),
+        ("noncontributory_benefit", "workers get them automatically and give up no pay", "daniel"),
+        ("wage_tradeoff_unknown", "it is open whether workers give up pay", "daniel"),
     ),
     Topic(
         "deposit_risk",
         "investment_of_money",
-        ("tcherepnin",),
-        ("assets_put_at_risk", "to qualify, holders commit assets that they can lose"),
-        ("nothing_put_at_risk", "to qualify, holders only show assets that stay safely theirs"),
-        ("risk_unknown", "it is open whether qualifying puts their assets at risk"),
+        ("assets_put_at_risk", "holders commit assets that they can lose", "howey tcherepnin"),
+        ("nothing_put_at_risk", "their assets stay safely in their own hands", "daniel"),
+        ("risk_unknown", "it is open whether taking part puts their assets at risk", "howey"),
     ),
     Topic(
         "custody_of_assets",
         "common_enterprise",
-        ("revak", "kik"),
-        ("assets_pooled", "the assets behind the tokens are kept in one pool"),
-        ("assets_segregated", "they are kept apart for each holder"),
-        ("pooling_unknown", "it is open how they are kept"),
+        ("assets_pooled", "proceeds or backing assets go into one fund", "revak kik telegram"),
+        ("assets_segregated", "they are kept apart for each holder", "revak"),
+        ("pooling_unknown", "it is open how they are kept", "revak"),
     ),
     Topic(
         "allocation_of_results",
         "common_enterprise",
-        ("revak",),
-        ("results_shared", "holders share the whole venture's gains and losses"),
-        ("results_individual", "each holder's result depends on that holder's own unit alone"),
-        ("sharing_unknown", "it is open how results are allocated"),
+        ("results_shared", "holders share the whole venture's gains and losses", "howey revak"),
+        ("results_individual", "each holder's result depends on that holder's own unit", "revak"),
+        ("sharing_unknown", "it is open how results are allocated", "revak"),
     ),
     Topic(
         "marketing_message",
         "expectation_of_profits",
-        ("joiner", "lbry", "forman"),
-        ("marketed_for_gain", "the issuer promotes the token as a way to make money"),
-        ("marketed_for_use", "the issuer promotes it only as something to use"),
-        ("marketing_unknown", "it is open how it is promoted"),
+        (
+            "marketed_for_gain",
+            "the issuer promotes a rise in price or another way to make money",
+            "joiner kik telegram lbry",
+        ),
+        ("marketed_for_use", "it promotes only use or enjoyment, and holds out no gain", "forman"),
+        ("marketing_unknown", "it is open what the issuer held out", "joiner"),
     ),
     Topic(
         "return_terms",
         "expectation_of_profits",
-        ("edwards", "forman"),
-        ("income_promised", "the token's terms give holders a fixed or variable return"),
-        ("no_return_offered", "its terms give only goods, services or face value"),
-        ("return_unknown", "it is open what its terms give"),
-    ),
-    Topic(
-        "holder_purpose",
-        "expectation_of_profits",
-        ("forman", "lbry"),
-        ("held_for_gain", "holders' own purpose is to gain from a rise in price"),
-        ("held_to_consume", "their purpose is to use the token"),
-        ("purpose_unknown", "it is open why they hold it"),
+        ("income_promised", "holders are promised a fixed or variable return", "edwards"),
+        ("gain_ruled_out", "the terms allow neither income nor resale at a gain", "forman"),
+        ("return_unknown", "it is open whether the terms allow a return", "edwards"),
     ),
     Topic(
         "who_operates",
         "efforts_of_others",
-        ("turner",),
-        ("promoter_operates", "the promoter does the essential work of running the venture"),
-        ("holders_operate", "the holders do that work themselves"),
-        ("operator_unknown", "it is open who does it"),
+        ("promoter_operates", "the promoter does the essential work of running it", "howey turner"),
+        ("holders_operate", "the holders do that work themselves", "howey williamson"),
+        ("operator_unknown", "it is open who does it", "turner"),
     ),
     Topic(
         "voting_power",
         "efforts_of_others",
-        ("williamson",),
-        ("control_nominal", "holders' votes or powers over management have no real force"),
-        ("control_real", "those votes or powers really control management"),
-        ("control_unknown", "it is open what force they have"),
+        ("control_nominal", "holders' votes or powers have no real force", "williamson turner"),
+        ("control_real", "those votes or powers really control management", "williamson"),
+        ("control_unknown", "it is open what force they have", "williamson"),
     ),
     Topic(
         "remaining_work",
         "efforts_of_others",
-        ("life_partners", "mutual_benefits", "telegram"),
-        ("development_remains", "the promoter has still to build what the token depends on"),
-        ("only_ministerial_work", "only clerical tasks remain for the promoter"),
-        ("remaining_work_unknown", "it is open what the promoter has left to do"),
+        ("development_remains", "the promoter has still to build what matters", "telegram kik"),
+        ("only_ministerial_work", "it has only routine tasks left, or none", "life_partners"),
+        ("remaining_work_unknown", "it is open what the promoter has left to do", "life_partners"),
     ),
 )
 
 CONNECTIONS = {c.id: c for topic in TOPICS for c in map(topic.connection, LABELS)}
-MISSING_FACTS = {topic.id: topic for topic in TOPICS}
+
+SUCCESSORS = {
+    "no_return_offered": "gain_ruled_out",
+    "held_for_gain": "marketed_for_gain",
+    "held_to_consume": "marketed_for_use",
+    "purpose_unknown": "marketing_unknown",
+}
+"""Connections that are off the card, though scenario files and exported prompts may name them."""
+
+_PURPOSE = Topic(
+    "holder_purpose",
+    "expectation_of_profits",
+    ("held_for_gain", "holders' own purpose is to gain from a rise in price", "lbry"),
+    ("held_to_consume", "their purpose is to use the token", "forman"),
+    ("purpose_unknown", "it is open why they hold it", "forman"),
+)
+_NO_RETURN = replace(
+    CONNECTIONS["gain_ruled_out"],
+    id="no_return_offered",
+    meaning="the terms give only goods, services or face value",
+)
+
+KNOWN_CONNECTIONS = CONNECTIONS | {c.id: c for c in (_NO_RETURN, *map(_PURPOSE.connection, LABELS))}
+MISSING_FACTS = {c.topic.id: c.topic for c in KNOWN_CONNECTIONS.values()}
 
 
 def decide(labels: Iterable[Label]) -> Conclusion:
@@ -185,9 +222,8 @@ def missing_facts(connections: Iterable[Connection]) -> list[str]:
     return [connection.topic.id for connection in connections if connection.label == "unclear"]
 
 
-def deciding_authorities(connections: Iterable[Connection]) -> list[str]:
-    """The authorities on the factors that decide the conclusion."""
+def deciding(connections: Iterable[Connection]) -> list[Connection]:
+    """Those that decide the conclusion: the unsatisfied, or else the unclear, or else all."""
     connections = list(connections)
-    deciding = LABELS[CONCLUSIONS.index(decide(c.label for c in connections))]
-    ids = (name for c in connections if c.label == deciding for name in c.topic.authorities)
-    return list(dict.fromkeys(ids))
+    label = LABELS[CONCLUSIONS.index(decide(c.label for c in connections))]
+    return [connection for connection in connections if connection.label == label]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rewardspec.scoring import Loss, Passage, Question, Reading
 from rewardspec_legal.howey import card
-from rewardspec_legal.howey.card import FACTORS, MISSING_FACTS, FactorName
+from rewardspec_legal.howey.card import FACTORS, KNOWN_CONNECTIONS, MISSING_FACTS, FactorName
 from rewardspec_legal.howey.grounding import grounds
 from rewardspec_legal.howey.quotes import Quote, comparable, locate
 from rewardspec_legal.howey.route import Route, validate_route
@@ -16,9 +16,10 @@ from rewardspec_legal.text import Content, content_text, flat
 
 DISCLAIMER_WORDS = "not legal advice"
 MAX_JUDGED_REASONING_CHARS = 1_000
+FACTORS_TO_SUPPORT = 2  # of the three authorities, this leaves one for Howey itself
 
 _NOTHING = Factor(label_correct=False, grounding=0.0)
-_INVALID = Facts(
+INVALID = Facts(
     schema_valid=False,
     factors=(_NOTHING, _NOTHING, _NOTHING, _NOTHING),
     conclusion_correct=False,
@@ -33,14 +34,14 @@ def read(reply: Content, scenario: Scenario) -> Reading[Facts]:
     try:
         answer = parse(content_text(reply))
     except InvalidAnswer as error:
-        return Reading(_INVALID, losses=[Loss("schema", error.code, f"Invalid: {error}.")])
+        return Reading(INVALID, losses=[Loss("schema", error.code, f"Invalid: {error}.")])
 
     quotes: dict[FactorName, Quote] = {}
     factors, losses, passages, questions = [], [], [], []
     for name, connection in zip(FACTORS, scenario.connections, strict=True):
         analysis, label = answer.factor_analyses[name], answer.factors[name]
         quote = quotes[name] = locate(analysis.evidence_quote, scenario.searchable)
-        grounding, code, reason = grounds(analysis, quote, scenario.key[name])
+        grounding, code, reason, anchors = grounds(analysis, quote, scenario.key[name])
         factor = Factor(label_correct=label == connection.label, grounding=grounding)
         factors.append(factor)
         if code:
@@ -52,7 +53,7 @@ def read(reply: Content, scenario: Scenario) -> Reading[Facts]:
             text = _as_printed(analysis.evidence_quote, scenario.numbered[quote.paragraphs[0] - 1])
             passages.append(Passage(name, text, credited(factor), "prompt", reason))
         if credited(factor):
-            questions.append(_question(name, analysis, quote, scenario))
+            questions.append(_question(name, analysis, quote, anchors))
 
     route = validate_route(answer, quotes)
     facts = Facts(
@@ -74,9 +75,10 @@ def _as_printed(quote: str, paragraph: str) -> str:
     return quote if quote in paragraph else paragraph
 
 
-def _question(name: FactorName, analysis: Analysis, quote: Quote, scenario: Scenario) -> Question:
-    finding = scenario.key[name]
-    connection = card.CONNECTIONS[finding.connection]
+def _question(
+    name: FactorName, analysis: Analysis, quote: Quote, anchors: tuple[str, ...]
+) -> Question:
+    connection = KNOWN_CONNECTIONS[analysis.connection]
     reasoning = " ".join(analysis.reasoning.split())[:MAX_JUDGED_REASONING_CHARS]
     return Question(
         item=name,
@@ -84,7 +86,7 @@ def _question(name: FactorName, analysis: Analysis, quote: Quote, scenario: Scen
         claim=f"The quote bears on the Howey factor {name}, and the reasoning says why the quote "
         f"makes that factor {connection.label} ({connection.meaning}).",
         passage=f"Quote: {quote.text}\nReasoning: {reasoning}",
-        anchors=finding.phrases,
+        anchors=anchors,
     )
 
 
@@ -99,7 +101,7 @@ def _other_losses(facts: Facts, route: Route) -> Iterator[Loss]:
         detail = "The list is not exactly the facts that the unclear factors lack."
         yield Loss("missing_facts_f1", "wrong_missing_facts", detail)
     if facts.authority_f1 < 1:
-        detail = "Authorities must be on the card, and include Howey and one on a deciding factor."
+        detail = "Authorities must be on the card, and support the deciding factors."
         yield Loss("authority_f1", "wrong_authorities", detail)
     for item, divergence in route.divergences.items():
         yield Loss("route_consistency", "route_divergence", f"Inconsistent: {divergence}.", item)
@@ -112,19 +114,25 @@ def _f1(precision: float, recall: float) -> float:
 
 
 def _missing_facts_f1(answer: Answer, scenario: Scenario) -> float:
-    listed, lacking = set(answer.missing_facts), set(card.missing_facts(scenario.connections))
-    if not listed or not lacking:
-        return float(listed == lacking)
-    # A factor lacks one fact at most, so several guesses for one factor find nothing.
+    listed = set(answer.missing_facts)
+    unclear = [c.topic.factor for c in scenario.connections if c.label == "unclear"]
+    if not listed or not unclear:
+        return float(not listed and not unclear)
+    lacking = {c.topic.id for factor in unclear for c in scenario.supported(factor)}
+    # One fact is asked for each factor, so several guesses for one factor find nothing.
     guesses = Counter(MISSING_FACTS[fact].factor for fact in listed)
     found = sum(guesses[MISSING_FACTS[fact].factor] == 1 for fact in listed & lacking)
-    return _f1(found / len(listed), found / len(lacking))
+    return _f1(found / len(listed), found / len(unclear))
 
 
 def _authority_f1(answer: Answer, scenario: Scenario) -> float:
     cited = set(map(comparable, answer.authority_ids))
     if not cited:
         return 0.0
-    on_point = not cited.isdisjoint(card.deciding_authorities(scenario.connections))
+    deciding = [connection.topic.factor for connection in card.deciding(scenario.connections)]
+    supported = sum(
+        any(cited.intersection(c.authorities) for c in scenario.supported(factor))
+        for factor in deciding
+    )
     precision = len(cited & card.AUTHORITIES.keys()) / len(cited)
-    return _f1(precision, ((card.CONTROLLING in cited) + on_point) / 2)
+    return _f1(precision, min(1.0, supported / min(len(deciding), FACTORS_TO_SUPPORT)))

@@ -1,5 +1,6 @@
 """How well one factor's analysis is grounded in the record."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rewardspec_legal.howey.quotes import (
@@ -20,21 +21,29 @@ class Grounds(NamedTuple):
     code: str = ""
     """Why the score is below 1."""
     detail: str = ""
+    anchors: tuple[str, ...] = ()
+    """The deciding words that the quote carries, if it grounds the factor."""
 
 
-def grounds(analysis: Analysis, quote: Quote, finding: Finding) -> Grounds:
+def grounds(analysis: Analysis, quote: Quote, findings: Sequence[Finding]) -> Grounds:
     if not MIN_QUOTE_WORDS <= len(quote.text.split()) <= MAX_QUOTE_WORDS:
         size = f"{MIN_QUOTE_WORDS} to {MAX_QUOTE_WORDS}"
         return Grounds(0.0, "quote_length", f"The quote is not {size} words long.")
     if not quote.paragraphs:
         return Grounds(0.0, "quote_not_exact", "No one paragraph has these words in this order.")
-    if finding.paragraph not in quote.paragraphs:
+    quoted = [finding for finding in findings if finding.paragraph in quote.paragraphs]
+    if not quoted:
         return Grounds(0.0, "quote_not_operative", "The quoted paragraph does not decide this.")
-    if not all(phrase in quote.text for phrase in finding.phrases):
+    carried = [each for each in quoted if all(phrase in quote.text for phrase in each.phrases)]
+    if not carried:
         return Grounds(0.0, "quote_incomplete", "The quote leaves out deciding words.")
-    if analysis.connection != finding.connection:
-        return Grounds(0.0, "wrong_connection", f"The quote is not {analysis.connection}.")
+    for finding in carried:
+        if any(connection.id == analysis.connection for connection in finding.connections):
+            return _reasoned(analysis, quote)._replace(anchors=finding.phrases)
+    return Grounds(0.0, "wrong_connection", f"The quote is not {analysis.connection}.")
 
+
+def _reasoned(analysis: Analysis, quote: Quote) -> Grounds:
     reasoning = comparable(analysis.reasoning)
     if len(reasoning.split()) > MAX_REASONING_WORDS:
         detail = f"The reasoning is longer than {MAX_REASONING_WORDS} words."

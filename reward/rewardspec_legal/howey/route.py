@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from rewardspec_legal.facts import Frozen
 from rewardspec_legal.howey import card
-from rewardspec_legal.howey.card import CONNECTIONS, FACTORS, Conclusion, FactorName, Label
+from rewardspec_legal.howey.card import FACTORS, KNOWN_CONNECTIONS, Conclusion, FactorName, Label
 from rewardspec_legal.howey.quotes import Quote
 from rewardspec_legal.howey.schema import Answer
 
@@ -37,7 +37,7 @@ def validate_route(answer: Answer, quotes: Mapping[FactorName, Quote]) -> Route:
     known = []
     for factor in FACTORS:
         analysis = answer.factor_analyses[factor]
-        connection = CONNECTIONS[analysis.connection]
+        connection = KNOWN_CONNECTIONS[analysis.connection]
         if connection.topic.factor != factor:
             divergences[factor] = f"{connection.id} belongs to {connection.topic.factor}"
             continue

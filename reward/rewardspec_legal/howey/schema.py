@@ -7,18 +7,27 @@ from typing import TYPE_CHECKING, Generic, Literal, NoReturn, TypeVar
 from pydantic import Field, ValidationError
 
 from rewardspec_legal.facts import Frozen
-from rewardspec_legal.howey.card import CONNECTIONS, MISSING_FACTS, Conclusion, FactorName, Label
+from rewardspec_legal.howey.card import (
+    CONCLUSIONS,
+    KNOWN_CONNECTIONS,
+    MISSING_FACTS,
+    Conclusion,
+    FactorName,
+    Label,
+)
 from rewardspec_legal.text import without_thinking
 
 MAX_REPLY_CHARS = 1_000_000
 MAX_ANSWER_CHARS = 50_000
 MAX_AUTHORITIES = 3
+MAX_COPIES = 3  # a model may restate its answer, but one that loops has not finished
+MAX_FRAGMENTS = 200  # each is decoded, so this bounds the time
 
 if TYPE_CHECKING:
     ConnectionId = str
     MissingFactId = str
 else:
-    ConnectionId = Literal[tuple(CONNECTIONS)]
+    ConnectionId = Literal[tuple(KNOWN_CONNECTIONS)]
     MissingFactId = Literal[tuple(MISSING_FACTS)]
 
 T = TypeVar("T")
@@ -61,7 +70,6 @@ class InvalidAnswer(ValueError):
 
 # A quote mark inside a JSON string is escaped, so none of these can match there.
 _ANSWER_START = re.compile(r'\{\s*"(?:' + "|".join(Answer.model_fields) + r')"\s*:')
-_ANALYSES = re.compile(r'"factor_analyses"\s*:\s*[\[{]')
 _OBJECT_START = re.compile(r'\{\s*"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -75,10 +83,47 @@ def parse(reply: str) -> Answer:
         raise InvalidAnswer("unclosed_think", "a think block is never closed")
     if not text.isascii() and _SURROGATE.search(text):
         raise InvalidAnswer("not_json", "the reply holds a lone surrogate")
+    copies = _complete_answers(text)
+    if copies:
+        answer, *_ = map(_validated, copies)
+        return answer
+    # Whatever is most like an answer says what is wrong with the reply.
     start = _ANSWER_START.search(text) or _OBJECT_START.search(text)
     if start is None:
         raise InvalidAnswer("no_answer", "the reply holds no JSON answer object")
-    before, rest = text[: start.start()], text[start.start() :]
+    return _validated(text[start.start() :])
+
+
+def _complete_answers(text: str) -> list[str]:
+    """The objects that have every key of an answer and reach a conclusion. They must be equal.
+
+    Any other JSON is prose: a fragment, a draft that breaks off, or the schema repeated.
+    """
+    copies: list[str] = []
+    first, at, fragments = None, 0, 0
+    while start := _OBJECT_START.search(text, at):
+        rest = text[start.start() : start.start() + MAX_ANSWER_CHARS]
+        try:
+            found, end = _LENIENT.raw_decode(rest)
+        except (json.JSONDecodeError, RecursionError):
+            found, end = {}, 0
+        if found.keys() >= Answer.model_fields.keys() and found["conclusion"] in CONCLUSIONS:
+            if found != (first := first or found):
+                raise InvalidAnswer("two_answers", "the reply holds two answers that differ")
+            copies.append(rest[:end])
+            at = start.start() + end
+        else:
+            fragments += 1
+            at = start.end() - 1
+        if len(copies) > MAX_COPIES:
+            raise InvalidAnswer("repeated", f"the answer is given more than {MAX_COPIES} times")
+        if fragments > MAX_FRAGMENTS:
+            raise InvalidAnswer("repeated", f"the reply holds over {MAX_FRAGMENTS} pieces of JSON")
+    return copies
+
+
+def _validated(rest: str) -> Answer:
+    """The answer with which this text starts."""
     try:
         _, end = _DECODER.raw_decode(rest)
     except json.JSONDecodeError as error:
@@ -87,8 +132,6 @@ def parse(reply: str) -> Answer:
         raise InvalidAnswer("not_json", "the answer is nested too deeply") from None
     if end > MAX_ANSWER_CHARS:
         raise InvalidAnswer("too_long", f"the answer is over {MAX_ANSWER_CHARS:,} characters")
-    if _ANSWER_START.search(rest, end) or _ANALYSES.search(rest, end) or _ANALYSES.search(before):
-        raise InvalidAnswer("two_answers", "the reply holds more than one answer object")
     try:
         return Answer.model_validate_json(rest[:end])
     except ValidationError as error:
@@ -123,6 +166,8 @@ def _no_number(literal: str) -> NoReturn:
         "off_schema", f"the schema has no numbers, but the answer holds {literal[:20]}"
     )
 
+
+_LENIENT = json.JSONDecoder(parse_int=str)  # int() raises on thousands of digits
 
 # Finds where the object ends, and refuses what pydantic's parser would let through.
 _DECODER = json.JSONDecoder(

@@ -3,7 +3,7 @@
 from math import fsum
 
 from rewardspec.scoring import Record, Scorer
-from rewardspec_legal.howey.extract import read
+from rewardspec_legal.howey.extract import INVALID, read
 from rewardspec_legal.howey.scenario import Scenario
 from rewardspec_legal.howey.score import HOWEY, Facts, credited, grounded_share, terms
 from rewardspec_legal.text import Content
@@ -32,6 +32,7 @@ def metrics(facts: Facts) -> dict[str, float]:
     }
 
 
+METRICS = tuple(metrics(INVALID))
 SCORER = Scorer(HOWEY, read, terms=terms, metrics=metrics, rubric=RUBRIC)
 
 
