@@ -71,7 +71,9 @@ def run(folder, *flags):
     return done, sorted(endings)
 
 
-@pytest.mark.parametrize("flags", [(), ("-n", "2", "--import-mode=importlib")])
+@pytest.mark.parametrize(
+    "flags", [(), pytest.param(("-n", "2", "--import-mode=importlib"), marks=pytest.mark.slow)]
+)
 def test_each_claim_is_one_item(tmp_path, flags):
     files = {"src/reward.py": REWARD, "tests/test_it.py": TEST_MODULE, "proofs/toy.py": PROOFS}
     project(tmp_path, files)
@@ -140,3 +142,20 @@ def test_a_project_without_claims_loads_no_prover_and_its_proofs_folder_is_not_r
     project(tmp_path, {"test_it.py": test, "proofs/lemma.py": "open('ran', 'w')"})
     assert run(tmp_path)[1] == [("test_light", "passed")]
     assert not (tmp_path / "ran").exists()
+
+
+def test_claims_are_guarded_and_a_training_script_is_not_run(tmp_path):
+    claim = """
+        from pathlib import Path
+        from rewardspec import invariant
+        @invariant
+        def cleans() -> bool:
+            Path("notes").unlink(missing_ok=True)
+            return True
+    """
+    project(tmp_path, {"proofs/c.py": claim, "proofs/train.py": "1 / 0", "notes": "mine"})
+    done, endings = run(tmp_path)
+    assert (endings, (tmp_path / "notes").exists()) == ([("cleans", "failure")], True)
+    assert "it was stopped when it tried to remove" in done.stdout
+    run(tmp_path, "--allow-effects")
+    assert not (tmp_path / "notes").exists()

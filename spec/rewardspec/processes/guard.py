@@ -197,7 +197,7 @@ def _in_import_of_library(lines: list[Line]) -> bool:
 
 def _changes(verb: str, path: Any, dir_fd: int | None = None, follows: bool = True) -> _Effect:
     whole = scratch.resolve(path, dir_fd)
-    if os.path.normpath(whole).startswith(scratch.DEVICES):
+    if os.path.normpath(whole) in scratch.DEVICES:
         return None if verb == "write" else ("file", f"{verb} {whole}")
     folder, name = os.path.split(whole.rstrip(os.sep))
     follows = follows or name in (os.curdir, os.pardir)

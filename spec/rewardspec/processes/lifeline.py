@@ -31,9 +31,12 @@ class Lifeline:
     def hang_on(self) -> None:
         """In the child, for its whole process group."""
         _hanging_on[:] = [self.reader]
-        if sys.platform != "linux":
-            signal.signal(signal.SIGIO, lambda *_: os.killpg(0, signal.SIGKILL))
         _die_with(self.reader, -os.getpgrp())
+
+
+def die_with_parent(reader: int) -> None:
+    """For a program that was started with the reading end of a lifeline."""
+    _die_with(reader, os.getpid())
 
 
 def _die_with(reader: int, owner: int) -> None:
@@ -42,6 +45,8 @@ def _die_with(reader: int, owner: int) -> None:
     fcntl.fcntl(reader, fcntl.F_SETOWN, owner)
     if sys.platform == "linux":
         fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGKILL)
+    else:
+        signal.signal(signal.SIGIO, lambda *_: os.kill(owner, signal.SIGKILL))
     fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
     try:
         os.read(reader, 1)

@@ -20,7 +20,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
-DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/")
+DEVICES = frozenset({"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty"})
 _LARGEST_COPY = 256 << 20
 _LARGEST_LOG = 4 << 20
 """A larger file that is only added to starts empty."""
@@ -65,7 +65,7 @@ def _outside(path: Any) -> str | None:
     if not _layers or not isinstance(path, str | bytes | os.PathLike) or not os.fspath(path):
         return None
     full = os.path.abspath(os.fsdecode(path))
-    return None if contains(full) or full.startswith(DEVICES) else full
+    return None if contains(full) or full in DEVICES else full
 
 
 def _to_read(path: Any) -> Any:

@@ -72,7 +72,7 @@ def _proof_files(
     """A file that is named is always run. One that is found in a folder must show a claim."""
     named = {path.resolve() for path in paths if not path.is_dir()}
     found = (x for path in paths for x in (python_files(path) if path.is_dir() else [path]))
-    files = []
+    files: list[Path] = []
     for real, file in {x.resolve(): Path(os.path.abspath(x)) for x in found}.items():
         try:
             runs = real in named or is_proof_file(file, folders)

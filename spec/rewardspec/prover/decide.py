@@ -156,6 +156,9 @@ def _settle(attempt: Attempt, search: bool = True) -> Decision:
         )
         advice = "build the input from simpler parts"
         return Decision(Result(Verdict.UNKNOWN, reason=reason, at=place, advice=advice))
+    for _, stop in trials.slow:
+        note = f"it ends, though the check on real inputs was cut short at {stop.place or place}"
+        attempt.reading.machine.notes[note] = None
     result = replace(top.result() if top else Result(Verdict.PROVED), examples=tried)
     if top and attempt.check.at_most is not None and result.verdict is Verdict.REFUTED:
         otherwise = explain_unknown.not_repeated(attempt)

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from rewardspec.language.errors import Place
+from rewardspec.processes.lifeline import Lifeline
 from rewardspec.pytest_plugin.messages import Listed, Refusal, Report, Request
 
 _PROVER = pytest.StashKey["_Prover"]()
@@ -46,12 +47,15 @@ class _Prover:
             self.close()
         if self.process is None:
             self.folder = file.parent
+            self.lifeline = Lifeline()
             self.process = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.worker"],
+                [sys.executable, "-m", f"{__package__}.worker", str(self.lifeline.reader)],
+                pass_fds=[self.lifeline.reader],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 cwd=self.config.invocation_params.dir,
             )
+            self.lifeline.hold()
         assert self.process.stdin and self.process.stdout
         try:
             pickle.dump(request, self.process.stdin)
@@ -69,6 +73,7 @@ class _Prover:
             self.process = None
             with contextlib.suppress(BrokenPipeError), process:
                 process.terminate()
+            self.lifeline.cut()
 
 
 def items_of(collector: pytest.Collector) -> list[pytest.Item]:

@@ -91,6 +91,7 @@ class Trials:
         answers: list[Answers] = []
         paid: list[Receipt] = []
         token = receipts.set(paid)
+        trial: Trial
         trial, error, stop = processes.call(self._run, self.patience, raw, answers)
         receipts.reset(token)
         if stop:
