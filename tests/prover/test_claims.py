@@ -1,46 +1,54 @@
-"""The benchmark's claims, whose truth is in their names: no verdict is wrong, and nearly all are given."""
+"""The benchmark's claims, whose truth is in their names: each verdict is right, but for those named here."""
 
 import json
-import subprocess
-import sys
+import runpy
+from functools import partial
+from pathlib import Path
 
 import pytest
 
-from support.proving import PATIENCE, ROOT, command
+from rewardspec.processes import in_child
+from support.proving import ROOT, command
 
+CLAIMS = ROOT / "benchmarks/claims"
 EXPECTED = {"holds": "proved", "fails": "refuted", "vacuous": "vacuous"}
 UNKNOWN = {
-    "legal": set(),
-    "text": set(),
-    # The matching of tool calls is too long to read.
-    "public": {"holds_bounded", "holds_unwanted_call_never_pays_more"},
-    # A cache that one rollout in a billion changes.
-    "traps": {"fails_cached_helper_is_repeatable"},
-    "own": set(),
+    # Calls are matched by removing them from a list, and scored with sums of Counters.
+    ("toolrl_tool_call.py", "holds_bounded"),
+    ("toolrl_tool_call.py", "holds_unwanted_call_never_pays_more"),
+    # It fails only after an earlier call, and never from a fresh start.
+    ("hidden_state.py", "fails_cached_helper_is_repeatable"),
 }
-REPLAY = """
-import json, runpy, sys
-file, name, arguments = json.loads(sys.argv[1])
-names = runpy.run_path(file)
-try:
-    held = names[name](**{key: eval(text, names) for key, text in arguments.items()})
-except Exception:
-    held = False
-sys.exit(bool(held))
-"""
+SLOW = CLAIMS / "public/toolrl_tool_call.py"
+"""Its unknown claims are searched for as long as they may be."""
+SUITES = [
+    *(
+        pytest.param(sorted({*(CLAIMS / name).glob("*.py")} - {SLOW}), id=name)
+        for name in ("legal", "text", "public", "traps", "own")
+    ),
+    pytest.param([SLOW], id=SLOW.stem, marks=pytest.mark.slow),
+]
 
 
-@pytest.mark.parametrize("folder", UNKNOWN)
-def test_verdicts(folder):
-    done = command("prove", "--json", "--timeout", PATIENCE, ROOT / "benchmarks/claims" / folder)
-    results = json.loads(done.stdout)["results"]
-    decided = [x for x in results if x["verdict"] != "unknown"]
-    assert [x["verdict"] for x in decided] == [EXPECTED[x["name"].split("_")[0]] for x in decided]
+def holds(result):
+    names = runpy.run_path(str(ROOT / result["file"]))
+    arguments = {key: eval(text, names) for key, text in result["counterexample"].items()}
+    try:
+        return bool(names[result["name"]](**arguments))
+    except Exception:
+        return False
+
+
+@pytest.mark.parametrize("files", SUITES)
+def test_verdicts(files):
+    report = json.loads(command("prove", "--json", *files).stdout)
+    results = report["results"]
+    verdicts = {(Path(x["file"]).name, x["name"]): x["verdict"] for x in results}
+    assert verdicts and not report["errors"]
+    assert verdicts == {
+        claim: "unknown" if claim in UNKNOWN else EXPECTED[claim[1].split("_")[0]]
+        for claim in verdicts
+    }
     assert not any(x["prover_bug"] for x in results)
-    assert {x["name"] for x in results if x not in decided} == UNKNOWN[folder]
-    for result in {x["file"]: x for x in results if x["verdict"] == "refuted"}.values():
-        case = json.dumps([result["file"], result["name"], result["counterexample"]])
-        replayed = subprocess.run(
-            [sys.executable, "-B", "-c", REPLAY, case], cwd=ROOT, capture_output=True
-        )
-        assert (replayed.returncode, replayed.stderr) == (0, b""), result
+    for result in results:
+        assert result["verdict"] != "refuted" or not in_child(partial(holds, result)), result

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
-from rewardspec.language.annotations import resolve
 from rewardspec.language.errors import SpecError
 
 
@@ -57,6 +56,9 @@ def declared_roles(record: type) -> dict[str, Role]:
 
 
 def parameter_role(function: Callable[..., Any], name: str) -> Role | None:
+    # Not at the top: pytest loads this module in every project, and that one brings pydantic.
+    from rewardspec.language.annotations import resolve
+
     hint = resolve(function, inspect.signature(function).parameters[name])
     return next(iter(_roles_in(hint)), None)
 
