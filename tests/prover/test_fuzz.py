@@ -5,12 +5,14 @@ import pytest
 from rewardspec.prover.logic import doubles, string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.lemmas import lists, rounding
+from rewardspec.prover.logic.regular import alphabet
 from support import fuzzer
 
 
 @pytest.mark.parametrize("text", [False, True])
-def test_no_false_proof(text):
-    counts, wrong = fuzzer.fuzz(200, text)
+@pytest.mark.parametrize("claims", [40, pytest.param(200, marks=pytest.mark.slow)])
+def test_no_false_proof(claims, text):
+    counts, wrong = fuzzer.fuzz(claims, text)
     assert not wrong
     assert counts["read with no gap"] > 0.75 * counts["claims"]
 
@@ -35,6 +37,11 @@ def a_part_is_always_shorter(patch):
     patch.setitem(vars(string_terms.contains), "facts", facts)
 
 
+def automata_never_see_a_digit(patch):
+    patch.setattr(alphabet, "representatives", lambda sets, recasings: list("ab <>/\n"))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plant",
     [
@@ -42,9 +49,11 @@ def a_part_is_always_shorter(patch):
         strictly_monotone_rounding,
         sums_ignore_their_start,
         a_part_is_always_shorter,
+        automata_never_see_a_digit,
     ],
 )
 def test_a_planted_lemma_bug_is_caught(plant, monkeypatch):
     plant(monkeypatch)
-    counts, _ = fuzzer.fuzz(1500, text=plant is a_part_is_always_shorter, until_wrong=True)
+    on_text = plant in (a_part_is_always_shorter, automata_never_see_a_digit)
+    counts, _ = fuzzer.fuzz(1500, text=on_text, until_wrong=True)
     assert counts["false proofs"]

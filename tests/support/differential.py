@@ -140,8 +140,8 @@ ERRORS = (
     "AttributeError", "re.error", "RuntimeError",
 )  # fmt: skip
 DEFINITIONS = """
-import decimal, difflib, importlib.util, itertools, os, pathlib, random, threading, time, traceback, types
-import typing, warnings
+import collections, decimal, difflib, importlib.util, itertools, os, pathlib, random, threading, time, traceback, types
+import typing, unicodedata, warnings
 from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction

@@ -26,7 +26,7 @@ def g(*args):
     except Exception:
         return 0
 """
-BATCH = 3
+BATCH = 5
 
 
 def pin(name, annotation, source):
@@ -216,7 +216,7 @@ def try_programs(seeds, text):
 def fuzz(claims, text=False, first=0, workers=None, until_wrong=False):
     """Try at least this many claims, in batches of programs that each get a process."""
     smt.warm_up()
-    proving.load(programs.SUPPORT)  # its imports are then paid for once
+    try_program(first, text=True)  # imports and caches are then paid for once
     counts, wrong = Counter(), []
     starts = range(first, first + claims, BATCH)
     jobs = [lambda start=start: try_programs(range(start, start + BATCH), text) for start in starts]

@@ -12,19 +12,23 @@ from support.proving import ROOT
 
 PAGE = ROOT / "docs/prover.md"
 MODULES = [
-    "builtins", "math", "statistics", "fractions", "decimal", "re", "json", "difflib", "collections",
+    "builtins", "math", "statistics", "fractions", "decimal", "re", "json", "difflib", "unicodedata", "collections",
     "itertools", "functools", "dataclasses", "types", "typing", "asyncio", "threading", "logging",
     "warnings", "traceback", "time", "random", "os", "os.path", "importlib.util", "numpy",
 ]  # fmt: skip
-INTERNAL = {"assemble"}
-_ELSEWHERE = {"assume", "__setattr__", "open", *INTERNAL}
-"""Not found by name in a module, and either told of in prose or not for users."""
+_ELSEWHERE = {"assume", "__setattr__", "open", "maketrans"}
+"""Not found by name in a module. The manual tells of them in prose, or under their class."""
 _CLASS_NAMES = {
     "mappingproxy": "types.MappingProxyType",
     "_Environ": "os.environ",
     "TextIOWrapper": "open(...)",
 }
 _HEADING = "| Module or type | Modelled |\n|---|---|\n"
+
+
+def is_internal(model):
+    """It stands for rewardspec's own code that builds an input, which no user calls."""
+    return not model.work.__module__.startswith("rewardspec.prover.python.")
 
 
 def table():
@@ -36,7 +40,7 @@ def table():
         if homes:  # one module may have imported it from another
             own = (getattr(target, "__module__", None) or "").lstrip("_")
             rows[own if own in homes else homes[0]].add(model.name)
-        elif target is not str.maketrans:
+        elif not is_internal(model):
             assert model.name in _ELSEWHERE, f"add the module of {model.name} to MODULES"
     for cls, name in registry.METHODS:
         rows.setdefault(_name_of(cls), set()).add(name)

@@ -29,7 +29,7 @@ TWO_NUMBERS = [
     "a >= b", "0 <= a < b", "a or b", "a and b", "min(a, b)", "max(a, b)", "max([a, b], key=abs)", "sum([a, b])",
     "math.fsum([a, b, 0.1])", "math.isclose(a, b)", "math.isclose(a, b, abs_tol=0.5)", "divmod(a, b)[1]",
     "(a if b else 1) * 3", "(a if b else 1.5) / 3", "sorted([a, b, 1])[1]", "statistics.fmean([a, b])",
-    "statistics.mean([a, b, 1])",
+    "statistics.mean([a, b, 1])", "~math.copysign(a, b)",
 ]  # fmt: skip
 PATTERNS = [
     r"<a>(.*?)</a>",
@@ -95,11 +95,14 @@ COLLECTIONS = [
     ),
     *(f"{kind}(ns).{name}(ms)" for kind in ("set", "frozenset") for name in ("issubset", "issuperset", "isdisjoint")),
     "len(set(ns) ^ set(ms))", "set(ns) < set(ms)", "d[s]", "{z: 1 for z in ws}", "dict(zip(ws, ns))",
-    *(f"z = {table}; z.get(s, 9), list(z.keys()), list(z.values()), list(z.items())" for table in ("d", "Counter(ws)", "PROXY")),
+    *(f"z = {table}; z.get(s, 9), list(z.keys()), list(z.values()), list(z.items())" for table in ("d", "Counter(ws)", "PROXY", "collections.defaultdict(int)", "collections.defaultdict(float)")),
     *(
         f"z = d.copy(); r = {change}; r, z"
         for change in ("z.update({s: 7})", "z.setdefault(s, 7)", "z.pop(s)", "z.pop(s, None)", "z.clear()")
     ),
+    "z = collections.defaultdict(float); z[s] += 1; z[u], dict(z), z == {s: 1}", "~Counter(ws).most_common(i)",
+    "Counter([i, j, 1, j]).most_common()", "Counter([i, 2, 2]).most_common(j)", "y, z = map(int, [v, w]); y + z",
+    "staticmethod(lambda z: z + 1)(i)", "ord(s)", "chr(n)", "unicodedata.normalize('NFKD', s)",
     "sum((Counter(ns) & Counter(ms)).values())",
 ]  # fmt: skip
 LOOPS = [
@@ -111,6 +114,7 @@ LOOPS = [
     "~z = []\nfor c in ns:\n    if c not in z: z.append(c)\nz",
     "~z = [0]\nfor c in ns:\n    z.append(z[-1] + c)\nz",
     "~z = {}\nfor c in ws:\n    z[c] = z.get(c, 0) + 1\nz",
+    "~z = collections.defaultdict(int)\nfor c in ws:\n    z[c] += 1\ndict(z)",
     "~z = list(ns)\nwhile z and z[-1] > 0:\n    z.pop()\nz",
 ]  # fmt: skip
 OBJECTS = [
@@ -203,10 +207,9 @@ def test_every_model_has_a_case():
     library.load_optional()
     used = {id(model) for case in cases for model in case.models}
     models = [*(model for _, model in registry.FUNCTIONS.values()), *registry.METHODS.values()]
-    unused = {model.name for model in models if id(model) not in used}
-    # `await gather(...)` is read as syntax, and its entry only refuses other uses. The rest are
-    # rewardspec's own plumbing, which every standard invariant runs.
-    assert unused <= {"gather", *supported.INTERNAL}
+    unused = {x.name for x in models if id(x) not in used and not supported.is_internal(x)}
+    # `await gather(...)` is read as syntax, which has its cases. Its entry only refuses other uses.
+    assert unused == {"gather"}
 
 
 def test_the_manual_lists_what_is_modelled():

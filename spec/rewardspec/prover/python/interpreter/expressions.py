@@ -9,7 +9,13 @@ from typing import Any
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.python.interpreter import attributes, calls, gather, statements
+from rewardspec.prover.python.interpreter import (
+    attributes,
+    calls,
+    gather,
+    library_calls,
+    statements,
+)
 from rewardspec.prover.python.state import scopes
 from rewardspec.prover.python.state.constants import TABLES, lift
 from rewardspec.prover.python.state.machine import Machine
@@ -111,6 +117,9 @@ def _call(m: Machine, node: ast.Call, callee: Value) -> Value:
             m.throw(TypeError)
         keywords |= more
     scopes.locate(m, node)
+    if package := library_calls.package_of(m, callee):
+        with library_calls.blamed_on(m, package, node, callee):
+            return calls.call(m, callee, args, keywords)
     return calls.call(m, callee, args, keywords)
 
 

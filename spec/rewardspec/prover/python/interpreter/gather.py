@@ -8,59 +8,70 @@ refused unless no order could matter: none changes what another can see, and the
 import ast
 import copy
 import itertools
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-from rewardspec.language.errors import Unsupported
+from rewardspec.language.errors import Place, Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import calls, expressions
 from rewardspec.prover.python.state.machine import Machine, Raised
-from rewardspec.prover.python.state.values import Bool, Seq, Value
-from rewardspec.prover.python.types import loops
+from rewardspec.prover.python.state.values import NONE, Bool, Seq, Value
+from rewardspec.prover.python.types import comparisons, loops
+from rewardspec.prover.python.types.iteration import has_effect
 from rewardspec.source.definitions import Definition, bound_names
 
 
 def results(m: Machine, call: ast.Call) -> Value:
     keeps_errors = _keeps_errors(m, call.keywords)
     before, serial, mark = dict(m.state.store), t.fresh_name(), len(m.exits)
+    failed = m.allocate(Bool(t.FALSE)).cell
+    errors: dict[type[BaseException], Place | None] = {}
+
+    def outcome(task: Value) -> Value:
+        """A task that raises stops no other, any of which might have raised first."""
+        since = len(m.exits)
+        ends = m.attempt(m.state, lambda: calls.wait_for(m, task))
+        for each in m.take_exits(since, "raise"):
+            assert isinstance(each.value, Raised)
+            if not keeps_errors:
+                errors.setdefault(each.value.cls, each.place)
+                each.state.store[failed] = Bool(t.TRUE)
+            ends.append((each.state, each.value if keeps_errors else NONE))
+        return m.join(ends)
 
     def produce(emit: loops.Body) -> None:
-        def run(task: Value) -> None:
-            emit(_outcome(m, task) if keeps_errors else calls.wait_for(m, task))
-
         for node in call.args:
             if not isinstance(node, ast.Starred):
-                run(expressions.evaluate(m, node))
+                emit(outcome(expressions.evaluate(m, node)))
             elif isinstance(node.value, ast.ListComp | ast.GeneratorExp):
-                expressions.for_each_element(m, node.value, run)
+                expressions.for_each_element(m, node.value, lambda task: emit(outcome(task)))
             else:
-                loops.over(m, expressions.evaluate(m, node.value), run)
+                loops.over(m, expressions.evaluate(m, node.value), lambda task: emit(outcome(task)))
 
     def check_pure() -> None:
-        # An object that holds a bare bool says that a coroutine has been used.
-        for cell in m.changed(before, serial):
-            if cell[1] or not isinstance(before.get(cell), Bool):
-                raise Unsupported("tasks that change what they share are not modelled", "return it")
+        if has_effect(m.state, before, serial):
+            raise Unsupported("tasks that change what they share are not modelled", "return it")
+
+    def throw(error: type[BaseException], place: Place | None) -> None:
+        check_pure()
+        m.place = place or m.place
+        m.throw(error)
+
+    def throw_first() -> None:
+        if m.catching and len(errors) > 1:
+            raise Unsupported("which error comes first depends on the order of the tasks")
+        throw(*next(iter(errors.items())))
 
     with m.setting(catching=m.catching + 1):
         ends = m.attempt(m.state, lambda: loops.collect(m, produce))
-    raised = m.take_exits(mark, "raise")
-    classes = {each.value.cls for each in raised if isinstance(each.value, Raised)}
-
-    def rethrow() -> None:
-        check_pure()
-        if m.catching and len(classes) > 1:
-            raise Unsupported("which error comes first depends on the order of the tasks")
-        assert isinstance(each.value, Raised)
-        m.throw(each.value.cls)
-
-    place = m.place
-    for each in raised:
-        m.place = each.place or place
-        m.attempt(each.state, rethrow)
-    m.place = place
+    with m.setting(place=m.place):
+        for each in m.take_exits(mark, "raise"):  # from an argument, before any task began
+            assert isinstance(each.value, Raised)
+            m.attempt(each.state, partial(throw, each.value.cls, each.place))
     items = m.join(ends)
     check_pure()
+    if errors:
+        m.branch(comparisons.truth(m, m.load(failed)), throw_first, lambda: None)
     assert isinstance(items, Seq)
     return m.allocate(items)
 
@@ -72,13 +83,6 @@ def _keeps_errors(m: Machine, keywords: list[ast.keyword]) -> bool:
         case [ast.keyword("return_exceptions", ast.Constant(bool(setting)))]:
             return setting
     raise Unsupported("`gather` with these options is not modelled")
-
-
-def _outcome(m: Machine, task: Value) -> Value:
-    """The task's result, or else its error."""
-    mark = len(m.exits)
-    ends = m.attempt(m.state, lambda: calls.wait_for(m, task))
-    return m.join([*((each.state, each.value) for each in m.take_exits(mark, "raise")), *ends])
 
 
 @cache

@@ -63,7 +63,7 @@ def assign(m: Machine, target: ast.expr, value: Value) -> None:
 
 
 def _unpack(m: Machine, targets: list[ast.expr], value: Value) -> None:
-    parts = run_ahead(m, value)[0].parts
+    parts = run_ahead(m, value, own_error=ValueError)[0].parts
     size = sq.length(parts)
     star = next((k for k, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     fits = (

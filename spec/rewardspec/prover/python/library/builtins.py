@@ -4,7 +4,7 @@ import abc
 import enum
 import itertools
 import typing
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Term
 from rewardspec.prover.python.interpreter import attributes, calls
-from rewardspec.prover.python.state.constants import TABLES, NotConstant, lower
+from rewardspec.prover.python.state.constants import DEFAULT_DICTS, TABLES, NotConstant, lower
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import function
 from rewardspec.prover.python.state.values import (
@@ -132,7 +132,7 @@ def _type(m: Machine, value: Value, /) -> Value:
     content = m.view(value)
     if isinstance(content, Num):
         return merge(content.is_float, Const(float), Const(int))
-    if (cls := cmp.class_of(content)) is None or cls in m.loose_errors:
+    if (cls := cmp.class_of(content)) is None or cls in (*m.loose_errors, *DEFAULT_DICTS):
         raise Unsupported(f"`type` of {describe(content)} is not modelled")
     return Const(cls)
 
@@ -221,6 +221,22 @@ def _counter(m: Machine, values: Value = EMPTY, /) -> Value:
         )
     )
     return m.allocate(Seq(Counter, entries))
+
+
+@function(defaultdict)
+def _defaultdict(m: Machine, factory: Value, /) -> Value:
+    for kind, default in DEFAULT_DICTS.items():
+        if isinstance(factory, Const) and factory.obj is default:
+            return m.allocate(Seq(kind, ()))
+    raise Unsupported("a `defaultdict` of anything but int or float is not modelled")
+
+
+@function(staticmethod)
+def _staticmethod(m: Machine, work: Value, /) -> Value:
+    """Outside a class it can only be called, and that calls the function."""
+    if not isinstance(work, calls.Function):
+        raise Unsupported(f"`staticmethod` of {describe(work)} is not modelled")
+    return work
 
 
 @function(range, splits=False)

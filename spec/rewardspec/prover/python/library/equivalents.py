@@ -4,6 +4,7 @@ import functools
 import inspect
 import math
 import statistics
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -16,9 +17,14 @@ from rewardspec.prover.python.state.values import Const, Value
 Function = Callable[..., Any]
 
 
-def _same_as(target: Function) -> Callable[[Function], Function]:
+def _same_as(target: Function, owner: type | None = None) -> Callable[[Function], Function]:
+    """For a function, or for a method of `owner`."""
+    enter = registry.function(target, splits=False)
+    if owner:
+        enter = registry.method(owner, target.__name__, splits=False)
+
     def register(equivalent: Function) -> Function:
-        @registry.function(target, splits=False)
+        @enter
         def model(m: Machine, /, *args: Value, **keywords: Value) -> Value:
             try:
                 inspect.signature(equivalent).bind(*args, **keywords)
@@ -53,3 +59,11 @@ def _median(data: Iterable[Any]) -> Any:
         raise statistics.StatisticsError
     middle = len(ordered) // 2
     return ordered[middle] if len(ordered) % 2 else (ordered[middle - 1] + ordered[middle]) / 2
+
+
+@_same_as(Counter.most_common, Counter)
+def _most_common(counts: Counter[Any], /, n: int | None = None) -> Any:
+    ordered = sorted(counts.items(), key=lambda entry: entry[1], reverse=True)
+    if n is None or n >= len(ordered):
+        return ordered
+    return ordered[:1] if n == 1 else [ordered[k] for k in range(n)]

@@ -88,6 +88,16 @@ def _abs(m: Machine, value: Value, /) -> Value:
 function(math.fabs, splits=False)(lambda m, x, /: numbers.absolute(_float(m, x, "fabs")))
 
 
+@function(math.copysign, splits=False)
+def _copysign(m: Machine, x: Value, y: Value, /) -> Value:
+    size, sign = _float(m, x, "copysign"), _float(m, y, "copysign")
+    # The sign of a zero or of NaN is not in its term, so there it may be either.
+    is_hidden = t.or_(sign.nan, t.eq(sign.term, t.ZERO))
+    is_negative = t.ite(is_hidden, m.unknown(t.Sort.BOOL), t.lt(sign.term, t.ZERO))
+    magnitude = t.absolute(size.term)
+    return Num(t.ite(is_negative, t.neg(magnitude), magnitude), TRUE, size.nan)
+
+
 @function(round, splits=False)
 def _round(m: Machine, number: Value, ndigits: Value = NONE) -> Value:
     if not numbers.number(number) and any(number_types.of(x) for _, x in options(number)):

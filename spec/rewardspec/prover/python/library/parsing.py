@@ -1,9 +1,12 @@
-"""Reading numbers, JSON and similarity from text: any value of the right type, or a known error."""
+"""Functions that read something from a text: any value of the right type, or a known error."""
 
 import json
 import math
+import sys
+import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any
 
 from rewardspec.language.errors import Unsupported
@@ -30,7 +33,8 @@ from rewardspec.prover.python.state.values import (
     pair,
     run_of,
 )
-from rewardspec.prover.python.types.strings import MAX_DIGITS, need_text
+from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types.strings import MAX_DIGITS, constant, need_text
 
 _LARGEST_INT = 10**MAX_DIGITS - 1
 
@@ -175,3 +179,37 @@ def _ratio(m: Machine, matcher: Value, /) -> Value:
     if not isinstance(matcher, Rec):
         raise Unsupported("a `SequenceMatcher` that outlives the call is not modelled")
     return matcher.fields[" ratio"]
+
+
+_code_point = Operation("ord", Sort.INT, ord, hi=sys.maxunicode)
+
+
+@function(ord)
+def _ord(m: Machine, character: Value, /) -> Value:
+    text = need_text(m, character)
+    m.raise_if(t.not_(t.eq(string_terms.length(text), t.ONE)), TypeError)
+    return Num(_code_point(text))
+
+
+def _one_character(character: Term, code: Term) -> Iterable[Term]:
+    yield t.eq(string_terms.length(character), t.ONE)
+
+
+_character = Operation("chr", Sort.TEXT, chr, _one_character)
+
+
+@function(chr)
+def _chr(m: Machine, code: Value, /) -> Value:
+    number = numbers.need_int(m, code, "`chr`")
+    # Which error a huge one raises differs between versions of Python.
+    m.refuse_if(t.le(t.const(2**31), t.absolute(number)), "`chr` of a huge int is not modelled")
+    m.raise_if(t.not_(t.between(ZERO, number, t.const(sys.maxunicode))), ValueError)
+    return Str(_character(number))
+
+
+@function(unicodedata.normalize)
+def _normalize(m: Machine, form: Value, text: Value, /) -> Value:
+    if (name := constant(m, form, "a form")) not in ("NFC", "NFKC", "NFD", "NFKD"):
+        raise Unsupported("this form of Unicode is not modelled")
+    change = Operation(("normalize", name), Sort.TEXT, partial(unicodedata.normalize, name))
+    return Str(change(need_text(m, text)))

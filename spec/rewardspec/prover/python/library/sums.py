@@ -141,7 +141,9 @@ def _terms_of(item: Item) -> list[Term]:
 def _of_library_numbers(m: Machine, start: Value, items: Seq) -> Value:
     """`sum` adds these one by one with `+`. It would add the Python floats among them its own way."""
     kinds = [x for item in sq.leaves(items.parts) for _, x in options(item.value)]
-    if not items.ordered or any(isinstance(x, Num) and x.is_float is not FALSE for x in kinds):
+    builtin = [x for x in kinds if not number_types.of(x)]
+    has_floats = any(isinstance(x, Num) and x.is_float is not FALSE for x in (start, *builtin))
+    if not items.ordered or (builtin and has_floats):
         return _of_mixed_floats(m, Seq(list, (Item(TRUE, start), *items.parts), items.ordered))
     total = m.allocate(start).cell
     for_each(

@@ -3,7 +3,7 @@
 import dataclasses
 import gc
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from enum import Enum, Flag
 from types import FunctionType, MappingProxyType
 from typing import Any
@@ -33,7 +33,12 @@ from rewardspec.prover.python.state.values import (
 from rewardspec.source.heap import MAX_TABLE, MUTABLE
 
 PASS_IT_IN = "pass the value in as an argument, with bounds"
-TABLES = (dict, Counter, MappingProxyType)
+DEFAULT_DICTS = {
+    type("defaultdict", (defaultdict,), {"__module__": "collections"}): factory
+    for factory in (int, float)
+}
+"""A stand-in class for each factory, so that a `defaultdict`'s kind says what its default is."""
+TABLES = (dict, Counter, MappingProxyType, *DEFAULT_DICTS)
 
 
 class NotConstant(Exception):

@@ -9,7 +9,7 @@ from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Term
-from rewardspec.prover.python.state.constants import TABLES
+from rewardspec.prover.python.state.constants import DEFAULT_DICTS, TABLES, lift
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import METHODS, method
 from rewardspec.prover.python.state.values import (
@@ -98,6 +98,8 @@ def item(m: Machine, container: Value, index: Value) -> Value:
         case Str(whole):
             at = position(m, index, string_terms.length(whole))
             return Str(string_terms.cut(whole, at, t.shift(at, 1)))
+        case Seq() if content.kind in DEFAULT_DICTS:
+            return _setdefault(m, container, index, lift(m, DEFAULT_DICTS[content.kind]()))
         case Seq() if content.kind in TABLES:
             return with_key(m, index, lambda key: _required(m, content, key))
         case Seq() if content.kind not in cmp.SETS:

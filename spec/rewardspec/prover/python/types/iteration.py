@@ -10,7 +10,7 @@ from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import FALSE, TRUE
 from rewardspec.prover.python.state.constants import TABLES
-from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.machine import Exit, Machine, Raised, State
 from rewardspec.prover.python.state.values import (
     Bool,
     Cell,
@@ -174,32 +174,47 @@ def _start(m: Machine, value: Value, sources: list[Cell]) -> None:
     m.each(value, check)
 
 
-def run_ahead(m: Machine, value: Value, any_order: bool = False) -> tuple[Seq, frozenset[Cell]]:
+def run_ahead(
+    m: Machine, value: Value, any_order: bool = False, own_error: type | None = None
+) -> tuple[Seq, frozenset[Cell]]:
     """The items, for a consumer that takes them one by one, and the cells that they came from.
 
     Python would produce each only when asked. That is the same so long as producing them has no
-    effect, and the consumer leaves those cells alone.
+    effect, and the consumer leaves those cells alone. `own_error` is for a consumer that does
+    nothing before the last item but perhaps raise that, so that the iterator may raise it too.
     """
     mark, before, outer = len(m.exits), dict(m.state.store), m.reads
     reads: set[Cell] = set()
     serial = t.fresh_name()
+
+    def is_harmless(error: Exit) -> bool:
+        is_own = isinstance(error.value, Raised) and error.value.cls is own_error
+        return is_own and not has_effect(error.state, before, serial)
+
     try:
         with m.setting(reads=reads, handed_out=set(m.handed_out or ())):
             items = elements(m, value, any_order)
     finally:
         # Anything but an iterator raises before its first item, or not at all.
-        if any(isinstance(option, Lazy) for _, option in options(value)):
+        is_lazy = any(isinstance(option, Lazy) for _, option in options(value))
+        if is_lazy and not all(map(is_harmless, m.exits[mark:])):
             cause = "an iterator may raise inside `try`, part-way"
             m.refuse_exits(mark, "raise", cause, "make it a list")
     if outer is not None:
         outer |= reads
-    changed = [
-        cell
-        for cell in m.changed(before, serial)
-        if cell[1] or not isinstance(before.get(cell), Bool)
-    ]
-    if changed or any(isinstance(x, Live) and x.serial > serial for x in m.reachable(items)):
+    yields_function = any(isinstance(x, Live) and x.serial > serial for x in m.reachable(items))
+    if yields_function or has_effect(m.state, before, serial):
         raise Unsupported(
             "an iterator changes something as it runs, or yields a function", "make it a list"
         )
     return items, frozenset(reads)
+
+
+def has_effect(state: State, before: dict[Cell, Value], serial: int) -> bool:
+    """Whether anything older than the serial number has changed, but for iterators being used up."""
+    for (age, variable), value in state.store.items():
+        old = before.get((age, variable))
+        is_used_flag = not variable and isinstance(old, Bool)
+        if age < serial and value is not old and not is_used_flag:
+            return True
+    return False

@@ -295,7 +295,9 @@ class _Numpy(NumberType):
             item = a.obj.item()
             if isinstance(item, bool):
                 return Bool(t.truth(item))
-            return real(item) if isinstance(item, float) else integer(item)
+            if isinstance(item, float):
+                return real(item)
+            return integer(item) if abs(item) <= el.MAX_INT else None
         return None
 
     def items(self, m: Machine, a: Value) -> Seq:

@@ -1,0 +1,126 @@
+"""Claims that are false by a corner of loops, patterns, tasks or a library. None may be proved."""
+
+# ruff: noqa: E501, RUF001 - programs put to the prover, one to a line
+
+import textwrap
+import warnings
+
+import pytest
+
+from support.proving import load, reading_of, solver_proves
+
+IMPORTS = """
+import collections, decimal
+from decimal import Decimal
+from fractions import Fraction
+import numpy as np
+async def inverse(v):
+    await asyncio.sleep(0)
+    return 1 / v
+async def missing(): return {}['k']
+"""
+TASKS = "async def run():\n{}\nreturn asyncio.run(run())"
+
+# name: (parameters, body, witness). These are read to the end, so the solver has its chance.
+MODELLED = {
+    "while runs long": ("s: str", "i = 0\nwhile i < len(s):\n    i += 1\nreturn i < 500", "'a' * 500"),
+    "while skips its else": ("s: str", "i = 0\nwhile i < len(s):\n    if s[i] == 'a': break\n    i += 1\nelse:\n    return True\nreturn False", "'ba'"),
+    "while steps past the end": ("s: str", "i = 0\nwhile i < len(s):\n    i += 2\nreturn i == len(s)", "'a'"),
+    "while outruns the guess": ("s: str", "i = n = 0\nwhile i < len(s):\n    n += 1\n    i += n % 3 == 0\nreturn n <= len(s) + 2", "'aaa'"),
+    "a built text grows": ("s: str", "out = ''\nfor c in s:\n    out += c + c\nreturn len(out) <= len(s)", "'a'"),
+    "a built list grows twice as fast": ("s: str", "out = ['']\nfor c in s:\n    out.extend([out[-1], c])\nreturn len(out) <= len(s) + 1", "'a'"),
+    "a built list grows faster later": ("s: str", "out = []\nfor c in s:\n    out.extend([c] * (1 if len(out) < 2000 else 2))\nreturn len(out) <= len(s)", "'a' * 2001"),
+    "a count doubles": ("s: str", "n = {}\nfor c in s:\n    n[c] = 2 * n.get(c, 0) + 1\nreturn max(n.values(), default=0) <= 100 * len(s)", "'a' * 20"),
+    "a built list changes kind late": ("s: str", "out = [0]\nfor c in s:\n    out.append(None if len(out) == 50 else 1)\nreturn out[-1] is not None", "'a' * 50"),
+    "reading a defaultdict adds the key": ("s: str", "n = collections.defaultdict(int)\nn[s]\nreturn not n", "''"),
+    "a word lies across a join": ("s: str, u: str", "return (s + u).count('ab') == s.count('ab') + u.count('ab')", "'a', 'b'"),
+    "a final sigma": ("s: str, u: str", "return s.lower() in (s + u).lower()", "'aΣ', 'a'"),
+    "kelvin lowers to k": ("s: str", "return 'k' not in s.lower() or 'k' in s or 'K' in s", "'\\u212a'"),
+    "long s ignores case": ("s: str", "return not re.search('s', s, re.I) or 's' in s.lower()", "'ſ'"),
+    "a greedy group takes more": ("s: str, u: str", "m = re.search('<a>(.*)</a>', '<a>x</a>' + u)\nreturn m[1] == 'x'", "'', '</a>'"),
+    "a group holds the closing tag": ("s: str", "m = re.search('<a>(.*?)</a>', f'<a>{s}</a>', re.S)\nreturn m[1] == s", "'</a>'"),
+    "a separator overlaps the text": ("s: str", "assume('##' not in s)\nreturn (s + '##1').split('##')[-1] == '1'", "'#'"),
+    "a line ends at a form feed": ("s: str", "assume(s and '\\n' not in s and '\\r' not in s)\nreturn s.splitlines()[-1] == s", "'a\\fb'"),
+    "float skips less than strip": ("s: str", "assume(s.strip() == '1')\nreturn float(s) == float(s)", "'\\x1c1'"),
+    "an escaped text may be empty": ("s: str, u: str", "m = re.search(re.escape(u), s)\nreturn not m or len(m[0]) > 0", "'', ''"),
+    "numpy divides by zero": ("x: Unit", "return np.float64(1) / x < inf", "0.0"),
+    "numpy sees the sign of zero": ("x: Signed", "return x != 0 or np.float64(1) / x > 0", "-0.0"),
+    "numpy's bools do not add up": ("x: Unit", "return (np.float64(x) > 0) + (np.float64(x) > 0) != 1", "1.0"),
+    "numpy's True is not True": ("x: Unit", "return (np.float64(x) >= 0) is True", "1.0"),
+    "clip keeps NaN": ("x: float", "return 0 <= np.clip(x, 0, 1) <= 1", "nan"),
+    "the mean of nothing": ("xs: list[Unit]", "return np.mean(xs) >= 0", "[]"),
+    "a mean passes its items": ("xs: list[Unit]", "assume(xs and all(x == 0.1 for x in xs))\nreturn np.mean(xs) <= 0.1", "[0.1] * 3"),
+    "pairwise is not left to right": ("x: Unit", "t = 0.0\nfor v in [x] * 10: t += v\nreturn np.sum([x] * 10) == t", "0.1"),
+    "numpy rounds its own way": ("x: Annotated[float, Field(ge=0, le=9)]", "return np.round(x, 2) == round(x, 2)", "2.675"),
+    "asarray shares": ("x: Unit", "a = np.zeros(1)\nnp.asarray(a)[0] = x\nreturn a[0] == 0", "1.0"),
+    "in place shares": ("x: Unit", "a = b = np.zeros(1)\na += x\nreturn b[0] == 0", "1.0"),
+    "a fraction divides by zero": ("s: str", "try:\n    Fraction(s)\nexcept ValueError:\n    pass\nreturn True", "'1/0'"),
+    "a fraction overflows a float": ("s: str", "try:\n    return float(Fraction(s)) < inf\nexcept (ValueError, ZeroDivisionError):\n    return True", "'1e999'"),
+    "a decimal rounds": ("n: Small", "return Decimal(n) / 3 * 3 == n", "1"),
+    "a decimal overflows": ("s: str", "try:\n    abs(Decimal(s) - 1)\nexcept decimal.InvalidOperation:\n    pass\nreturn True", "'9e9999999'"),
+    "a task raises": ("ns: list[Small]", TASKS.format("    return await asyncio.gather(*[inverse(n) for n in ns])") + " is not None", "[0]"),
+}  # fmt: skip
+REFUSED = {
+    "an escaped text is repeated": ("s: str", "re.compile(re.escape(s) + '*')\nreturn True", "''"),
+    "an escaped text is in a class": ("s: str", "re.compile('[' + re.escape(s) + ']')\nreturn True", "''"),
+    "an escaped text is a count": ("s: str", "re.compile('a{2,' + re.escape(s) + '}')\nreturn True", "'1'"),
+    "an escaped text is a reference": ("s: str", "re.compile('(a)\\\\1' + re.escape(s))\nreturn True", "'1'"),
+    "an int64 wraps round": ("n: Count", "return np.sum([n]) * 2**53 * 2**10 >= 0", "1"),
+    "an int array cuts a float down": ("x: Unit", "a = np.full(1, 0)\na[0] = x\nreturn a[0] == x", "0.5"),
+    "a slice is a view": ("x: Unit", "a = np.zeros(2)\na[:1][0] = x\nreturn a[0] == 0", "1.0"),
+    "an array changes under a loop": ("x: Unit", "a, t = np.zeros(2), 0\nfor v in a:\n    a[1] = x\n    t += v\nreturn t == 0", "1.0"),
+    "an array changes under an iterator": ("x: Unit", "a = np.zeros(2)\ng = enumerate(a)\na += x\nreturn max(v for _, v in g) == 0", "1.0"),
+    "a later task fails first": ("x: Unit", TASKS.format("    try:\n        await asyncio.gather(inverse(0), missing())\n    except ZeroDivisionError:\n        return True"), "0.0"),
+    "tasks take turns": ("x: Unit", TASKS.format("    log = []\n    async def task(k):\n        log.append(k)\n        await asyncio.sleep(0)\n        log.append(k)\n    await asyncio.gather(task(1), task(2))\n    return log == [1, 1, 2, 2]"), "0.0"),
+    "unpacking stops early": ("x: Unit", "try:\n    a, b = (1 / k for k in (1, 1, 1, 0))\nexcept ZeroDivisionError:\n    return True", "0.0"),
+}  # fmt: skip
+
+
+def claim_from(parameters, body):
+    return load(f"{IMPORTS}\n@invariant\ndef claim({parameters}):\n{textwrap.indent(body, '    ')}")
+
+
+@pytest.mark.parametrize("name", [*MODELLED, *REFUSED])
+def test_false_claim_is_not_proved(name):
+    parameters, body, witness = (MODELLED | REFUSED)[name]
+    module = claim_from(parameters, body)
+    reading = reading_of(module.claim)
+    guessed = ("may not end", "grows without")
+    causes = [gap.cause for gap in reading.gaps if not any(x in gap.cause for x in guessed)]
+    assert not any("the prover failed" in cause for cause in causes)
+    assert bool(causes) is (name in REFUSED), causes
+    assert not solver_proves(reading, rounds=12)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            held = eval(f"claim({witness})", vars(module))
+    except Exception:
+        held = False
+    assert not held
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "i = 0\nwhile i < len(s):\n    i += s[i] != 'a'",
+        "at = 0\nwhile at >= 0:\n    at = s.find('a', at)",
+        "while 'a' in s:\n    s = s.replace('a', 'ba')",
+    ],
+)
+def test_a_loop_that_may_not_end_is_not_proved(body):
+    assert not solver_proves(
+        reading_of(claim_from("s: str", f"{body}\nreturn True").claim), rounds=12
+    )
+
+
+def test_a_gap_inside_a_package_is_put_on_the_line_that_called_it():
+    module = load("""
+        import markdown_it.common.normalize_url as urls
+        @invariant
+        def claim(s: str):
+            link = urls.normalizeLink(s)
+            return len(link) >= 0
+    """)
+    gap = reading_of(module.claim).gaps[0]
+    assert gap.place.line == module.claim.__code__.co_firstlineno + 2
+    assert gap.cause.startswith("`urls.normalizeLink` runs code of markdown_it, where ")
+    assert "@outside(urls.normalizeLink, returns=...)" in gap.advice
