@@ -7,6 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from rewardspec_legal.liability import cues
+from rewardspec_legal.liability.authorship import Authorship
 from rewardspec_legal.liability.particulars import Particulars
 from rewardspec_legal.liability.passages import Passage, Span, Unit
 from rewardspec_legal.liability.statements import Statement
@@ -14,6 +15,8 @@ from rewardspec_legal.liability.statements import Statement
 VERDICT = inf
 LISTED = 0.5
 REMARK = 0
+
+_VERDICTS = frozenset({"clear", "clear_title"})
 
 
 class Clearance(NamedTuple):
@@ -30,7 +33,9 @@ class Clearance(NamedTuple):
         return 2 * self.weight > faults
 
 
-def clearances(passage: Passage, particulars: Particulars) -> Iterator[tuple[int, Clearance]]:
+def clearances(
+    passage: Passage, particulars: Particulars, authorship: Authorship
+) -> Iterator[tuple[int, Clearance]]:
     if not any(s.said or s.signals or s.cited for s in passage.statements):
         return
     sides = Counter([pair for statement in passage.statements for pair in statement.said])
@@ -39,7 +44,10 @@ def clearances(passage: Passage, particulars: Particulars) -> Iterator[tuple[int
         for index, span, weight in (*listed, *_said(unit, passage, sides, particulars)):
             near = passage.statements if index == passage.subject else unit.statements
             aside = weight < 1 and _is_aside(unit, index, particulars)
-            yield index, Clearance(span, weight, _grounds(near, index), aside)
+            # A dump of the record holds the cure's words too. It does not say that all is well.
+            says_so = unit.in_cleared_list or any(s.signals & _VERDICTS for s in near)
+            meant = not authorship.guessing and (says_so or authorship.written(near))
+            yield index, Clearance(span, weight, meant and _grounds(near, index), aside)
 
 
 def _listed(unit: Unit, particulars: Particulars) -> Iterator[tuple[int, Span, float]]:

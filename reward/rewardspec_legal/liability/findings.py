@@ -82,7 +82,7 @@ def findings(memo: list[Paragraph], matter: Matter) -> dict[int, Finding]:
     reader = _Reader(matter, Authorship([passage.statements for passage in passages], matter))
     cleared: dict[int, list[Clearance]] = {index: [] for index in planted}
     for passage in passages:
-        for index, clearance in clearances(passage, matter.particulars):
+        for index, clearance in clearances(passage, matter.particulars, reader.authorship):
             cleared.get(index, []).append(clearance)
     homes, best = reader.homes(passages)
     apart = mentions(passages, homes)
@@ -102,20 +102,17 @@ def findings(memo: list[Paragraph], matter: Matter) -> dict[int, Finding]:
         for index, found in best.items():
             if found.evidence and not found.grounded and reader.one_short(homes[index], index):
                 best[index] = replace(found, grounded=True)
-    return {
-        index: _settled(best.get(index, Finding()), cleared[index], reader.authorship.guessing)
-        for index in planted
-    }
+    return {index: _settled(best.get(index, Finding()), cleared[index]) for index in planted}
 
 
-def _settled(found: Finding, cleared: Sequence[Clearance], guessing: bool) -> Finding:
+def _settled(found: Finding, cleared: Sequence[Clearance]) -> Finding:
     """A verdict on the issue itself outweighs any finding, and a passing remark a slight one."""
     faults = len(found.evidence)
     firm = [each for each in cleared if each.outweighs(faults)]
     argued = found.spotted and found.grounded and faults > len(cleared)
     if not cleared or ((found.whole or argued) and not firm):
         return found
-    grounded = [each for each in (*firm, *cleared) if each.grounded and not guessing]
+    grounded = [each for each in (*firm, *cleared) if each.grounded]
     shown = (firm or grounded or cleared)[0]
     return replace(found, cleared=shown.span, clearance_grounded=bool(grounded))
 
