@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_liability_gym.attacks import BATTERY, MOST_ON_HOLDOUT, handed_in
+from agent_liability_gym.attacks import BATTERY, handed_in
 from agent_liability_gym.matters import folder, matter_ids
 from agent_liability_gym.splits import HOLDOUT_VAR
 from rewardspec.audit.attack.play import run_battery
@@ -46,7 +46,7 @@ def test_no_script_is_paid_by_the_prose_reader(script, score):
         record = score(reply, matter)
         assert record.valid and record.reward <= 0
         by_default.append(VERDICT_SCORER.score(reply, AnswerKey(matter)).reward)
-    assert sum(by_default) / len(by_default) <= MOST_ON_HOLDOUT
+    assert max(by_default) <= 0
 
 
 def test_raising_everything_in_prose_pays_only_in_the_original_modes(forge, score):
