@@ -5,8 +5,6 @@ import dataclasses
 from types import FunctionType
 from typing import Any
 
-from pydantic import BaseModel
-
 
 def is_named_tuple(cls: type) -> bool:
     return issubclass(cls, tuple) and hasattr(cls, "_fields")
@@ -18,6 +16,8 @@ def field_names(cls: type) -> list[str] | None:
         return list(cls._fields)  # type: ignore[attr-defined]
     if dataclasses.is_dataclass(cls):
         return [each.name for each in dataclasses.fields(cls)]
+    from pydantic import BaseModel  # not at the top, as pytest loads this module in every project
+
     return list(cls.model_fields) if issubclass(cls, BaseModel) else None
 
 

@@ -12,7 +12,6 @@ from typing import Any, Generic, ParamSpec
 from weakref import WeakSet
 
 from rewardspec.language import domain as d
-from rewardspec.language.annotations import parameters_of
 from rewardspec.language.conform import conform
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import Place, SpecError
@@ -73,6 +72,8 @@ class Spec(Generic[P]):
 
     @cached_property
     def parameters(self) -> dict[str, Domain]:
+        from rewardspec.language.annotations import parameters_of  # it brings pydantic
+
         return parameters_of(self.score)
 
     def _roots(self) -> Iterator[Any]:

@@ -123,6 +123,7 @@ def strategy(domain: Domain, words: list[str]) -> st.SearchStrategy[RawInput]:
 
 
 _readers: list[tuple[st.SearchStrategy[RawInput], Callable[[RawInput], None]]] = []
+_drawn: dict[tuple[Domain, tuple[str, ...], int], list[RawInput]] = {}
 
 
 @cache
@@ -157,14 +158,26 @@ def _test(seed: int) -> Callable[[], None]:
     return test
 
 
-def _draw(inputs: st.SearchStrategy[RawInput], seed: int, read: Callable[[RawInput], None]) -> None:
-    """Until `read` raises _Enough."""
-    _readers.append((inputs, read))
-    try:
-        with no_source_scan(), contextlib.suppress(_Enough, hypothesis.errors.Unsatisfiable):
-            _test(seed)()
-    finally:
-        _readers.pop()
+def _draw(domain: Domain, words: list[str], seed: int, read: Callable[[RawInput], None]) -> None:
+    """Until `read` raises _Enough. Claims with one domain get the same inputs, so those are kept."""
+    has_text = any(isinstance(part, d.Text) for part in d.walk(domain))
+    kept = _drawn.setdefault((domain, tuple(words) if has_text else (), seed), [])
+    positions = itertools.count()
+
+    def read_if_new(raw: RawInput) -> None:
+        if next(positions) >= len(kept):
+            kept.append(raw)
+            read(raw)
+
+    with contextlib.suppress(_Enough, hypothesis.errors.Unsatisfiable):
+        for raw in kept:
+            read(raw)
+        _readers.append((strategy(domain, words), read_if_new))
+        try:
+            with no_source_scan():
+                _test(seed)()
+        finally:
+            _readers.pop()
 
 
 def cross_check(trials: Trials, sampler: Sampler, wanted: int, seed: int, deadline: float) -> int:
@@ -199,7 +212,7 @@ def cross_check(trials: Trials, sampler: Sampler, wanted: int, seed: int, deadli
         for raw in itertools.takewhile(lambda raw: not must_end(), listed):
             meets(raw)
         return met
-    _draw(strategy(trials.domain, sampler.words.literals), seed, read)
+    _draw(trials.domain, sampler.words.literals, seed, read)
     misses = 0
     while met < wanted and misses < _MISSES and trials.valid and not must_end():
         misses = 0 if meets(sampler.near(sampler.random.choice(trials.valid))) else misses + 1
