@@ -35,6 +35,7 @@ def verdict(source, name):
         ),
         ("list[Count]", "-sum(f.p)", "proved"),
         ("Annotated[list[bool], Field(min_length=1)]", "-sum(f.p)", "proved"),
+        ("list[bool]", "-sum(f.p) / max(len(f.p), 1)", "proved"),
         ("tuple[Unit, Unit]", "-math.fsum(f.p) / 2", "proved"),
     ],
 )

@@ -154,8 +154,18 @@ class Idle(Raising):
         return any(self._is_item(part, field) for part in d.parts(domain))
 
 
+@dataclass(frozen=True)
 class Adding(Raising):
-    """A list of penalties gains items, anywhere in it, that have some of the chosen penalty."""
+    """A list of penalties gains an item, anywhere in it, that has some of the chosen penalty."""
+
+    alone: bool = True
+    """False where the field may be several lists, of which only some gain one."""
+
+    def pair(self, domain: Domain, field: Field = ROOT) -> Pair:
+        inside = d.parts(domain) if isinstance(domain, d.Many | d.Table | d.Fixed) else ()
+        if self.alone and any(self.applies(part, field) for part in inside):
+            return replace(self, alone=False).pair(domain, field)
+        return super().pair(domain, field)
 
     def leaf(self, domain: Domain, field: Field) -> Pair:
         return same(domain)
@@ -175,31 +185,32 @@ class Adding(Raising):
         if not self._grows(domain, field):
             return super().collection(domain, field)
         inner = domain.item if isinstance(domain, d.Many) else domain.value
-        item, shortest = self.pair(inner, field), domain.shortest
+        item, shortest, longest = self.pair(inner, field), domain.shortest, domain.longest
         counts = reader(inner, self.chooses, is_positive, any, field)
-        flagged = d.Fixed((item.raw, d.BOOL))
 
-        def kept(each: Any, higher: bool) -> bool:
-            return higher or not (each[1] and counts(item.build(each[0], True)))
-
-        def long_enough(items: Any) -> Any:
-            assume(len(items) >= shortest)
+        def fitting(items: Any) -> Any:
+            assume(shortest <= len(items) <= longest)
             return items
 
         if isinstance(domain, d.Table):
-            return Pair(
-                replace(domain, value=flagged),
-                lambda raw, higher: long_enough(
-                    {key: item.build(x[0], higher) for key, x in raw.items() if kept(x, higher)}
-                ),
-            )
-        kind = domain.kind
-        return Pair(
-            replace(domain, item=flagged),
-            lambda raw, higher: long_enough(
-                kind([item.build(x[0], higher) for x in raw if kept(x, higher)])
-            ),
-        )
+
+            def entries(raw: Any, higher: bool) -> Any:
+                built = {key: (item.build(x, higher), new) for key, (x, new) in raw.items()}
+                return {k: x for k, (x, new) in built.items() if higher or not (new and counts(x))}
+
+            flagged = replace(domain, value=d.Fixed((item.raw, d.BOOL)))
+            return Pair(flagged, lambda raw, higher: fitting(entries(raw, higher)))
+
+        kind, alone, side = domain.kind, self.alone, replace(domain, item=item.raw, shortest=0)
+
+        def build(raw: Any, higher: bool) -> Any:
+            before, after = ([item.build(x, higher) for x in part] for part in (raw[0], raw[2]))
+            extra = item.build(raw[1], True)
+            assume(not alone or counts(extra))
+            added = [extra] if higher and (alone or counts(extra)) else []
+            return fitting(kind(before + added + after))
+
+        return Pair(d.Fixed((side, item.raw, side)), build)
 
 
 @dataclass(frozen=True)
