@@ -2,26 +2,25 @@
 
 import inspect
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rewardspec.claims.carriers import Case, Incomparable, cases
-from rewardspec.claims.claim import Check, Claim, Verdict, positional
+from rewardspec.claims.claim import Verdict
+from rewardspec.claims.pairing import Pairing, Refused, pair, unless_refused
 from rewardspec.language import domain as d
-from rewardspec.language.annotations import parameters_of
 from rewardspec.language.domain import Domain
-from rewardspec.language.errors import Place, SpecError
+from rewardspec.language.errors import SpecError
 from rewardspec.language.spec import Spec
 from rewardspec.mutation import loading
 from rewardspec.mutation.targets import Reward, home
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import decide, repeat
+from rewardspec.prover.search.two_versions import Versions
 from rewardspec.source.dependencies import Source
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Equivalence:
     same: bool = False
     """Proved."""
     call: str | None = None
@@ -40,60 +39,59 @@ def can_compare(reward: Reward) -> bool:
     return all(each.annotation is not each.empty for each in parameters)
 
 
-def compare(reward: Reward, source: Source, text: str, options: Options) -> Comparison:
+def compare(reward: Reward, source: Source, text: str, options: Options) -> Equivalence:
     """Loads the mutant beside the original, so it needs a process of its own."""
     old = reward.function
     if not can_compare(reward):
-        return Comparison()
+        return Equivalence()
     try:
-        domains, modules = parameters_of(old), dict(sys.modules)
-        new = _twin(reward, source, text, options.timeout)
-        theirs = parameters_of(new)
+        original, modules = Spec("", old), dict(sys.modules)
+        mutant = Spec("", _twin(reward, source, text, options.timeout))
         sys.modules.update(modules)
-        if _outline(domains) != _outline(theirs):
-            return Comparison(difference="a bound differs")
-        every = list(cases(_members(old, domains), _members(new, theirs)))
-    except (SpecError, TypeError, ValueError, Incomparable):
-        return Comparison()
-    for case in every:
-        if not (comparison := _compare(reward, new, case, options)).same:
+        if _outline(original.parameters) != _outline(mutant.parameters):
+            return Equivalence(difference="a bound differs")
+        # The original is the "new" version, so that an example is made of its classes.
+        given = pair(mutant, original)
+        changed = [default for default in given.defaults if default.changed]
+        if any("[]" in default.path for default in changed):  # each item may leave it out or not
+            return Equivalence()
+        # Inside the domain, the cases for single defaults add up to any mix of them.
+        cases = [given, *(pair(mutant, original, default.__eq__) for default in changed)]
+    except (SpecError, TypeError, ValueError):
+        return Equivalence()
+    for case in cases:
+        if not (found := _compare(case, original, options)).same:
             break
-    return comparison
+    return found
 
 
-def _compare(reward: Reward, new: Any, case: Case, options: Options) -> Comparison:
-    old, carry = reward.function, case.carriers
-    domains = {member.name: member.domain for member in case.members}
-    before, after = positional(old), positional(new)
-
-    def carried(values: Any) -> list[Any]:
-        return [across(value) for across, value in zip(carry, values, strict=True)]
+def _compare(pairing: Pairing, original: Spec[...], options: Options) -> Equivalence:
+    mutated, unchanged = pairing.old, pairing.new
 
     def same(*values: Any) -> Any:
-        theirs = carried(values)
-        paid, pays = before(*values), after(*theirs)
+        try:
+            paid = unchanged(*values)
+        except Refused:
+            return unless_refused(lambda given: [mutated(*given)], values) is None
+        pays = mutated(*values)
         return paid == pays or (paid != paid and pays != pays)
 
-    check = Check(same, domains, calls=lambda *values: [values])
-    names = vars(reward.unit.source.module)
-    claim = Claim("", "", Place.of(old), lambda: [check], names, spec=Spec("", old))
+    versions = Versions(pairing, original, options.patience)
+    claim = versions.claim(same)
     decision = decide(claim, options)
     while decision.to_repeat:
         decision = repeat(claim, options, decision)
-    result = decision.result
-    if (example := result.counterexample) is None:
-        return Comparison(same=result.verdict is Verdict.PROVED)
-    values = [eval(example.arguments[name], names) for name in domains]
-    try:
-        paid, given = before(*values), carried(values)
-    except Exception:
-        return Comparison()
-    try:
-        outcome = f"returns {after(*given)!r}"
-    except Exception as error:
-        outcome = f"raises {type(error).__name__}"
-    where = f", if `{case.omitted}` is left out" if case.omitted else ""
-    return Comparison(False, example.reproduce[-1], f"{outcome} in place of {paid!r}{where}")
+    if (example := decision.result.counterexample) is None:
+        return Equivalence(same=decision.result.verdict is Verdict.PROVED)
+    witness = versions.witness(example)
+    if isinstance(witness.new, str) and not witness.new.startswith("returns"):
+        return Equivalence()
+    outcome = witness.old if isinstance(witness.old, str) else f"returns {witness.old!r}"
+    difference = f"{outcome} in place of {str(witness.new).removeprefix('returns ')}"
+    if pairing.pinned:
+        difference += f", if `{pairing.pinned[0].rpartition('.')[2]}` is left out"
+    same_score = witness.old == witness.new  # the rest of a dict differs
+    return Equivalence(False, witness.reproduce[-1], None if same_score else difference)
 
 
 def _twin(reward: Reward, source: Source, text: str, seconds: float) -> Any:
@@ -105,7 +103,7 @@ def _twin(reward: Reward, source: Source, text: str, seconds: float) -> Any:
         twin = getattr(sys.modules.get(reward.unit.source.module.__name__), reward.unit.name, None)
     twin = twin.score if isinstance(twin, Spec) else twin
     if twin is None or twin is reward.function:
-        raise Incomparable
+        raise SpecError("the mutant has no such reward")
     return twin
 
 
@@ -119,11 +117,3 @@ def _outline(domains: dict[str, Domain]) -> str:
             if isinstance(part, d.Sized | d.Int | d.Float | d.Choice)
         ]
     )
-
-
-def _members(function: Callable[..., Any], domains: dict[str, Domain]) -> list[d.Member]:
-    def member(parameter: inspect.Parameter) -> d.Member:
-        default = None if parameter.default is parameter.empty else lambda: parameter.default
-        return d.Member(parameter.name, domains[parameter.name], parameter.name, default)
-
-    return [member(each) for each in inspect.signature(function).parameters.values()]

@@ -10,7 +10,7 @@ from rewardspec.claims.claim import Claim, Result, Verdict
 from rewardspec.language.errors import SpecError
 from rewardspec.mutation import equivalence
 from rewardspec.mutation.changes import Kind, changes
-from rewardspec.mutation.equivalence import Comparison
+from rewardspec.mutation.equivalence import Equivalence
 from rewardspec.mutation.mutants import Fate, Mutant, Outcome
 from rewardspec.mutation.targets import Target, home, targets
 from rewardspec.mutation.tester import Tester
@@ -71,13 +71,13 @@ class Mutation:
     def _settle(self) -> Iterator[None]:
         """A mutant meets the claims first. One that none catches is then compared with the original."""
         doubts: dict[int, Outcome | None] = {}
-        with Pool[int, Outcome | Comparison | None](self._workers, self._seconds) as pool:
+        with Pool[int, Outcome | Equivalence | None](self._workers, self._seconds) as pool:
             for position, mutant in enumerate(self.mutants):
                 pool.add(position, partial(self._tester.test, mutant))
             for position, answer in pool:
                 mutant = self.mutants[position]
                 if position in doubts:
-                    comparison = answer if isinstance(answer, Comparison) else Comparison()
+                    comparison = answer if isinstance(answer, Equivalence) else Equivalence()
                     mutant.outcome = _uncaught(mutant, doubts[position], comparison)
                 elif (outcome := _outcome(answer)) and outcome.fate is Fate.CAUGHT:
                     mutant.outcome = outcome
@@ -85,7 +85,7 @@ class Mutation:
                     doubts[position] = outcome
                     pool.add(position, partial(self._tester.compare, mutant), urgent=True)
                 else:
-                    mutant.outcome = _uncaught(mutant, outcome, Comparison())
+                    mutant.outcome = _uncaught(mutant, outcome, Equivalence())
                 yield
 
 
@@ -95,7 +95,7 @@ def _outcome(answer: object) -> Outcome | None:
     return answer if isinstance(answer, Outcome) else None
 
 
-def _uncaught(mutant: Mutant, doubt: Outcome | None, comparison: Comparison) -> Outcome:
+def _uncaught(mutant: Mutant, doubt: Outcome | None, comparison: Equivalence) -> Outcome:
     if comparison.same:
         return Outcome(Fate.EQUIVALENT)
     fate = Fate.RETUNED if mutant.change.kind is Kind.RETUNE else Fate.SURVIVED

@@ -11,7 +11,7 @@ from random import Random
 from rewardspec.claims.claim import Check, Claim, Verdict
 from rewardspec.language.errors import FactsError, SpecError
 from rewardspec.mutation import equivalence, loading
-from rewardspec.mutation.equivalence import Comparison
+from rewardspec.mutation.equivalence import Equivalence
 from rewardspec.mutation.mutants import Fate, Mutant, Outcome
 from rewardspec.mutation.targets import home
 from rewardspec.processes import in_child
@@ -48,7 +48,7 @@ class Tester:
             mutant, lambda claims: self._search(mutant, claims) or self._solve(claims)
         )
 
-    def compare(self, mutant: Mutant) -> Comparison:
+    def compare(self, mutant: Mutant) -> Equivalence:
         options = replace(self.options, timeout=self.options.timeout / 4)
         *others, last = mutant.target.rewards
         work = partial(
