@@ -55,7 +55,9 @@ def _schema() -> str:
 
 
 SYSTEM_PROMPT = f"""\
-You apply the Howey investment-contract test to a fact record, using only the card below.
+You apply the Howey investment-contract test to a fact record, using only the card below. \
+A record gathers extracts from the issuer's documents and from any inquiries and proceedings \
+about it.
 
 # Authority card
 As of {AS_OF}. Educational, not legal advice.

@@ -26,6 +26,9 @@ MIN_WORDS, MAX_WORDS = 450, 900
 _ROOM_FOR_NUMBERS = 30
 
 _DECIDING = re.compile(r"\[(.+?)]")
+_BACKING = re.compile(
+    r"\bback(?:s|ed|ing)\b|(?:assets|cash|credit|funds?|money|stands) behind|reserve"
+)
 # Not strftime, whose names follow the user's locale.
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
@@ -68,7 +71,9 @@ class _Writer:
         issuer, token = rng.choice(words.names).split()
         holders = rng.randint(*self.story.holders)
         length = rng.randint(21, 60)
-        later = rng.random() < 0.4
+        # An issuer that has gone on to fail plans no second offering.
+        failed = any("{after}" in line for strand in plot.strands for line in strand.extracts)
+        self.later = later = rng.random() < 0.3 and not failed
         self.terms_notes = words.later_terms if later else words.earlier_terms
         self.plan_notes = words.later_plan if later else words.earlier_plan
         days = {
@@ -105,6 +110,8 @@ class _Writer:
             only_terms = all(line.startswith(TERMS) for line in stale)
             note = rng.choice(passages(self.terms_notes if only_terms else self.plan_notes))
             add(self._print(note), *(self._print((line,), version="stale") for line in stale))
+        if story.backing and any(_BACKING.search(e.text) for group in groups for e in group):
+            opening += self._print(passages(story.backing)[0])
         context = [
             passage
             for condition, block in story.context.items()
@@ -129,6 +136,8 @@ class _Writer:
         """Lines that would have given other labels, had they governed the offering."""
         found = []
         for true in (strand.connections[0] for strand in self.plot.strands):
+            if self.later and true.topic.factor == "efforts_of_others":
+                continue  # control once given up cannot be taken back for a later offering
             lines = [
                 line
                 for strand in self.story.strands

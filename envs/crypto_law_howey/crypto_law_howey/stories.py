@@ -77,6 +77,8 @@ class Story(Frozen):
     questions: str
     openings: str
     never: tuple[str, ...] = ()
+    backing: str = ""
+    """Says what backs the token, in a record whose other extracts take that for granted."""
     background: str
     context: dict[str, str]
     grounds: dict[str, str]

@@ -27,8 +27,8 @@ AUTHORITIES = {
     "daniel": "Teamsters v. Daniel, 439 U.S. 551 (1979). A compulsory, noncontributory pension is "
     "not an investment: an investor gives up something specific for the interest.",
     "edwards": "SEC v. Edwards, 540 U.S. 389 (2004). A fixed return can be a profit.",
-    "turner": "SEC v. Glenn W. Turner Enterprises, 474 F.2d 476 (9th Cir. 1973). Some effort by "
-    "investors changes nothing if the essential efforts are the promoter's.",
+    "turner": "SEC v. Glenn W. Turner Enterprises, 474 F.2d 476 (9th Cir. 1973). Relaxes "
+    "Howey's 'solely': some effort by investors changes nothing if the essential efforts are the promoter's.",
     "williamson": "Williamson v. Tucker, 645 F.2d 404 (5th Cir. 1981). Control that investors "
     "cannot really use does not count.",
     "revak": "Revak v. SEC Realty Corp., 18 F.3d 81 (2d Cir. 1994). Horizontal commonality "
@@ -61,7 +61,7 @@ CONVENTIONS = (
     "Money includes crypto, services given in exchange, pay given up and assets put at risk. It "
     "does not include network fees paid to others, or anything done before a reward was announced.",
     "A common enterprise means horizontal commonality: pooled assets or shared results. A common "
-    "promoter or a common market price is not enough.",
+    "promoter, vertical commonality or a common market price is not enough.",
     "Expected profit is judged objectively, by what the issuer and those speaking for it held out. "
     "A holder's private motive and a stranger's hype do not count. A rise in price is profit, "
     "with or without income, and a real use does not cancel a gain that was also held out.",
@@ -110,7 +110,11 @@ TOPICS = (
         "price_paid",
         "investment_of_money",
         ("paid_for_tokens", "holders give money, crypto or services in exchange", "howey kik"),
-        ("received_free", "the tokens are given away, with nothing asked in return", "daniel"),
+        (
+            "received_free",
+            "the tokens are given away, with nothing asked in return",
+            "daniel howey",
+        ),
         ("payment_unknown", "it is open whether holders give anything in exchange", "howey"),
     ),
     Topic(
@@ -124,14 +128,14 @@ TOPICS = (
         "deposit_risk",
         "investment_of_money",
         ("assets_put_at_risk", "holders commit assets that they can lose", "howey tcherepnin"),
-        ("nothing_put_at_risk", "their assets stay safely in their own hands", "daniel"),
+        ("nothing_put_at_risk", "their assets stay safely in their own hands", "daniel howey"),
         ("risk_unknown", "it is open whether taking part puts their assets at risk", "howey"),
     ),
     Topic(
         "custody_of_assets",
         "common_enterprise",
         ("assets_pooled", "proceeds or backing assets go into one fund", "revak kik telegram"),
-        ("assets_segregated", "they are kept apart for each holder", "revak"),
+        ("assets_segregated", "they are kept apart by holder, or no fund exists", "revak"),
         ("pooling_unknown", "it is open how they are kept", "revak"),
     ),
     Topic(
