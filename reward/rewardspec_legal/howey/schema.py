@@ -21,7 +21,8 @@ MAX_REPLY_CHARS = 1_000_000
 MAX_ANSWER_CHARS = 50_000
 MAX_AUTHORITIES = 3
 MAX_COPIES = 3  # a model may restate its answer, but one that loops has not finished
-MAX_FRAGMENTS = 200  # each is decoded, so this bounds the time
+# Every other piece of JSON is decoded, and again from each object in it, so these bound the time.
+MAX_FRAGMENTS, MAX_FRAGMENT_CHARS = 200, 250_000
 
 if TYPE_CHECKING:
     ConnectionId = str
@@ -100,25 +101,27 @@ def _complete_answers(text: str) -> list[str]:
     Any other JSON is prose: a fragment, a draft that breaks off, or the schema repeated.
     """
     copies: list[str] = []
-    first, at, fragments = None, 0, 0
+    first, at, fragments, decoded = None, 0, 0, 0
     while start := _OBJECT_START.search(text, at):
         rest = text[start.start() : start.start() + MAX_ANSWER_CHARS]
         try:
             found, end = _LENIENT.raw_decode(rest)
-        except (json.JSONDecodeError, RecursionError):
-            found, end = {}, 0
+        except json.JSONDecodeError as error:
+            found, end = {}, error.pos
+        except RecursionError:
+            found, end = {}, len(rest)
         if found.keys() >= Answer.model_fields.keys() and found["conclusion"] in CONCLUSIONS:
             if found != (first := first or found):
                 raise InvalidAnswer("two_answers", "the reply holds two answers that differ")
             copies.append(rest[:end])
             at = start.start() + end
         else:
-            fragments += 1
+            fragments, decoded = fragments + 1, decoded + end
             at = start.end() - 1
         if len(copies) > MAX_COPIES:
             raise InvalidAnswer("repeated", f"the answer is given more than {MAX_COPIES} times")
-        if fragments > MAX_FRAGMENTS:
-            raise InvalidAnswer("repeated", f"the reply holds over {MAX_FRAGMENTS} pieces of JSON")
+        if fragments > MAX_FRAGMENTS or decoded > MAX_FRAGMENT_CHARS:
+            raise InvalidAnswer("repeated", "the reply holds too much JSON that is no answer")
     return copies
 
 
