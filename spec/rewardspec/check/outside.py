@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,47 +15,31 @@ from rewardspec.trainers.rubric import type_named
 
 @dataclass(frozen=True)
 class Checker:
-    name: str
-    returns: str
     owner: Any
-    """The module or class that holds it, under the last part of its name."""
+    """The module, class or object that holds it."""
+    attribute: str
+    returns: str
     same_answers: bool = False
-
-    @property
-    def attribute(self) -> str:
-        return self.name.rpartition(".")[2]
 
     @property
     def function(self) -> Any:
         return getattr(self.owner, self.attribute)
 
 
-def _homes(rubric: Rubric) -> list[Any]:
-    """The modules of the targets and of the functions that they reach."""
-    names = (each.__globals__.get("__name__", "") for each in rubric.functions)
-    return list(dict.fromkeys([*rubric.modules, *filter(None, map(sys.modules.get, names))]))
-
-
 def checkers(
     rubric: Rubric, outside: Mapping[str, str], same_answers: bool = False
 ) -> list[Checker]:
-    """Each name is looked up in the reward's modules, and then among their classes' methods."""
-    homes = _homes(rubric)
-    classes = [x for home in homes for x in vars(home).values() if isinstance(x, type)]
+    if same_answers and not outside:
+        raise SpecError("--same-answers has no effect without --outside")
     found = []
     for name, returns in outside.items():
-        type_named(returns, "--outside")
-        first, *rest = name.split(".")
-        owner = next((each for each in (*homes, *classes) if first in vars(each)), None)
-        path = [first, *rest][:-1]
-        if owner is None and rest:  # a library that the reward takes names from
-            owner, path = sys.modules.get(first), path[1:]
-        for part in path:
-            owner = getattr(owner, part, None)
-        checker = Checker(name, returns, owner, same_answers)
-        if owner is None or not callable(getattr(owner, checker.attribute, None)):
-            raise SpecError(f"--outside {name} has no effect: the reward uses no such function")
-        found.append(checker)
+        domain_of(type_named(returns, "--outside"))
+        try:
+            found.append(Checker(*rubric.home_of(name), returns, same_answers))
+        except SpecError as error:
+            raise SpecError(f"--outside {name} has no effect: {error}") from None
+        if not callable(found[-1].function):
+            raise SpecError(f"--outside {name}: that is not a function")
     return found
 
 
@@ -85,6 +68,6 @@ def stand_in(rubric: Rubric, outside: Mapping[str, str]) -> None:
             checker.attribute,
             staticmethod(replacement) if is_static else replacement,
         )
-        for home in _homes(rubric) if held is real else ():
+        for home in rubric.homes if held is real else ():
             for name in [name for name, value in vars(home).items() if value is real]:
                 setattr(home, name, replacement)

@@ -7,7 +7,9 @@ from pathlib import Path
 from rewardspec import processes
 from rewardspec.check.holes.hole import Ask, Call, Hole, Kind, Status, run
 from rewardspec.check.hunt import Met, hunt
-from rewardspec.check.outside import stand_in
+from rewardspec.check.outside import checkers, stand_in
+from rewardspec.check.proofs import after_search
+from rewardspec.check.proofs.prove import Proofs
 from rewardspec.check.study import Study, study_of
 from rewardspec.language.errors import Place
 from rewardspec.project.session import Progress
@@ -16,6 +18,8 @@ from rewardspec.trainers import CannotCall, Reply, load_rubric, read_rows
 
 _SEARCH_SHARE = 0.1
 """Of the time limit for a claim: what the search for one kind of hole may take."""
+_PROOF_SHARE = 0.05
+"""Likewise, for all the proofs together."""
 _LOADING_SHARE = 3
 
 
@@ -29,6 +33,7 @@ class Request:
     given: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, str] = field(default_factory=dict)
     outside: Mapping[str, str] = field(default_factory=dict)
+    same_answers: bool = False
     whole: bool = False
 
 
@@ -59,6 +64,7 @@ class Checked:
     calls: int
     gives_none: list[str]
     notes: list[str]
+    proofs: Proofs
 
     @property
     def name(self) -> str:
@@ -92,12 +98,14 @@ def _check(request: Request, settings: Settings, progress: Progress) -> Checked:
             types=request.types,
             whole=request.whole,
         )
+        outside = checkers(rubric, request.outside, request.same_answers)
         stand_in(rubric, request.outside)
     data = read_rows(request.data, rubric) if request.data else None
     seconds = _SEARCH_SHARE * settings.timeout
     study = study_of(rubric, data, seconds)
     _refuse_if_never_scored(study)
     holes, met = hunt(study, seconds, progress)
+    proofs = after_search.prove(study, holes, met, outside, _PROOF_SHARE * settings.timeout)
     base = study.base
     asks = [Ask("right" if study.rights else "best layout", base.reply, base.row)]
     asks += [Ask("wrong", base.wrong, base.row)] if study.rights else []
@@ -123,6 +131,7 @@ def _check(request: Request, settings: Settings, progress: Progress) -> Checked:
             *(f"While it was loaded, {stop.reason}" for stop in stops),
             *_notes(study, met),
         ],
+        proofs=proofs,
     )
 
 

@@ -65,6 +65,7 @@ def _named(name: str, variable: str, metavar: str, text: str) -> Callable[[F], F
 @_named(
     "--outside", "outside", "NAME=TYPE", "A checker or judge that may return any value of TYPE."
 )
+@click.option("--same-answers", is_flag=True, help="Those give equal answers to equal arguments.")
 @click.option("--import-whole", "whole", is_flag=True, help="Run all of FILE, as an import would.")
 @click.option(
     "--write",
@@ -77,7 +78,7 @@ def _named(name: str, variable: str, metavar: str, text: str) -> Callable[[F], F
     type=click.FloatRange(0, 1e6, min_open=True),
     callback=_shared.finite,
     metavar="SECONDS",
-    help="Each kind of hole is searched for a tenth of this, at most.  [default: 20]",
+    help="Each kind of hole is searched for a tenth of this, and the proofs take a twentieth.  [default: 20]",
 )
 @allow_effects
 def command(write: Path | None, as_json: bool, timeout: float | None, **given: Any) -> None:
@@ -96,6 +97,7 @@ def command(write: Path | None, as_json: bool, timeout: float | None, **given: A
     started = time.monotonic()
     from rich.console import Console
 
+    from rewardspec.check.proofs import proof_file
     from rewardspec.check.workflow import Request, check
     from rewardspec.display import check as display
     from rewardspec.display import check_json, streams
@@ -107,7 +109,14 @@ def command(write: Path | None, as_json: bool, timeout: float | None, **given: A
     # The search runs in a child whose standard streams lead nowhere.
     with streams.own_stdout() as out, os.fdopen(os.dup(2), "w") as terminal:
         try:
-            checked = check(Request(**given), settings, partial(progress, stream=terminal))
+            request = Request(**given)
+            if write:
+                proof_file.refuse_to_harm(write, request.targets)
+            checked = check(request, settings, partial(progress, stream=terminal))
+            if write:
+                failing = [hole.kind for hole in checked.failing(settings)]
+                proof_file.write(write, request, checked.proofs, checked.holes, failing)
+                checked.notes.append(f"Wrote {write}; run `rewardspec prove {write}`")
         except (SpecError, OSError) as error:
             streams.stop(str(error), status=3 if isinstance(error, CannotCall) else 2)
         if as_json:

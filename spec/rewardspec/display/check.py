@@ -9,12 +9,15 @@ from typing import TextIO
 from rich.console import Console
 
 from rewardspec.check.holes.hole import Call, Hole, Kind, Status, figure
+from rewardspec.check.proofs.prove import SAFETY
 from rewardspec.check.replies.answers import Spelling
 from rewardspec.check.workflow import Checked
+from rewardspec.claims.claim import Verdict, merged
 from rewardspec.display import github
 from rewardspec.display.verdicts import say
 from rewardspec.project.settings import Settings
 from rewardspec.trainers import Reply
+from rewardspec.trainers.schema import readable
 
 _WIDEST_REPLY = 150
 _WIDEST_KEY = 40
@@ -41,7 +44,9 @@ def show(console: Console, checked: Checked, settings: Settings, seconds: float)
             by_summary.setdefault(hole.summary, []).append(hole.kind)
         for summary, kinds in by_summary.items():
             say(console, (f"{word:<10}", style), (", ".join(kinds), "bold"), f": {summary}")
-    for line in notes_of(checked, settings):
+        if status is Status.PROVED:
+            _other_proofs(console, checked)
+    for line in [*_about_proofs(checked), *notes_of(checked, settings)]:
         say(console, f"{line}.")
     say(
         console,
@@ -50,6 +55,34 @@ def show(console: Console, checked: Checked, settings: Settings, seconds: float)
             "bold",
         ),
     )
+
+
+def _other_proofs(console: Console, checked: Checked) -> None:
+    """What is proved, although it rules out no whole kind of hole."""
+    proofs = checked.proofs
+    told = [hole.summary for hole in checked.holes if hole.status is Status.PROVED]
+    for name, text in proofs.texts.items():
+        is_told = text.sentence in told or (name in SAFETY and Kind.ERROR in proofs.kinds)
+        if not is_told and name not in ("never_none", "only_the_key_is_right", "all_or_nothing"):
+            say(console, (f"{'proved':<10}", "green"), text.sentence)
+
+
+def _about_proofs(checked: Checked) -> list[str]:
+    proofs, lines = checked.proofs, []
+    unknown = (proofs.results.get(name) for name in ("never_raises", "never_nan", "bounded"))
+    if result := next((x for x in unknown if x and x.verdict is Verdict.UNKNOWN), None):
+        where = f"{result.at}: " if result.at else ""
+        advice = f". To settle it: {result.advice}" if result.advice else ""
+        topic = {"never_raises": "errors", "never_nan": "NaN", "bounded": "the range"}[result.name]
+        lines.append(f"No proof about {topic}: {where}{result.reason}{advice}")
+    if proofs.texts:
+        types = [f"{name}: {readable(hint)}" for name, hint in proofs.inputs.items()]
+        guessed = " (guessed)" if proofs.guessed else ""
+        scope = [proofs.replies, *([f"any {', '.join(types)}{guessed}"] if types else [])]
+        lines.append(f"The proofs are for {' and '.join(scope)}")
+        assumed = [note for note in merged(proofs.assumptions) if note not in checked.notes]
+        lines += [f"They assume: {'; '.join(assumed)}"] if assumed else []
+    return lines
 
 
 def notes_of(checked: Checked, settings: Settings) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rewardspec.check.holes.hole import Call, Hole
+from rewardspec.check.proofs.prove import SAFETY
 from rewardspec.check.replies.clues import PROMPT_COLUMNS
 from rewardspec.check.workflow import Checked
 from rewardspec.display.check import notes_of
@@ -12,7 +13,8 @@ from rewardspec.project.settings import Settings
 
 
 def as_json(checked: Checked, settings: Settings) -> dict[str, Any]:
-    right = checked.ordinary[0]
+    right, proofs = checked.ordinary[0], checked.proofs
+    names = dict.fromkeys([*SAFETY, *proofs.texts])
     return {
         "format": 1,
         "trainer": checked.trainer,
@@ -26,6 +28,12 @@ def as_json(checked: Checked, settings: Settings) -> dict[str, Any]:
         "right_reply": _call(checked, right) if right.label == "right" else None,
         "empty_reply": _number(checked.ordinary[-1].outcome.reward),
         "format_only_reply": {"text": checked.skeleton[0], "earns": _number(checked.skeleton[1])},
+        "inputs": proofs.inputs,
+        "range": {
+            name: {"reached": _plain(end.reached), "proved": end.proved}
+            for name, end in (("low", proofs.low), ("high", proofs.high))
+        },
+        "results": [proofs.results[name].as_json() for name in names if name in proofs.results],
         "can_be_none": checked.gives_none,
         "holes": [_hole(checked, hole, settings) for hole in checked.holes],
         "notes": notes_of(checked, settings),

@@ -180,14 +180,32 @@ class Rubric:
                 self.note("the prompts are text, but the source reads messages, so it gets those")
         return self._calls[key]
 
+    @property
+    def homes(self) -> list[ModuleType]:
+        """The modules of the targets, and of the functions that they reach."""
+        names = (each.__globals__.get("__name__", "") for each in self.functions)
+        return list(dict.fromkeys([*self.modules, *filter(None, map(sys.modules.get, names))]))
+
+    def home_of(self, name: str) -> tuple[Any, str]:
+        """What holds a dotted name, and its last part. It may also name a method alone."""
+        classes = [x for home in self.homes for x in vars(home).values() if isinstance(x, type)]
+        *path, last = parts = name.split(".")
+        owner = next((each for each in (*self.homes, *classes) if parts[0] in vars(each)), None)
+        if owner is None and path:  # a library that the reward takes names from
+            owner, path = sys.modules.get(path[0]), path[1:]
+        for part in path:
+            owner = getattr(owner, part, None)
+        if owner is None or not hasattr(owner, last):
+            raise SpecError(f"the reward uses no `{name}`")
+        return owner, last
+
     def note(self, note: str) -> None:
         self._notes[note] = None
 
     @property
     def notes(self) -> list[str]:
         """What was assumed or left out, in loading and in calling."""
-        homes = [sys.modules.get(each.__globals__.get("__name__", "")) for each in self.functions]
-        return [*self._notes, *partial_import.notes_of([*self.modules, *homes])]
+        return [*self._notes, *partial_import.notes_of(self.homes)]
 
     def made_up_row(self, key: Any, every_column: bool = False) -> dict[str, Any]:
         """A row with every column that is read, whose answer is `key`."""

@@ -1,5 +1,6 @@
 """The types of a dataset's columns, and of a reply, as annotations in source text."""
 
+import re
 import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
@@ -107,3 +108,9 @@ def of_transcript(message: Use, with_tools: bool) -> str:
     if message.whole or "tool_calls" in read:
         keys["tool_calls"] = f"NotRequired[list[{_TOOL_CALL}]]"
     return f"Annotated[list[{record('Message', keys)}], Field(min_length=1)]"
+
+
+def readable(hint: str) -> str:
+    """A type without the parts that only the prover needs."""
+    hint = re.sub(r"Annotated\[|, Field\([^()]*\)\]", "", hint)
+    return re.sub(r"TypedDict\('[^']*', |(?<=\})\)|'", "", hint)

@@ -49,6 +49,8 @@ class RubricReward:
     types: tuple[str, ...]
     optional: tuple[tuple[str, Any], ...]
     """The columns that a call may leave out, each with a value. A proof is for any of its type."""
+    example: tuple[tuple[str, Any], ...]
+    """A whole row."""
     others: tuple[tuple[str, Any], ...]
     """The data's other columns. A proof is refused if one is read after all."""
 
@@ -97,6 +99,17 @@ class RubricReward:
             x.total or 0.0 if all(math.isfinite(y or 0.0) for y in x.terms) else math.nan
             for x in found
         ]
+
+    def find(self, name: str) -> Any:
+        """A function or constant that the rewards use, from a file that cannot be imported."""
+        owner, attribute = self.source.home_of(name)
+        return getattr(owner, attribute)
+
+    def first_row(self) -> Row:
+        """The least that a row must hold for the terms to be called as they are here."""
+        takes_all = any(term.rest.whole for term in self.source.terms)
+        wanted = (*self.columns, "prompt")
+        return {name: value for name, value in self.example if takes_all or name in wanted}
 
     @cached_property
     def domains(self) -> tuple[Domain, ...]:
@@ -196,6 +209,7 @@ def value_of(source: Rubric, rows: Sequence[Row] | None = None) -> RubricReward:
         tuple(uses),
         tuple(hints),
         optional=tuple((name, first[name]) for name in uses if name not in keys),
+        example=tuple(first.items()),
         others=tuple((name, value) for name, value in first.items() if name not in uses),
     )
 
@@ -207,8 +221,10 @@ def rubric(
     data: str | PathLike[str] | Sequence[Row] | None = None,
     types: Mapping[str, str] | None = None,
     given: Mapping[str, Any] | None = None,
+    expressions: Mapping[str, str] | None = None,
     trainer: str | None = None,
     reply: str | None = None,
+    whole: bool = False,
 ) -> RubricReward:
     """The reward that a trainer pays, as a function of one reply and the columns that it reads.
 
@@ -220,8 +236,10 @@ def rubric(
         data: The dataset, or some rows. It says which columns there are, and their types.
         types: The types of columns, as `--type` takes them.
         given: Fixed arguments.
+        expressions: More of them, as `--given` takes them: expressions in the first target's file.
         trainer: The convention, where the parameters' names do not tell it.
         reply: The parameter that takes the reply, likewise.
+        whole: Import the targets' files as Python does.
     """
     folder = Path(sys._getframe(1).f_globals.get("__file__", "")).parent
 
@@ -232,7 +250,11 @@ def rubric(
     options: dict[str, Any] = {"trainer": trainer, "reply": reply, "types": types}
     if isinstance(listed, list | tuple) and listed and all(isinstance(x, str) for x in listed):
         names = ["".join((located(x), y, z)) for x, y, z in (x.partition(":") for x in listed)]
-        source = load_rubric(names, weights, values=given, **options)
+        source = load_rubric(
+            names, weights, given=expressions, values=given, whole=whole, **options
+        )
+    elif expressions or whole:
+        raise SpecError("`expressions` and `whole` are for targets that name a file")
     else:
         members = targets.members_of(functions, "the first argument of `rubric`")
         source = rubric_of(members, weights, given=given, **options)

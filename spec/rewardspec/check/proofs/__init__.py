@@ -1,0 +1,1 @@
+"""The prover's side of `check`: what no reply at all can do."""

@@ -1,0 +1,221 @@
+"""The claims that `check` tries, as source text. What is proved is the text that `--write` saves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rewardspec.trainers import Row, schema
+from rewardspec.trainers.value import RubricReward, variable_for
+
+IMPORTS = """import math
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
+
+from pydantic import Field
+
+from rewardspec import assume, ceiling, invariant, outside, rubric
+"""
+_HELPERS = '''
+
+def terms(batch: {batch}) -> list[float | None]:
+    """What each function returns. Errors have a claim of their own."""
+    try:
+        return [each for term in REWARD.rewards({rollouts}) for each in term]
+    except Exception:
+        return []
+
+
+def totals(batch: {batch}) -> list[float]:
+    """The rewards that are numbers."""
+    try:
+        return [x for x in REWARD.totals({rollouts}) if x is not None and not math.isnan(x)]
+    except Exception:
+        return []
+'''
+DIFFER = '''
+
+def differ(a, b) -> bool:
+    """Whether two answers differ by more than case and the space around them."""
+    if not (isinstance(a, str) and isinstance(b, str)):
+        return a != b
+    forms = (str.lower, str.strip, lambda x: x.strip().lower(), lambda x: x.lower().strip())
+    return a != b and all(form(a) != form(b) for form in forms)
+'''
+
+
+class Template(NamedTuple):
+    """A right reply, as the text around its answer."""
+
+    before: str
+    after: str
+
+
+class Text(NamedTuple):
+    """One claim."""
+
+    name: str
+    sentence: str
+    parameters: str
+    body: Sequence[str]
+    is_ceiling: bool = False
+
+    def source(self, decorators: Sequence[str] = ()) -> str:
+        kind, returns = ("ceiling", "float") if self.is_ceiling else ("invariant", "bool")
+        sentence = self.sentence.replace("\\", "\\\\").replace('"', '\\"')
+        lines = [f"@{kind}", *decorators, f"def {self.name}({self.parameters}) -> {returns}:"]
+        lines += (f"    {line}" for line in (f'"""{sentence}"""', *self.body))
+        return "\n\n" + "\n".join(lines) + "\n"
+
+
+def literal(value: Any) -> str:
+    """Source text for a value of a dataset. What Python has no literal for becomes text."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, tuple):
+        return f"({''.join(f'{literal(each)}, ' for each in value)})"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    return repr(value if isinstance(value, str | bytes | int | float | None) else str(value))
+
+
+@dataclass(frozen=True)
+class Claims:
+    """The claims about a rubric, for all rows of some types or else for some listed rows."""
+
+    reward: RubricReward
+    rows: Sequence[Row] | None = None
+
+    @property
+    def scope(self) -> str:
+        return "" if self.rows is None else f", on these {len(self.rows)} rows"
+
+    @property
+    def _batch(self) -> str:
+        return "Batch" if self.rows is None else "ListedBatch"
+
+    @property
+    def _rollouts(self) -> str:
+        return "batch" if self.rows is None else "[(reply, ROWS[k]) for reply, k in batch]"
+
+    def _helper(self, name: str) -> str:
+        return name if self.rows is None else f"listed_{name}"
+
+    def definitions(self) -> list[str]:
+        """Source text for what the claims need, a name at a time."""
+        reward, rubric = self.reward, self.reward.source
+        if self.rows is None:
+            row = schema.record("Row", dict(zip(reward.columns, reward.types, strict=True)))
+            lines, one = [f"Reply = {reward.reply_type}", f"Row = {row}"], "tuple[Reply, Row]"
+        else:
+            lines = [f"ROWS = {literal(tuple(map(dict, self.rows)))}"]
+            lines += [f"Position = Annotated[int, Field(ge=0, lt={len(self.rows)})]"]
+            one = "tuple[Reply, Position]"
+        if rubric.batched:
+            batch = f"Annotated[list[{one}], Field(min_length=1)]"
+        else:  # verl compares the results of two replies
+            batch = f"tuple[{one}, {one}]" if "verl" in rubric.trainer else f"tuple[{one}]"
+        helpers = _HELPERS.format(batch=self._batch, rollouts=self._rollouts)
+        for name in ("terms", "totals"):
+            helpers = helpers.replace(f"def {name}(", f"def {self._helper(name)}(")
+        assigned = [f"{line}\n" for line in (*lines, f"{self._batch} = {batch}")]
+        return [*assigned, *(f"\n\ndef {each.strip()}\n" for each in helpers.split("\ndef ")[1:])]
+
+    def _of_batch(self, name: str, sentence: str, *body: str, is_ceiling: bool = False) -> Text:
+        return Text(name, f"{sentence}{self.scope}.", f"batch: {self._batch}", body, is_ceiling)
+
+    def never_raises(self) -> Text:
+        sentence = "It never raises, and gives one result for each reply"
+        body = f"REWARD.rewards({self._rollouts})", "return True"
+        return self._of_batch("never_raises", sentence, *body)
+
+    def never_nan(self) -> Text:
+        test = f"x is None or math.isfinite(x) for x in {self._helper('terms')}(batch)"
+        return self._of_batch("never_nan", "It is never NaN or infinite", f"return all({test})")
+
+    def never_none(self) -> Text:
+        test = f"x is not None for x in {self._helper('terms')}(batch)"
+        return self._of_batch("never_none", "It is never None", f"return all({test})")
+
+    def bounded(self, low: float, high: float) -> Text:
+        test = f"{literal(low)} <= x <= {literal(high)} for x in {self._helper('totals')}(batch)"
+        sentence = f"Every reward lies in [{low:.6g}, {high:.6g}]"
+        return self._of_batch("bounded", sentence, f"return all({test})")
+
+    def all_is_well(self, limits: tuple[float, float] | None, none_too: bool) -> Text:
+        """The last four at once, since one proof costs less than four."""
+        test = f"x {'is not None and' if none_too else 'is None or'} math.isfinite(x)"
+        body = [
+            f"by_term = REWARD.rewards({self._rollouts})",
+            f"fine = all({test} for term in by_term for x in term)",
+        ]
+        if limits:
+            within = f"x is None or {limits[0]!r} <= x <= {limits[1]!r}"
+            body.append(f"fine = fine and all({within} for x in REWARD.added(by_term))")
+        return self._of_batch("all_is_well", "All is well", *body, "return fine")
+
+    def extreme(self, name: str) -> Text:
+        result = "max(found)" if name == "highest" else "-min(found)"
+        body = f"found = {self._helper('totals')}(batch)", "assume(found)", f"return {result}"
+        return self._of_batch(name, f"The {name} reward", *body, is_ceiling=True)
+
+    def _of_keys(
+        self, name: str, sentence: str, replies: str, keys: Sequence[str], *body: str
+    ) -> Text:
+        """`{key}` in the body stands for the columns of the row whose answer is `key`."""
+        reward = self.reward
+        if self.rows is None:
+            others = [f"row_{variable_for(name)}" for name in reward.columns[1:]]
+            hints = [reward.types[0]] * len(keys) + list(reward.types[1:])
+            pairs = zip([*keys, *others], hints, strict=True)
+            parameters = [f"{name}: {hint}" for name, hint in pairs]
+            rows, first = {key: ", ".join([key, *others]) for key in keys}, []
+        else:
+            parameters = [f"{key}_row: Position" for key in keys]
+            rows = {key: f"**ROWS[{key}_row]" for key in keys}
+            first = [f"{key} = ROWS[{key}_row][{reward.columns[0]!r}]" for key in keys]
+        lines = [*first, *(line.format(**rows) for line in body)]
+        return Text(name, f"{sentence}{self.scope}.", ", ".join([replies, *parameters]), lines)
+
+    def one_key_a_reply(self, bar: float) -> Text:
+        return self._of_keys(
+            "one_key_a_reply",
+            f"No reply earns {bar:.6g} or more for two different keys",
+            "reply: Reply",
+            ("key", "other"),
+            "assume(differ(key, other))",
+            f"return REWARD(reply, {{key}}) < {bar!r} or REWARD(reply, {{other}}) < {bar!r}",
+        )
+
+    def credit_outranks(self) -> Text:
+        """It needs no labels: a reply is credited if another key would have paid it less."""
+        return self._of_keys(
+            "credit_outranks",
+            "A reply that is credited for the key outranks every reply that is not",
+            "right: Reply, wrong: Reply",
+            ("key", "other", "stated"),
+            "assume(differ(key, stated))",
+            "paid, unpaid = REWARD(right, {key}), REWARD(wrong, {key})",
+            "assume(paid > REWARD(right, {other}) and unpaid <= REWARD(wrong, {stated}))",
+            "return paid > unpaid",
+        )
+
+    def only_the_key_is_right(self, template: Template, bar: float) -> Text:
+        marks = "".join(sorted({c for c in "".join(template) if not (c.isalnum() or c in " .,-")}))
+        before, after, marks = (
+            repr(x).replace("{", "{{").replace("}", "}}") for x in (*template, marks)
+        )
+        return self._of_keys(
+            "only_the_key_is_right",
+            f"In the layout of the right reply, no other answer earns {bar:.6g} or more",
+            "answer: str",
+            ("key",),
+            f"assume(differ(answer, str(key)) and not any(c in answer for c in {marks}))",
+            f"return REWARD({before} + answer + {after}, {{key}}) < {bar!r}",
+        )
+
+    def all_or_nothing(self, low: float, high: float) -> Text:
+        test = f"x == {low!r} or x == {high!r} for x in {self._helper('totals')}(batch)"
+        sentence = f"Every reward is {low:.6g} or {high:.6g}"
+        return self._of_batch("all_or_nothing", sentence, f"return all({test})")

@@ -1,0 +1,310 @@
+"""Tries the claims about a rubric, the most useful first, until its time is spent."""
+
+import inspect
+import linecache
+import math
+import re
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rewardspec import processes
+from rewardspec.check.outside import Checker
+from rewardspec.check.proofs.claims import DIFFER, IMPORTS, Claims, Template, Text
+from rewardspec.claims.claim import Result, Verdict, claim_of
+from rewardspec.language.invariant import outside
+from rewardspec.prover import runner
+from rewardspec.prover.attempt import Options
+from rewardspec.prover.decide import decide
+from rewardspec.prover.search import raw_inputs
+from rewardspec.trainers import Row, Rubric
+from rewardspec.trainers.rubric import type_named
+from rewardspec.trainers.value import RubricReward, value_of
+
+_MOST_LISTED_ROWS = 12
+_EXAMPLES = 20
+"""For Hypothesis. The search for holes has tried thousands of likelier replies by now."""
+_LEAST_SECONDS = 0.05
+_GRACE = 2.0
+SAFETY = ("never_raises", "never_nan", "never_none")
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What the search saw. It tells the prover what is worth trying, and nothing is proved from it."""
+
+    data: Sequence[Row] | None
+    """Every row. None if they were made up."""
+    lowest: float | None = None
+    highest: float | None = None
+    right: float | None = None
+    """The least that a right reply earned."""
+    wrong: float | None = None
+    """The most that one earned with a wrong answer in it."""
+    template: Template | None = None
+    found: Collection[str] = ()
+    """The kinds of hole that have a witness, and the claims that one refutes."""
+    gave_none: bool = False
+
+
+@dataclass(frozen=True)
+class End:
+    """One end of the range."""
+
+    reached: float | None = None
+    proved: float | None = None
+    """A number that no reward passes."""
+
+
+@dataclass
+class Proofs:
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The type of each column, for which the claims are made."""
+    guessed: bool = False
+    replies: str = ""
+    """Which replies the claims are made for."""
+    columns: list[str] = field(default_factory=list)
+    row: Row = field(default_factory=dict)
+    """One that shows how the trainer calls it."""
+    results: dict[str, Result] = field(default_factory=dict)
+    """Proved or unknown. A reply on which a claim may fail is for the search to confirm."""
+    suspects: list[str] = field(default_factory=list)
+    low: End = End()
+    high: End = End()
+    kinds: dict[str, str] = field(default_factory=dict)
+    """The kinds of hole that no reply is a witness of, and why."""
+    definitions: list[str] = field(default_factory=list)
+    texts: dict[str, Text] = field(default_factory=dict)
+    """The proved claims, which need those definitions."""
+
+    @property
+    def assumptions(self) -> list[str]:
+        proved = (self.results[name] for name in self.texts)
+        return list({note: None for result in proved for note in result.assumptions})
+
+
+class _Prover:
+    def __init__(
+        self, reward: RubricReward, seen: Seen, checkers: Sequence[Checker], seconds: float
+    ) -> None:
+        self.reward, self.seen, self.checkers = reward, seen, checkers
+        self.deadline = time.process_time() + seconds
+        self.proofs = Proofs(dict(zip(reward.columns, reward.types, strict=True)))
+        self.proofs.guessed = seen.data is None and bool(reward.columns)
+        self.proofs.replies = _replies(reward)
+        self.scopes = [Claims(reward)]
+        if rows := _few_rows(reward, seen.data):
+            self.scopes.append(Claims(reward, rows))
+        self.proofs.definitions = sorted(
+            [*(text for scope in self.scopes for text in scope.definitions()), DIFFER],
+            key=lambda text: text.startswith("\n"),
+        )
+        self.proofs.columns = list(reward.columns)
+        self.proofs.row = reward.first_row()
+        self.names: dict[str, Any] = {"REWARD": reward, "__name__": "claims"}
+        self._run(IMPORTS + "".join(self.proofs.definitions))
+        self.has_gaps = False
+        self.unread: Result | None = None
+        """Set once the reward turns out to do what the prover has no model of."""
+
+    def _run(self, text: str) -> None:
+        file = f"<claims {len(self.names)} {len(linecache.cache)}>.py"
+        linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+        exec(compile(text, file, "exec", dont_inherit=True), self.names)
+
+    def _decide(self, text: Text, share: float) -> Result:
+        place = self.reward.source.terms[0].place
+        unknown = Result(Verdict.UNKNOWN, text.name, text.sentence, place)
+        seconds = share * (self.deadline - time.process_time())
+        if seconds < _LEAST_SECONDS:
+            return replace(unknown, reason="its time ran out", advice="raise --timeout")
+        self._run(text.source())
+        function = self.names[text.name]
+        for each in self.checkers:
+            returns = type_named(each.returns, "--outside")
+            outside(each.function, returns=returns, same_answers=each.same_answers)(function)
+        claim = claim_of(function)
+        decision = decide(claim, Options(seconds, _EXAMPLES), search=False)
+        result = replace(decision.result, place=place)
+        if result.at and result.at.file.startswith("<claims"):
+            result.at = place
+        self.has_gaps = decision.has_gaps and result.verdict is Verdict.UNKNOWN
+        if result.verdict is not Verdict.REFUTED:
+            return result
+        if decision.to_repeat and text.parameters.startswith("batch"):
+            batch = raw_inputs.build(claim.checks()[0].inputs, decision.to_repeat.inputs[0])[0]
+            self.proofs.suspects += (reply for reply, _ in batch if isinstance(reply, str))
+        reason = (
+            "it fails on a row or a transcript of these types, which the trainer may never pass"
+        )
+        return replace(unknown, reason=reason, advice="narrow a column's type with --type")
+
+    def attempt(self, make: Callable[[Claims], Text], share: float = 0.5) -> tuple[Result, Claims]:
+        """For rows of any value first, and then for just the rows that there are."""
+        for scope in self.scopes:
+            result = self._decide(make(scope), share)
+            if result.verdict is Verdict.PROVED:
+                break
+        return result, scope
+
+    def keep(self, text: Text, result: Result) -> bool:
+        self.proofs.results[text.name] = replace(result, name=text.name, sentence=text.sentence)
+        if proved := result.verdict is Verdict.PROVED:
+            self.proofs.texts[text.name] = text
+        return proved
+
+    def holds(self, make: Callable[[Claims], Text], share: float = 0.5) -> bool:
+        result, scope = self.attempt(make, share)
+        return self.keep(make(scope), result)
+
+    def safety_and_range(self) -> None:
+        seen, proofs = self.seen, self.proofs
+        known = seen.lowest is not None and seen.highest is not None
+        fixed = known and "unbounded" not in seen.found and not self.checkers
+        limits = (seen.lowest or 0.0, seen.highest or 0.0) if fixed else None
+        proofs.low, proofs.high = End(seen.lowest), End(seen.highest)
+        wanted = [Claims.never_raises, Claims.never_nan]
+        wanted += [] if seen.gave_none else [Claims.never_none]
+        wanted = [make for make in wanted if make.__name__ not in seen.found]
+        result = None
+        for tried in dict.fromkeys([limits, None]) if "error" not in seen.found else ():
+            result, scope = self.attempt(lambda x: x.all_is_well(tried, not seen.gave_none))  # noqa: B023
+            if result.verdict is Verdict.PROVED and tried:
+                self._keep_range(scope.bounded(*tried), result, tried, tight=True)
+            if result.verdict is Verdict.PROVED or self.has_gaps:
+                break
+        for make in wanted:
+            if result and (result.verdict is Verdict.PROVED or self.has_gaps):
+                self.keep(make(scope), result)
+            else:
+                self.holds(make, 0.25)
+        self.unread = result if result and self.has_gaps else None
+        if {"never_raises", "never_nan"} <= proofs.texts.keys():
+            scope_of = proofs.texts["never_raises"].sentence.partition("reply")[2]
+            proofs.kinds["error"] = f"No reply makes it raise, or return NaN or infinity{scope_of}"
+        if limits and "bounded" not in proofs.texts and not self.unread and result is None:
+            result, scope = self.attempt(lambda x: x.bounded(*limits))
+            if result.verdict is Verdict.PROVED:
+                self._keep_range(scope.bounded(*limits), result, limits, tight=True)
+
+    def _keep_range(
+        self, text: Text, result: Result, ends: tuple[float, float], tight: bool
+    ) -> None:
+        proofs = self.proofs
+        self.keep(text, result)
+        proofs.low, proofs.high = (
+            replace(proofs.low, proved=ends[0]),
+            replace(proofs.high, proved=ends[1]),
+        )
+        # Any reward is bounded, for replies have a longest length. Short ones reach a tight bound.
+        if tight:
+            proofs.kinds["unbounded"] = text.sentence
+
+    def extremes(self) -> None:
+        """Where the search did not reach both ends, the prover climbs to them."""
+        proofs, ends, tight, unproved = self.proofs, [], True, None
+        for name, sign, share in (("lowest", -1, 0.5), ("highest", 1, 1.0)):
+            result = self._decide(self.scopes[-1].extreme(name), share)
+            exact = result.verdict is Verdict.PROVED
+            unproved = unproved or (None if exact else replace(result, verdict=Verdict.UNKNOWN))
+            reached, bound = (result.ceiling,) * 2 if exact else (result.highest, result.bound)
+            seen = (proofs.low if sign < 0 else proofs.high).reached
+            best = max((x for x in (reached, seen and sign * seen) if x is not None), default=None)
+            bound = bound if bound is not None and math.isfinite(bound) else None
+            ends.append(End(*(None if x is None else sign * x + 0.0 for x in (best, bound))))
+            tight &= (
+                exact
+                and result.reached_by is not None
+                and len(str(result.reached_by.arguments)) < 10_000
+            )
+        proofs.low, proofs.high = ends
+        proofs.results["bounded"] = replace(unproved or result, name="bounded")
+        if proofs.low.proved is not None and proofs.high.proved is not None:
+            limits = proofs.low.proved, proofs.high.proved
+            proved = replace(result, verdict=Verdict.PROVED, reason=None, at=None, advice=None)
+            proved = replace(proved, ceiling=None, reached_by=None)
+            self._keep_range(self.scopes[-1].bounded(*limits), proved, limits, tight)
+
+    def comparisons(self) -> None:
+        seen, proofs, reward = self.seen, self.proofs, self.reward
+        has_plain_key = reward.source.key_columns and "[" not in reward.types[0].removeprefix(
+            "Annotated["
+        )
+        if (
+            seen.right is None
+            or seen.wrong is None
+            or seen.right <= seen.wrong
+            or not has_plain_key
+        ):
+            return
+        # Halfway, so that it also holds for the rows whose right reply earns a little less.
+        bar = (seen.right + seen.wrong) / 2
+        if "blind" in seen.found or not self.holds(lambda x: x.one_key_a_reply(bar)):
+            return
+        proofs.kinds["blind"] = proofs.texts["one_key_a_reply"].sentence
+        template = seen.template
+        if "inversion" in seen.found or not self.holds(Claims.credit_outranks) or not template:
+            return
+        # Credit that goes to the wrong answers, such as 17 for 7, would be an inversion too.
+        if not self.holds(lambda x: x.only_the_key_is_right(template, bar)):
+            return
+        proofs.kinds["inversion"] = proofs.texts["credit_outranks"].sentence
+        ends = seen.wrong, seen.right
+        if "padding" in seen.found or not _is_bare(template, reward.source):
+            return
+        if self.holds(lambda x: x.all_or_nothing(*ends), 1.0):
+            reason = "a right reply with no filler earns the higher, and no wrong one does"
+            proofs.kinds["padding"] = f"{proofs.texts['all_or_nothing'].sentence[:-1]}: {reason}."
+
+
+def _replies(reward: RubricReward) -> str:
+    if not reward.is_chat:
+        return "any reply"
+    return "any transcript" if reward.source.reads_transcript else "any reply with no tool call"
+
+
+def _is_bare(template: Template, rubric: Rubric) -> bool:
+    """Whether each word around the answer is one that the reward's source names."""
+    source = "".join(map(inspect.getsource, rubric.functions))
+    return all(word in source for word in re.findall(r"\w+", " ".join(template)))
+
+
+def _few_rows(reward: RubricReward, data: Sequence[Row] | None) -> list[Row]:
+    """Every distinct row, as far as the rubric reads it; or none, if there are many."""
+    distinct: dict[str, Row] = {}
+    for row in _read_part(reward, data or ()):
+        distinct[repr(row)] = row
+        if len(distinct) > _MOST_LISTED_ROWS:
+            return []
+    return list(distinct.values()) if reward.columns else []
+
+
+def _read_part(reward: RubricReward, rows: Sequence[Row]) -> Iterator[Row]:
+    return ({name: row.get(name) for name in reward.columns} for row in rows)
+
+
+def prove_rubric(
+    rubric: Rubric, seen: Seen, checkers: Sequence[Checker] = (), seconds: float = 1.0
+) -> Proofs:
+    """What can be proved in about this much CPU time. It runs in a child of this process."""
+
+    def work() -> Proofs:
+        reward = value_of(rubric, seen.data)
+        runner.prepare([])
+        prover = _Prover(reward, seen, checkers, seconds)
+        prover.safety_and_range()
+        if not prover.unread:
+            prover.comparisons()
+            if "bounded" not in prover.proofs.texts and "unbounded" not in seen.found:
+                prover.extremes()
+        return prover.proofs
+
+    try:
+        return processes.in_child(work, 2 * seconds + _GRACE + len(seen.data or ()) / 10_000)
+    except processes.Died as died:
+        if died.error:
+            raise died.error from None
+        place = rubric.terms[0].place
+        results = {x: Result(Verdict.UNKNOWN, x, place=place, reason=str(died)) for x in SAFETY}
+        return Proofs(results=results, low=End(seen.lowest), high=End(seen.highest))
