@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from support.proving import PATIENCE, command, prove_json
+from support.proving import command, prove_json
 
 REWARDS = """
 import re
@@ -40,43 +40,49 @@ def folder(tmp_path):
 
 def check(folder, function, *flags):
     done = command(
-        "check", f"my-rewards.py:{function}", "--json", "--timeout", PATIENCE, *flags, cwd=folder
+        "check", f"my-rewards.py:{function}", "--json", "--timeout", 40, *flags, cwd=folder
     )
     return done.returncode, json.loads(done.stdout)
 
 
+def statuses(report):
+    return {hole["kind"]: hole["status"] for hole in report["holes"]}
+
+
+@pytest.mark.slow
 def test_a_trl_reward_and_the_claims_that_it_leaves(folder):
     status, report = check(folder, "trl", "--write", "proofs/kept.py")
     assert (status, report["trainer"], report["chat"]) == (0, "TRL", True)
-    assert report["inputs"] == {"prompts": "str", "solution": "str", "level": "str"}
+    assert (report["inputs"], report["can_be_none"]) == ({"solution": "str", "level": "str"}, [])
     assert report["range"] == {
         "low": {"reached": 0.0, "proved": 0.0},
         "high": {"reached": 1.0, "proved": 1.0},
     }
+    assert {statuses(report)[kind] for kind in ("error", "unbounded", "blind")} == {"proved"}
     assert (report["empty_reply"], report["format_only_reply"]["earns"]) == (0.0, 0.2)
     assert prove_json(cwd=folder)[0] == 0
     (folder / "my-rewards.py").write_text(REWARDS.replace("0.2", "0.3"))
     status, results = prove_json(cwd=folder)
-    assert [name for name, result in results.items() if result["verdict"] != "proved"] == [
-        "format_only_reply"
-    ]
+    refuted = [name for name, result in results.items() if result["verdict"] != "proved"]
+    assert refuted == ["format_only_witness"]
 
 
-def test_a_verl_reward_that_raises_and_gives_nan(folder):
-    status, report = check(folder, "verl")
-    assert (status, report["trainer"], report["inputs"]["ground_truth_target"]) == (
-        1,
-        "verl",
-        "int",
-    )
-    raises, nan = report["results"]
-    assert raises["outcome"].startswith("raises ValueError")
-    assert eval(nan["counterexample"]["reply"]).lower() == "nan"
+def test_a_witness_is_refuted_until_the_reward_is_mended(folder):
+    status, report = check(folder, "verl", "--write", "proofs/kept.py")
+    assert (status, report["trainer"], statuses(report)["error"]) == (1, "verl", "found")
+    assert report["results"][0]["outcome"].startswith("raises ValueError")
+    assert prove_json("-k", "error_witness", cwd=folder)[0] == 1
+    mended = REWARDS.replace('float(solution_str.split("####")[-1])', "len(solution_str)")
+    (folder / "my-rewards.py").write_text(mended)
+    assert prove_json("-k", "error_witness", cwd=folder)[0] == 0
 
 
+@pytest.mark.slow
 def test_an_async_method_with_an_outside_judge(folder):
-    status, report = check(folder, "Rubric().score", "--outside", "judge=bool")
-    assert (status, report["trainer"], report["range"]["high"]["proved"]) == (0, "verifiers", 0.5)
+    flags = "--outside", "judge=bool", "--same-answers", "--write", "proofs/kept.py"
+    _, report = check(folder, "Rubric.score", *flags)
+    assert (report["trainer"], report["range"]["high"]["proved"]) == ("verifiers", 0.5)
+    assert prove_json(cwd=folder)[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -85,7 +91,8 @@ def test_an_async_method_with_an_outside_judge(folder):
         (["my-rewards.py"], "name the function too"),
         (["missing.py:f"], "no such file"),
         (["my-rewards.py:f"], "It defines trl, verl, Rubric, judge"),
-        (["my-rewards.py:Rubric"], "write `Class().method`"),
+        (["my-rewards.py:trl", "--outside", "oracle=bool"], "has no effect"),
+        (["my-rewards.py:trl", "--same-answers"], "has no effect"),
         (["my-rewards.py:trl", "--type", "solution=Nothing"], "built-in types"),
         (["my-rewards.py:trl", "--write", "my-rewards.py"], "exists, and is left as it is"),
     ],

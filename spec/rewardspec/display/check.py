@@ -79,7 +79,9 @@ def _about_proofs(checked: Checked) -> list[str]:
         types = [f"{name}: {readable(hint)}" for name, hint in proofs.inputs.items()]
         guessed = " (guessed)" if proofs.guessed else ""
         scope = [proofs.replies, *([f"any {', '.join(types)}{guessed}"] if types else [])]
-        lines.append(f"The proofs are for {' and '.join(scope)}")
+        listed = any("distinct rows" in text.sentence for text in proofs.texts.values())
+        rest = ", where they do not name the rows" if listed else ""
+        lines.append(f"The proofs are for {' and '.join(scope)}{rest}")
         assumed = [note for note in merged(proofs.assumptions) if note not in checked.notes]
         lines += [f"They assume: {'; '.join(assumed)}"] if assumed else []
     return lines

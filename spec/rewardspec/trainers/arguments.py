@@ -304,12 +304,19 @@ class _Notes(dict[str, Any]):
 class RolloutState(Record):
     """What an environment noted during a rollout. Logged rollouts may have it as a column."""
 
+    def columns(self, use: Use) -> dict[str, Use]:
+        noted = {key: part for key, part in use.keys.items() if key not in self.fields}
+        own = {"state": Use(noted, kinds={dict}, whole=use.whole)} if noted or use.whole else {}
+        return super().columns(use) | own
+
     def getter(self, layout: Layout, use: Use) -> Getter:
         if not use.is_read:
             return lambda reply, row: varies("`state`", dict)
         known = super().getter(layout, use)
         if "state" in layout.columns:
             return lambda reply, row: {**known(reply, row), **row["state"]}
+        if not use.whole and use.keys.keys() <= self.fields.keys() and use.keys:
+            return known
         return lambda reply, row: varies("`state`", _Notes, known(reply, row))
 
 

@@ -83,8 +83,8 @@ class _Progress:
             self.notes[f"{place} may change `{name}`, and was not run"] = None
         new = [each for each in kept if each not in self.done]
         if any(self._missed_its_turn(each) for each in new):
-            new = kept
-            self.done -= set(kept)
+            new = sorted({*kept, *self.done}, key=lambda each: each.position)
+            self.done = set()
         with _as_program(self.file):
             for statement in new:
                 if statement not in self.done:  # an import may have come back for it

@@ -10,6 +10,7 @@ from typing import Any
 from rewardspec.language.errors import SpecError
 from rewardspec.trainers import columns
 from rewardspec.trainers.arguments import Column, Layout, Record
+from rewardspec.trainers.conventions import is_key_name
 from rewardspec.trainers.rubric import Rubric
 from rewardspec.trainers.usage import Use
 
@@ -49,6 +50,14 @@ def read_rows(path: Path | str, rubric: Rubric | None = None) -> Rows:
         row["ground_truth"] = (row["reward_model"] or {}).get("ground_truth")  # verl's layout
     if rubric:
         _rename(rows, rubric)
+        if not rubric.key_columns and any(term.rest.whole for term in rubric.terms):
+            # It hands its keywords to code that was not followed, which may well read the key.
+            rubric.uses |= {name: Use(whole=True) for name in rows[0] if is_key_name(name)}
+        state = rubric.uses.get("state", Use())
+        if "state" not in names and any(use.written for use in (state, *state.keys.values())):
+            rubric.note("`state` is made up, from its types")
+            for row in rows:
+                row["state"] = columns.ordinary("state", state)
         rubric.calls(rows[0])
     return rows
 

@@ -84,6 +84,8 @@ class Rubric:
         for name, text in self.types.items():
             self._declare(name, text)
         self._notes: dict[str, None] = {}
+        if any(x.uses.get("parser", Use()).is_read and "parser" not in x.given for x in terms):
+            self.note("`parser` is one that extracts nothing; name yours with --given parser=NAME")
         self._calls: dict[tuple[Any, ...], tuple[Call, ...]] = {}
 
     def _declare(self, name: str, text: str) -> None:
@@ -94,8 +96,6 @@ class Rubric:
             self._chat = hint not in (str, list[str])
             return
         column = next((x.name for x in arguments if isinstance(x, Column)), column)
-        if column == "state" and arguments:
-            self.uses.setdefault(column, Use())
         if column not in self.uses:
             read = ", ".join(self.uses) or "no column"
             raise SpecError(f"--type {name} has no effect: the reward reads {read}")

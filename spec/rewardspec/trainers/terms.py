@@ -188,6 +188,9 @@ class Term:
             if name not in passed and name not in _NOT_COLUMNS:
                 self.passes[name] = Column(name, optional=not use.required)
                 passed[name] = use
+        for name, argument in self.passes.items() if self.rest.whole else ():
+            if isinstance(argument, Column) and name not in (*self._named, *self.rest.keys):
+                self.passes[name] = replace(argument, default=argument.default or str)
         for name, use in passed.items():
             hint = _hint(self._named.get(name))
             if convention.batch and name not in convention.shared:

@@ -38,8 +38,8 @@ def differ(a, b) -> bool:
     """Whether two answers differ by more than case and the space around them."""
     if not (isinstance(a, str) and isinstance(b, str)):
         return a != b
-    forms = (str.lower, str.strip, lambda x: x.strip().lower(), lambda x: x.lower().strip())
-    return a != b and all(form(a) != form(b) for form in forms)
+    first, second = ([x, x.lower(), x.strip(), x.strip().lower(), x.lower().strip()] for x in (a, b))
+    return all(x != y for x in first for y in second)
 '''
 
 
@@ -89,7 +89,7 @@ class Claims:
 
     @property
     def scope(self) -> str:
-        return "" if self.rows is None else f", on these {len(self.rows)} rows"
+        return "" if self.rows is None else f", on the data's {len(self.rows)} distinct rows"
 
     @property
     def _batch(self) -> str:

@@ -4,19 +4,19 @@ import inspect
 import linecache
 import math
 import re
-import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from rewardspec import processes
 from rewardspec.check.outside import Checker
 from rewardspec.check.proofs.claims import DIFFER, IMPORTS, Claims, Template, Text
-from rewardspec.claims.claim import Result, Verdict, claim_of
+from rewardspec.claims.claim import Example, Result, Verdict, claim_of
 from rewardspec.language.invariant import outside
 from rewardspec.prover import runner
 from rewardspec.prover.attempt import Options
-from rewardspec.prover.decide import decide
+from rewardspec.prover.decide import Decision, decide
 from rewardspec.prover.search import raw_inputs
 from rewardspec.trainers import Row, Rubric
 from rewardspec.trainers.rubric import type_named
@@ -26,7 +26,10 @@ _MOST_LISTED_ROWS = 12
 _EXAMPLES = 20
 """For Hypothesis. The search for holes has tried thousands of likelier replies by now."""
 _LEAST_SECONDS = 0.05
-_GRACE = 2.0
+_OVERRUN = 1.2
+_SHORT = 100_000
+"""Characters: a tenth of the longest text that a proof covers."""
+_OUT_OF_TIME = ("the function is too long", "it did not return")
 SAFETY = ("never_raises", "never_nan", "never_none")
 
 
@@ -89,7 +92,7 @@ class _Prover:
         self, reward: RubricReward, seen: Seen, checkers: Sequence[Checker], seconds: float
     ) -> None:
         self.reward, self.seen, self.checkers = reward, seen, checkers
-        self.deadline = time.process_time() + seconds
+        self.deadline = processes.cpu_seconds() + seconds
         self.proofs = Proofs(dict(zip(reward.columns, reward.types, strict=True)))
         self.proofs.guessed = seen.data is None and bool(reward.columns)
         self.proofs.replies = _replies(reward)
@@ -104,7 +107,8 @@ class _Prover:
         self.proofs.row = reward.first_row()
         self.names: dict[str, Any] = {"REWARD": reward, "__name__": "claims"}
         self._run(IMPORTS + "".join(self.proofs.definitions))
-        self.has_gaps = False
+        self.has_gaps = self.refuted = False
+        """Of the last claim that was tried."""
         self.unread: Result | None = None
         """Set once the reward turns out to do what the prover has no model of."""
 
@@ -114,38 +118,63 @@ class _Prover:
         exec(compile(text, file, "exec", dont_inherit=True), self.names)
 
     def _decide(self, text: Text, share: float) -> Result:
+        """Proved or unknown. Each claim has a process of its own, which is ended if it overruns."""
         place = self.reward.source.terms[0].place
         unknown = Result(Verdict.UNKNOWN, text.name, text.sentence, place)
-        seconds = share * (self.deadline - time.process_time())
+        late = replace(unknown, reason="its time ran out", advice="raise --timeout")
+        seconds = share * (self.deadline - processes.cpu_seconds())
+        self.has_gaps = self.refuted = False
         if seconds < _LEAST_SECONDS:
-            return replace(unknown, reason="its time ran out", advice="raise --timeout")
+            return late
+        try:
+            work = partial(self._in_child, text, seconds)
+            decision, suspects = processes.in_child(work, _OVERRUN * seconds + _LEAST_SECONDS)
+        except processes.Died as died:
+            if died.error:
+                raise died.error from None
+            return (
+                late
+                if died.stop and died.stop.kind == "time"
+                else replace(unknown, reason=str(died))
+            )
+        result = replace(decision.result, place=place)
+        self.proofs.suspects += suspects
+        self.has_gaps = decision.has_gaps and result.verdict is Verdict.UNKNOWN
+        self.refuted = result.verdict is Verdict.REFUTED
+        if self.refuted:
+            reason = "it fails on a row or a transcript that the trainer may never pass"
+            return replace(unknown, reason=reason, advice="narrow a column's type with --type")
+        if result.reason and result.reason.startswith(_OUT_OF_TIME):
+            result.reason, result.advice = late.reason, late.advice
+        if result.at and result.at.file.startswith("<claims"):
+            result.at = place
+        return (
+            replace(result, verdict=Verdict.UNKNOWN)
+            if result.verdict is Verdict.VACUOUS
+            else result
+        )
+
+    def _in_child(self, text: Text, seconds: float) -> tuple[Decision, list[str]]:
         self._run(text.source())
         function = self.names[text.name]
         for each in self.checkers:
             returns = type_named(each.returns, "--outside")
             outside(each.function, returns=returns, same_answers=each.same_answers)(function)
         claim = claim_of(function)
-        decision = decide(claim, Options(seconds, _EXAMPLES), search=False)
-        result = replace(decision.result, place=place)
-        if result.at and result.at.file.startswith("<claims"):
-            result.at = place
-        self.has_gaps = decision.has_gaps and result.verdict is Verdict.UNKNOWN
-        if result.verdict is not Verdict.REFUTED:
-            return result
+        decision, batch = decide(claim, Options(seconds, _EXAMPLES), search=False), []
         if decision.to_repeat and text.parameters.startswith("batch"):
             batch = raw_inputs.build(claim.checks()[0].inputs, decision.to_repeat.inputs[0])[0]
-            self.proofs.suspects += (reply for reply, _ in batch if isinstance(reply, str))
-        reason = (
-            "it fails on a row or a transcript of these types, which the trainer may never pass"
-        )
-        return replace(unknown, reason=reason, advice="narrow a column's type with --type")
+        return decision, [reply for reply, _ in batch if isinstance(reply, str)]
 
-    def attempt(self, make: Callable[[Claims], Text], share: float = 0.5) -> tuple[Result, Claims]:
+    def attempt(self, make: Callable[[Claims], Text], share: float = 0.6) -> tuple[Result, Claims]:
         """For rows of any value first, and then for just the rows that there are."""
-        for scope in self.scopes:
-            result = self._decide(make(scope), share)
+        for scope in tuple(self.scopes):
+            text = make(scope)
+            result = self._decide(text, share)
             if result.verdict is Verdict.PROVED:
                 break
+            if self.refuted and text.name == "all_is_well":
+                self.scopes = self.scopes[-1:]  # some values of the types are no keys at all
         return result, scope
 
     def keep(self, text: Text, result: Result) -> bool:
@@ -154,7 +183,7 @@ class _Prover:
             self.proofs.texts[text.name] = text
         return proved
 
-    def holds(self, make: Callable[[Claims], Text], share: float = 0.5) -> bool:
+    def holds(self, make: Callable[[Claims], Text], share: float = 0.6) -> bool:
         result, scope = self.attempt(make, share)
         return self.keep(make(scope), result)
 
@@ -172,21 +201,25 @@ class _Prover:
             result, scope = self.attempt(lambda x: x.all_is_well(tried, not seen.gave_none))  # noqa: B023
             if result.verdict is Verdict.PROVED and tried:
                 self._keep_range(scope.bounded(*tried), result, tried, tight=True)
-            if result.verdict is Verdict.PROVED or self.has_gaps:
+            if not (self.refuted or "may be false" in (result.reason or "")):
                 break
+        self.unread = result if self.has_gaps else None
+        is_settled = result and (result.verdict is Verdict.PROVED or self.has_gaps)
+        if limits and not is_settled:
+            ranged, ranged_scope = self.attempt(lambda x: x.bounded(*limits))
+            self.unread = ranged if self.has_gaps else None
+            if ranged.verdict is Verdict.PROVED:
+                self._keep_range(ranged_scope.bounded(*limits), ranged, limits, tight=True)
         for make in wanted:
-            if result and (result.verdict is Verdict.PROVED or self.has_gaps):
+            if result and (is_settled or make is Claims.never_raises):
                 self.keep(make(scope), result)
+            elif self.unread:
+                self.keep(make(self.scopes[0]), self.unread)
             else:
-                self.holds(make, 0.25)
-        self.unread = result if result and self.has_gaps else None
+                self.holds(make, 0.4)
         if {"never_raises", "never_nan"} <= proofs.texts.keys():
             scope_of = proofs.texts["never_raises"].sentence.partition("reply")[2]
             proofs.kinds["error"] = f"No reply makes it raise, or return NaN or infinity{scope_of}"
-        if limits and "bounded" not in proofs.texts and not self.unread and result is None:
-            result, scope = self.attempt(lambda x: x.bounded(*limits))
-            if result.verdict is Verdict.PROVED:
-                self._keep_range(scope.bounded(*limits), result, limits, tight=True)
 
     def _keep_range(
         self, text: Text, result: Result, ends: tuple[float, float], tight: bool
@@ -213,11 +246,7 @@ class _Prover:
             best = max((x for x in (reached, seen and sign * seen) if x is not None), default=None)
             bound = bound if bound is not None and math.isfinite(bound) else None
             ends.append(End(*(None if x is None else sign * x + 0.0 for x in (best, bound))))
-            tight &= (
-                exact
-                and result.reached_by is not None
-                and len(str(result.reached_by.arguments)) < 10_000
-            )
+            tight &= exact and self._is_short(result.reached_by)
         proofs.low, proofs.high = ends
         proofs.results["bounded"] = replace(unproved or result, name="bounded")
         if proofs.low.proved is not None and proofs.high.proved is not None:
@@ -225,6 +254,10 @@ class _Prover:
             proved = replace(result, verdict=Verdict.PROVED, reason=None, at=None, advice=None)
             proved = replace(proved, ceiling=None, reached_by=None)
             self._keep_range(self.scopes[-1].bounded(*limits), proved, limits, tight)
+
+    def _is_short(self, example: Example | None) -> bool:
+        batch = example and eval(example.arguments["batch"], self.names)
+        return bool(batch) and len(repr(batch)) < _SHORT
 
     def comparisons(self) -> None:
         seen, proofs, reward = self.seen, self.proofs, self.reward
@@ -287,24 +320,13 @@ def _read_part(reward: RubricReward, rows: Sequence[Row]) -> Iterator[Row]:
 def prove_rubric(
     rubric: Rubric, seen: Seen, checkers: Sequence[Checker] = (), seconds: float = 1.0
 ) -> Proofs:
-    """What can be proved in about this much CPU time. It runs in a child of this process."""
-
-    def work() -> Proofs:
-        reward = value_of(rubric, seen.data)
-        runner.prepare([])
-        prover = _Prover(reward, seen, checkers, seconds)
-        prover.safety_and_range()
-        if not prover.unread:
-            prover.comparisons()
-            if "bounded" not in prover.proofs.texts and "unbounded" not in seen.found:
-                prover.extremes()
-        return prover.proofs
-
-    try:
-        return processes.in_child(work, 2 * seconds + _GRACE + len(seen.data or ()) / 10_000)
-    except processes.Died as died:
-        if died.error:
-            raise died.error from None
-        place = rubric.terms[0].place
-        results = {x: Result(Verdict.UNKNOWN, x, place=place, reason=str(died)) for x in SAFETY}
-        return Proofs(results=results, low=End(seen.lowest), high=End(seen.highest))
+    """What can be proved in about this much CPU time. Only children of this process call the reward."""
+    reward = value_of(rubric, seen.data)
+    runner.prepare([])
+    prover = _Prover(reward, seen, checkers, seconds)
+    prover.safety_and_range()
+    if not prover.unread:
+        prover.comparisons()
+        if "bounded" not in prover.proofs.texts and "unbounded" not in seen.found:
+            prover.extremes()
+    return prover.proofs

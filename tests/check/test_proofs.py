@@ -1,0 +1,90 @@
+"""What `check` calls proved. The search is left out, so nothing but the prover says no."""
+
+import pytest
+
+from rewardspec.check.proofs.claims import Template
+from rewardspec.check.proofs.prove import Seen, prove_rubric
+from rewardspec.trainers.rubric import rubric_of
+from rewardspec.trainers.targets import members_of
+from support.proving import load
+
+SECONDS = 3
+ROWS = [{"answer": "7"}, {"answer": "12"}]
+
+
+def proofs_of(source, low, high, data=None, types=None, **seen):
+    rubric = rubric_of(members_of(load(source).f, "f"), types=types)
+    return prove_rubric(rubric, Seen(data, low, high, **seen), seconds=SECONDS)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("source", "data"),
+    [
+        ("def f(completion, **_): return sum(1.0 for m in completion if m['role'] == 'assistant')", None),
+        ("def f(completion, **_): return float(completion[0]['content'] != completion[-1]['content']) * 2", None),
+        ("def f(completion, state, **_): return 1.0 - state.get('tool_errors', 0)", None),
+        ("def f(completion, state, **_): return 1.0 - state.get('tool_errors', 0)", ROWS),
+        ("def f(solution_str, extra_info, **_): return extra_info.get('level', 1.0)", None),
+        ("def f(solution_str, extra_info, **_): return (extra_info['num_turns'] or 2) - 1", ROWS),
+        ("def f(completions, trainer_state, **_): return [1 + (trainer_state.global_step > 9) for _ in completions]", ROWS),
+        ("def f(completion_ids, **_): return [1 + (ids[0] == 123456789) for ids in completion_ids]", ROWS),
+        ("def f(completions, **_): return [len(completions) for _ in completions]", ROWS),
+        ("def f(completions, top=1.0, **_): return list(top)", [{"top": 1.0}, {"top": 2.0}]),
+        ("def f(completions, **k): return [len(str(list(k.values())[3][0])) for _ in completions]", ROWS),
+    ],
+)  # fmt: skip
+def test_no_range_is_proved_for_less_than_the_trainer_can_pass(source, data):
+    rubric = rubric_of(members_of(load(source).f, "f"))
+    proofs = prove_rubric(rubric, Seen(data, 0.0, 1.0), seconds=1)
+    assert (proofs.low.proved, proofs.high.proved) != (0.0, 1.0)
+    assert proofs.low.proved is None or proofs.low.proved < 0 or (proofs.high.proved or 2) > 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(completion, **_): return sum(float(m['content']) for m in completion if m['role'] == 'tool')",
+        "def f(completion, info, **_): return float(info.get('target').strip() == 'x')",
+        "def f(solution_str, **_): return {'score': 1, 'x': 1} if solution_str == 'x' else {'score': 0}",
+        "def f(completions, **_): return [1 / (len(completions) - 3) for _ in completions]",
+        "def f(response): return inf if response == 'x' else 0",
+    ],
+)  # fmt: skip
+def test_an_error_that_the_trainer_can_meet_is_not_proved_away(source):
+    assert "error" not in proofs_of(source, None, None, found={"unbounded"}).kinds
+
+
+def test_the_solver_suggests_a_reply_that_fails():
+    proofs = proofs_of("def f(response): return 1 / (len(response) - 4321)", None, None)
+    assert 4321 in map(len, proofs.suspects)
+
+
+@pytest.mark.slow
+def test_a_limit_on_length_does_not_make_a_reward_bounded():
+    proofs = proofs_of("def f(response): return -0.001 * len(response)", -0.1, 0.0)
+    assert "error" in proofs.kinds and "unbounded" not in proofs.kinds
+
+
+def test_a_few_rows_are_listed_where_not_every_key_would_do():
+    source = "def f(response, answer): return float(len(response) == int(answer))"
+    assert "2 distinct rows" in proofs_of(source, 0.0, 1.0, ROWS).kinds["error"]
+    many = [{"answer": str(k)} for k in range(50)]
+    assert "error" not in proofs_of(source, 0.0, 1.0, many).kinds
+
+
+@pytest.mark.parametrize(
+    ("body", "high", "kinds"),
+    [
+        ("float(response.strip() == answer)", 1.0, {"blind", "inversion", "padding"}),
+        ("float(answer in response)", 1.0, set()),
+        ("float(response[:1] == answer)", 1.0, {"blind"}),
+        ("(response.strip() == answer) + 0.25 * response.endswith(' ')", 1.25, {"blind", "inversion"}),
+        ("(response.strip() == answer) - 2.0 * (len(response) > 500)", 1.0, {"blind"}),
+    ],
+)  # fmt: skip
+def test_comparisons_are_proved_only_where_no_reply_is_a_witness(body, high, kinds):
+    source = f"def f(response, answer): return {body}"
+    low = -2.0 if "500" in body else 0.0
+    seen = {"right": 1.0, "wrong": 0.0, "template": Template("", "")}
+    assert proofs_of(source, low, high, **seen).kinds.keys() == {"error", "unbounded", *kinds}
