@@ -1,5 +1,7 @@
 """What `check` calls proved. The search is left out, so nothing but the prover says no."""
 
+# ruff: noqa: E501 - rewards are written one to a line
+
 import pytest
 
 from rewardspec.check.proofs.claims import Template

@@ -1,5 +1,7 @@
 """Each trainer's way of calling a reward, and of reading what it returns."""
 
+# ruff: noqa: E501 - rewards are written one to a line
+
 import json
 import math
 

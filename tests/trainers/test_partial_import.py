@@ -1,5 +1,7 @@
 """A reward is loaded without the rest of its script or package."""
 
+# ruff: noqa: E501 - rewards are written one to a line
+
 import sys
 from pathlib import Path
 
@@ -103,6 +105,16 @@ def test_an_installed_package_that_imports_what_is_absent(files, tmp_path):
 )  # fmt: skip
 def test_whatever_sets_a_needed_value_is_run(loaded, source):
     assert paid(loaded(source)) == 3
+
+
+def test_a_package_that_exports_names_as_its_modules_are_named(files):
+    files("kit/__init__.py", "from kit.Leaf import Base, Leaf\nfrom kit.more import *")
+    files("kit/Base.py", "class Base: pay = 1")
+    files("kit/Leaf.py", "from kit.Base import Base\nclass Leaf(Base): pass")
+    files("kit/more.py", "from kit.most import *")
+    files("kit/most.py", "BONUS = 2")
+    files("r.py", "from kit import *\ndef f(response): return Leaf.pay + BONUS")
+    assert paid(load_rubric(["r.py:f"])) == 3
 
 
 def test_a_change_that_is_not_run_is_told(loaded):

@@ -188,7 +188,8 @@ class PartialModule(ModuleType):
             if name in bound or ("*" in bound and not name.startswith("_")):
                 progress.provide([name])
             elif name == "__all__":  # `import *`: each name is then asked for
-                return [each for each in bound if not each.startswith(("_", "*"))]
+                progress.provide(["*"])
+                return [each for each in {*bound, *names} if not each.startswith(("_", "*"))]
         if name in names:
             return names[name]
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
@@ -196,9 +197,9 @@ class PartialModule(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         progress = vars(self).get("__progress__")
         if progress and name in progress.body.binders:
-            progress.provide([name])
-            if getattr(value, "__name__", None) == f"{self.__name__}.{name}" and name in vars(self):
+            if isinstance(value, ModuleType) and value.__name__ == f"{self.__name__}.{name}":
                 return  # `from .grade import grade` hides the submodule that the importer now adds
+            progress.provide([name])
         super().__setattr__(name, value)
 
 
@@ -213,7 +214,15 @@ class _Loader(SourceFileLoader):
 class _Finder(MetaPathFinder):
     """Makes partial what a partial module imports from its own package or from the user's files."""
 
-    loading = 0
+    def __init__(self) -> None:
+        self.loading = 0
+        self.folders: set[Path] = set()
+        """Where the user's project lies. A library elsewhere, or with metadata, is imported whole."""
+
+    def _is_the_projects(self, file: Path) -> bool:
+        entry = file.parents[file.name == "__init__.py"]
+        near = any(file.is_relative_to(folder) for folder in self.folders)
+        return near and is_users(str(file)) and not any(entry.glob("*.dist-info"))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -224,7 +233,9 @@ class _Finder(MetaPathFinder):
         spec = PathFinder.find_spec(name, path)
         if not (spec and spec.origin and spec.origin.endswith(".py")):
             return None
-        if not inside and (name.startswith("rewardspec") or not is_users(spec.origin)):
+        if not inside and (
+            name.startswith("rewardspec") or not self._is_the_projects(Path(spec.origin).resolve())
+        ):
             return None
         spec.loader = _Loader(name, spec.origin)
         return spec
@@ -264,6 +275,7 @@ def load(file: Path, whole: bool = False) -> ModuleType:
         hides = any(each.stem in sys.stdlib_module_names for each in root.glob("*.py"))
         sys.path[:] = [entry for entry in sys.path if entry != str(root)]
         sys.path.insert(len(sys.path) if hides else 0, str(root))
+    _FINDER.folders |= {root, Path.cwd()}
     if not whole and _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
     try:

@@ -30,6 +30,7 @@ _OVERRUN = 1.2
 _SHORT = 100_000
 """Characters: a tenth of the longest text that a proof covers."""
 _OUT_OF_TIME = ("the function is too long", "it did not return")
+Limits = tuple[float, float]
 SAFETY = ("never_raises", "never_nan", "never_none")
 
 
@@ -107,8 +108,10 @@ class _Prover:
         self.proofs.row = reward.first_row()
         self.names: dict[str, Any] = {"REWARD": reward, "__name__": "claims"}
         self._run(IMPORTS + "".join(self.proofs.definitions))
-        self.has_gaps = self.refuted = False
+        self.has_gaps = False
         """Of the last claim that was tried."""
+        self.fault: str | None = None
+        """If that was refuted: by an "error", a "none", or the "range"."""
         self.unread: Result | None = None
         """Set once the reward turns out to do what the prover has no model of."""
 
@@ -123,12 +126,14 @@ class _Prover:
         unknown = Result(Verdict.UNKNOWN, text.name, text.sentence, place)
         late = replace(unknown, reason="its time ran out", advice="raise --timeout")
         seconds = share * (self.deadline - processes.cpu_seconds())
-        self.has_gaps = self.refuted = False
+        self.has_gaps, self.fault = False, None
         if seconds < _LEAST_SECONDS:
             return late
         try:
             work = partial(self._in_child, text, seconds)
-            decision, suspects = processes.in_child(work, _OVERRUN * seconds + _LEAST_SECONDS)
+            decision, suspects, self.fault = processes.in_child(
+                work, _OVERRUN * seconds + _LEAST_SECONDS
+            )
         except processes.Died as died:
             if died.error:
                 raise died.error from None
@@ -140,8 +145,7 @@ class _Prover:
         result = replace(decision.result, place=place)
         self.proofs.suspects += suspects
         self.has_gaps = decision.has_gaps and result.verdict is Verdict.UNKNOWN
-        self.refuted = result.verdict is Verdict.REFUTED
-        if self.refuted:
+        if result.verdict is Verdict.REFUTED:
             reason = "it fails on a row or a transcript that the trainer may never pass"
             return replace(unknown, reason=reason, advice="narrow a column's type with --type")
         if result.reason and result.reason.startswith(_OUT_OF_TIME):
@@ -154,17 +158,28 @@ class _Prover:
             else result
         )
 
-    def _in_child(self, text: Text, seconds: float) -> tuple[Decision, list[str]]:
+    def _in_child(self, text: Text, seconds: float) -> tuple[Decision, list[str], str | None]:
         self._run(text.source())
         function = self.names[text.name]
         for each in self.checkers:
             returns = type_named(each.returns, "--outside")
             outside(each.function, returns=returns, same_answers=each.same_answers)(function)
         claim = claim_of(function)
-        decision, batch = decide(claim, Options(seconds, _EXAMPLES), search=False), []
-        if decision.to_repeat and text.parameters.startswith("batch"):
-            batch = raw_inputs.build(claim.checks()[0].inputs, decision.to_repeat.inputs[0])[0]
-        return decision, [reply for reply, _ in batch if isinstance(reply, str)]
+        decision = decide(claim, Options(seconds, _EXAMPLES), search=False)
+        if not (decision.to_repeat and text.parameters.startswith("batch")):
+            return decision, [], None
+        batch = raw_inputs.build(claim.checks()[0].inputs, decision.to_repeat.inputs[0])[0]
+        rollouts = [
+            (x, self.names["ROWS"][row] if isinstance(row, int) else row) for x, row in batch
+        ]
+        rewards = [
+            x
+            for term in processes.call(self.reward.rewards, seconds, rollouts).value or ()
+            for x in term
+        ]
+        is_finite = bool(rewards) and all(math.isfinite(x or 0) for x in rewards)
+        fault = "error" if not is_finite else "none" if None in rewards else "range"
+        return decision, [reply for reply, _ in batch if isinstance(reply, str)], fault
 
     def attempt(self, make: Callable[[Claims], Text], share: float = 0.6) -> tuple[Result, Claims]:
         """For rows of any value first, and then for just the rows that there are."""
@@ -173,7 +188,7 @@ class _Prover:
             result = self._decide(text, share)
             if result.verdict is Verdict.PROVED:
                 break
-            if self.refuted and text.name == "all_is_well":
+            if self.fault and text.name == "all_is_well":
                 self.scopes = self.scopes[-1:]  # some values of the types are no keys at all
         return result, scope
 
@@ -187,33 +202,46 @@ class _Prover:
         result, scope = self.attempt(make, share)
         return self.keep(make(scope), result)
 
+    def _all_at_once(self, limits: Limits | None) -> tuple[Result, Claims, Limits | None, bool]:
+        """Also gives the limits that it kept, and whether it still rules out None."""
+        none_too = not self.seen.gave_none
+        while True:
+            result, scope = self.attempt(
+                partial(Claims.all_is_well, limits=limits, none_too=none_too)
+            )
+            if none_too and self.fault == "none":
+                none_too = False
+            elif limits and (self.fault == "range" or "may be false" in (result.reason or "")):
+                limits = None
+            else:
+                return result, scope, limits, none_too
+
     def safety_and_range(self) -> None:
         seen, proofs = self.seen, self.proofs
-        known = seen.lowest is not None and seen.highest is not None
-        fixed = known and "unbounded" not in seen.found and not self.checkers
-        limits = (seen.lowest or 0.0, seen.highest or 0.0) if fixed else None
         proofs.low, proofs.high = End(seen.lowest), End(seen.highest)
-        wanted = [Claims.never_raises, Claims.never_nan]
-        wanted += [] if seen.gave_none else [Claims.never_none]
-        wanted = [make for make in wanted if make.__name__ not in seen.found]
-        result = None
-        for tried in dict.fromkeys([limits, None]) if "error" not in seen.found else ():
-            result, scope = self.attempt(lambda x: x.all_is_well(tried, not seen.gave_none))  # noqa: B023
-            if result.verdict is Verdict.PROVED and tried:
-                self._keep_range(scope.bounded(*tried), result, tried, tight=True)
-            if not (self.refuted or "may be false" in (result.reason or "")):
-                break
-        self.unread = result if self.has_gaps else None
-        is_settled = result and (result.verdict is Verdict.PROVED or self.has_gaps)
-        if limits and not is_settled:
-            ranged, ranged_scope = self.attempt(lambda x: x.bounded(*limits))
-            self.unread = ranged if self.has_gaps else None
-            if ranged.verdict is Verdict.PROVED:
-                self._keep_range(ranged_scope.bounded(*limits), ranged, limits, tight=True)
-        for make in wanted:
-            if result and (is_settled or make is Claims.never_raises):
+        limits = None
+        if seen.lowest is not None and seen.highest is not None and not self.checkers:
+            limits = None if "unbounded" in seen.found else (seen.lowest, seen.highest)
+        left = [x for x in (Claims.never_raises, Claims.never_nan) if x.__name__ not in seen.found]
+        if "error" not in seen.found:
+            result, scope, limits, none_too = self._all_at_once(limits)
+            is_proved = result.verdict is Verdict.PROVED
+            self.unread = result if self.has_gaps else None
+            if is_proved and limits:
+                self._keep_range(scope.bounded(*limits), result, limits, tight=True)
+            if is_proved and none_too:
+                self.keep(scope.never_none(), result)
+            settled = left if is_proved or self.unread else left[:1]
+            for make in settled:
                 self.keep(make(scope), result)
-            elif self.unread:
+            left = left[len(settled) :]
+        if limits and not self.unread and "bounded" not in proofs.texts:
+            result, scope = self.attempt(partial(Claims.bounded, low=limits[0], high=limits[1]))
+            self.unread = result if self.has_gaps else None
+            if result.verdict is Verdict.PROVED:
+                self._keep_range(scope.bounded(*limits), result, limits, tight=True)
+        for make in left:
+            if self.unread:
                 self.keep(make(self.scopes[0]), self.unread)
             else:
                 self.holds(make, 0.4)
@@ -221,9 +249,7 @@ class _Prover:
             scope_of = proofs.texts["never_raises"].sentence.partition("reply")[2]
             proofs.kinds["error"] = f"No reply makes it raise, or return NaN or infinity{scope_of}"
 
-    def _keep_range(
-        self, text: Text, result: Result, ends: tuple[float, float], tight: bool
-    ) -> None:
+    def _keep_range(self, text: Text, result: Result, ends: Limits, tight: bool) -> None:
         proofs = self.proofs
         self.keep(text, result)
         proofs.low, proofs.high = (
