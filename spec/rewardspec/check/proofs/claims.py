@@ -185,7 +185,8 @@ class Claims:
             "reply: Reply",
             ("key", "other"),
             "assume(differ(key, other))",
-            f"return REWARD(reply, {{key}}) < {bar!r} or REWARD(reply, {{other}}) < {bar!r}",
+            "first, second = REWARD(reply, {key}), REWARD(reply, {other})",
+            f"return first is None or second is None or first < {bar!r} or second < {bar!r}",
         )
 
     def credit_outranks(self) -> Text:
