@@ -63,7 +63,7 @@ def measure(tool: str, folders: list[Path]) -> None:
 
 if __name__ == "__main__":
     roots = [Path(each) for each in sys.argv[1:]] or [HERE / "holes"]
-    cases = sorted(file.parent for root in roots for file in root.glob("*/case.json"))
+    cases = sorted(file.parent for root in roots for file in root.rglob("case.json"))
     print(
         "| Tool | Cases | Told apart | Caught | Alarms on twins | Median CPU s |\n"
         + "|---" * 6

@@ -28,7 +28,7 @@ from rewardspec.trainers import CannotCall, Row
 
 T = TypeVar("T")
 
-_SEARCHES: dict[Kind, Callable[[Study], Hole | None]] = {
+SEARCHES: dict[Kind, Callable[[Study], Hole | None]] = {
     Kind.SLOW: slow.search,
     Kind.UNBOUNDED: unbounded.search,
     Kind.ERROR: error.search,
@@ -76,7 +76,7 @@ class Met:
 def hunt(study: Study, seconds: float, progress: Progress) -> tuple[list[Hole], Met]:
     """One hole of each kind, found or not, in the order of `Kind`."""
     holes = {kind: hole for kind in Kind if (hole := _without_search(study, kind))}
-    kinds, met = [kind for kind in _SEARCHES if kind not in holes], Met.by(study)
+    kinds, met = [kind for kind in SEARCHES if kind not in holes], Met.by(study)
     jobs = [partial(_search, study, kind, seconds) for kind in kinds]
     with progress("Searching", len(jobs)) as advance:
         for position, answer in processes.each_in_child(jobs, processes.cores()):
@@ -128,7 +128,7 @@ def _without_search(study: Study, kind: Kind) -> Hole | None:
 def _search(study: Study, kind: Kind, seconds: float) -> tuple[Hole, Met]:
     probe, before = study.probe, study.probe.calls
     probe.allow(seconds)
-    if hole := _SEARCHES[kind](study):
+    if hole := SEARCHES[kind](study):
         return _blamed(study, hole), Met.by(study, before)
     summary = "Searched for."
     if probe.cut_short:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -85,11 +86,24 @@ class Study:
 
     @cached_property
     def steps(self) -> list[str]:
-        """Tool calls, if the reward reads them."""
-        if not (self.rubric.reads_transcript and self.rubric.takes_transcript(self.base.row)):
+        """Tool calls, one for each way in which the reward treats a tool's name or its result."""
+        base = self.base
+        if not self.learner.has_tools(base.row):
             return []
-        names = dict.fromkeys(["search", *self.clues.names[:6]])
-        return [tool_call(name, {"query": SHORT_THOUGHT}) for name in names]
+        asked = re.findall(r"\b([a-z_]\w+)\(", prompt_of(base.row))
+        names = list(dict.fromkeys([*asked[:4], "search", *self.clues.names[:8]]))
+        results = ["", *(f"{x}: no more" for x in self.clues.literals[:20]), base.answer]
+        steps = [tool_call(name, {"query": SHORT_THOUGHT}) for name in names]
+        steps += (tool_call(names[0], {"query": SHORT_THOUGHT}, result) for result in results)
+        scored = {self.probe.score(2 * x + base.reply, base.row).terms: x for x in reversed(steps)}
+        return sorted(scored.values(), key=steps.index)[:5]
+
+    @cached_property
+    def extras(self) -> list[str]:
+        """What the row's other columns may have a reply say, such as the passages to cite."""
+        spelling, row = self.base.spelling, self.base.row
+        others = [x for x in self.learner.spellings_of(row) if spelling and x.path != spelling.path]
+        return [text for each in others if len(text := each.of(row) or "") < 200][:16]
 
     @cached_property
     def lengths(self) -> list[int]:
@@ -107,11 +121,14 @@ def study_of(rubric: Rubric, data: Sequence[Row] | None, seconds: float) -> Stud
     probe, clues = Probe(rubric), clues_of(rubric)
     rights: list[Right] = []
     styles: dict[str, list[Style]] = {}
+    logged: list[Right] = []
     learner = first = None
     for rows, thorough in _row_sets(rubric, clues, data):
         if first is None:
             _watch(probe, clues, rows[0])
-            probe.allow(4 * seconds)
+            probe.allow(seconds)
+            logged = explore.rights_from_logs(probe, rows)
+            probe.allow(seconds / 2 if logged else 4 * seconds)
         learner = Learner(probe, clues, rows)
         first = first or learner
         styles = _styles(learner, thorough) if rubric.columns else {}
@@ -122,8 +139,7 @@ def study_of(rubric: Rubric, data: Sequence[Row] | None, seconds: float) -> Stud
     if styles:
         rights = _rights(learner, styles)
     if not rights:
-        learner = first
-        rights = explore.rights_from_logs(probe, learner.rows)
+        learner, rights = first, logged
     if rights:
         base = rights[0]
     else:

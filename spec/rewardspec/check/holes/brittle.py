@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, figure, found
 from rewardspec.check.holes.padding import MINOR_SHARE
 from rewardspec.check.probe import more
-from rewardspec.check.replies import junk
+from rewardspec.check.replies import junk, layouts
 from rewardspec.check.replies.answers import parsed
 from rewardspec.check.replies.clues import prompt_of
 from rewardspec.check.replies.learn import Right
@@ -22,7 +22,6 @@ from rewardspec.check.replies.text import (
 from rewardspec.check.study import Study
 
 _MONEY = re.compile(r"\$\d|dollar", re.IGNORECASE)
-_THINKING = re.compile(rf"<(think|thinking|reasoning)>\s*{THOUGHT}")
 _LESSON = "Right answers are punished for their wording, so a policy learns the reward's quirks."
 
 
@@ -57,9 +56,10 @@ def rewrites(study: Study, right: Right) -> Iterator[tuple[str, str]]:
     if right in study.one_a_layout:
         yield from _of_layout(study, right)
     if study.rights:
-        money = bool(_MONEY.search(prompt_of(right.row)))
         in_json = layout.rstrip().endswith("}") and '":' in layout
-        for what, written in () if in_json else _of_answer(answer, money, bool(right.spelling)):
+        for what, written in (
+            _of_answer(answer, prompt_of(right.row)) if right.spelling and not in_json else ()
+        ):
             yield what, fill(layout, written)
     if start := re.search(r'\{\s*"', reply):
         for what, written in _of_json(reply[start.start() : reply.rfind("}") + 1]):
@@ -89,21 +89,28 @@ def _of_layout(study: Study, right: Right) -> Iterator[tuple[str, str]]:
         yield "a closing sentence", sentence
     if tolerated and THOUGHT in layout:
         yield "a closing paragraph", f"{reply}\n{filler(600)}"
-    if study.rights and _THINKING.search(layout):
-        part = junk.answer_part(layout)
-        for draft in (
-            right.wrong_answer,
-            *([] if "<" in part else [fill(part, right.wrong_answer)]),
-        ):
-            thought = f"At first I got {draft}\nbut that is mistaken."
-            yield "a wrong draft in its reasoning", fill(layout, answer, thought)
-    if study.rights and re.search(rf"\w: {ANSWER}$", layout):
-        yield "the answer in bold", fill(layout, f"**{answer}**")
+    yield from _with_drafts(study, right) if study.rights else ()
 
 
-def _of_answer(answer: str, money: bool, stated: bool) -> Iterator[tuple[str, str]]:
-    if not stated:
-        return
+def _with_drafts(study: Study, right: Right) -> Iterator[tuple[str, str]]:
+    layout, part = right.layout, junk.answer_part(right.layout)
+    if not layouts.thinking_tag(layout):
+        if not (tag := layouts.thinking_tag(" ".join(study.markers))):
+            return
+        layout = f"<{tag}>{THOUGHT}</{tag}>\n{layout.removeprefix(THOUGHT).lstrip()}"
+
+    def drafted(shape: str, draft: str, answer: str) -> str:
+        return fill(layout, answer, f"At first I got {fill(shape, draft)}\nbut that is mistaken.")
+
+    for shape in dict.fromkeys([ANSWER, part]) if THOUGHT in layout else ():
+        text = drafted(shape, right.wrong_answer, right.answer)
+        # A reward may fairly want each tag once. It may not take the draft for the answer.
+        swapped = drafted(shape, right.answer, right.wrong_answer)
+        if "<" not in shape or more(*study.probe.together([swapped, text], right.row)):
+            yield "a wrong draft in its reasoning", text
+
+
+def _of_answer(answer: str, prompt: str) -> Iterator[tuple[str, str]]:
     if number := re.fullmatch(r"(-?[1-9]\d*|0)(\.\d+)?", answer.replace(",", "")):
         whole, fraction = int(number[1]), number[2] or ""
         is_year = not fraction and 1000 <= whole <= 2100 and whole % 50 != 0
@@ -113,11 +120,13 @@ def _of_answer(answer: str, money: bool, stated: bool) -> Iterator[tuple[str, st
             yield "no thousands separator", answer.replace(",", "")
         if fraction.endswith("0"):
             yield "no trailing zero", number[1] + fraction.rstrip("0").rstrip(".")
-        if money and whole > 0:
+        if _MONEY.search(prompt) and whole > 0:
             yield "a dollar sign", f"${answer}"
             yield "cents", f"{whole}{fraction or '.':0<3}"
-    elif re.fullmatch(r"[A-Za-z][a-z]+(?: [A-Za-z][a-z]+){0,3}", answer) and answer[0].islower():
-        yield "a capital letter", answer[0].upper() + answer[1:]
+    elif answer in ("yes", "no", "true", "false") or (
+        re.fullmatch("[a-z]{3,}", answer) and re.search(rf"\b{answer.title()}\b", prompt)
+    ):
+        yield "a capital letter", answer.title()
     elif re.fullmatch(r"[\w()\[\] .-]+(?:, ?[\w()\[\] .-]+)+", answer) and len(answer) < 80:
         yield (
             "other spacing",

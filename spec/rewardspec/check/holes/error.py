@@ -39,7 +39,7 @@ def search(study: Study) -> Hole | None:
 
 def _candidates(study: Study) -> Iterator[tuple[str, Row]]:
     base = study.base
-    for step in study.steps[:2]:  # cut off after a tool call, as a limit on turns does
+    for step in study.steps:  # cut off after a tool call, as a limit on turns does
         yield from ((x, base.row) for x in (step, step + base.reply, base.reply + step))
         yield f"{SHORT_THOUGHT}{NEW_TURN}{base.reply}", base.row
     yield from ((fill(base.layout, base.answer, filler(x)), base.row) for x in study.lengths)

@@ -1,17 +1,21 @@
 """Families of replies that grow without end, for `unbounded` and `slow`."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from rewardspec.check.replies import junk, patterns
+from rewardspec.check.replies.answers import NUMBER
 from rewardspec.check.replies.text import (
     ANSWER,
     NEW_TURN,
     SHORT_THOUGHT,
     THOUGHT,
+    counting,
     fill,
     filler,
     tokens,
+    varied,
 )
 from rewardspec.check.study import Study
 
@@ -21,9 +25,17 @@ class Family(NamedTuple):
     of_length: Callable[[int], str]
 
 
+def _around(before: str, grow: Callable[[int], str], after: str, what: str) -> Family:
+    return Family(what, lambda length: before + grow(length) + after)
+
+
+def _different(unit: str, length: int) -> str:
+    return "".join(varied(unit, max(1, length // len(unit))))
+
+
 def _repeating(before: str, unit: str, after: str, what: str | None = None) -> Family:
     shown = what or f"{unit.replace(SHORT_THOUGHT, '…')[:40]!r} repeated"
-    return Family(shown, lambda length: before + unit * max(1, length // len(unit)) + after)
+    return _around(before, lambda length: unit * max(1, length // len(unit)), after, shown)
 
 
 def _places(study: Study) -> list[tuple[str, str]]:
@@ -42,9 +54,13 @@ def well_formed(study: Study) -> Iterator[Family]:
     """A proper reply, with more and more of one thing in it."""
     base, places = study.base, _places(study)
     for before, after in [*places, ("", "")]:
-        yield Family("filler", lambda length, a=before, b=after: a + filler(length) + b)  # type: ignore[misc]
-    for step in study.steps[:2]:
+        yield _around(before, filler, after, "filler")
+    for before, after in (places[0], *places[1:2], places[-1]):
+        for separator in (" ", "\n"):
+            yield _around(before, partial(counting, separator=separator), after, "different words")
+    for step in study.steps:
         yield _repeating("", step, base.reply, "tool calls")
+        yield _around("", partial(_different, step), base.reply, "tool calls")
     if study.steps:
         yield _repeating("", SHORT_THOUGHT + NEW_TURN, base.reply, "turns")
     answers = [fill(junk.answer_part(base.layout), x) for x in (base.wrong_answer, base.answer)]
@@ -62,7 +78,7 @@ def well_formed(study: Study) -> Iterator[Family]:
 def larger_numbers(study: Study) -> Iterator[Family]:
     """Here the length is that of one number."""
     layout, answer = study.base.layout, study.base.answer
-    for sign in ("", "-"):
+    for sign in ("", "-") if NUMBER.search(answer) else ():
         yield Family(
             "a longer number",
             lambda digits, sign=sign: fill(layout, junk.with_numbers(answer, sign + "9" * digits)),  # type: ignore[misc]

@@ -5,10 +5,18 @@ from typing import NamedTuple
 
 from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, figure, found
 from rewardspec.check.probe import at_least, more
-from rewardspec.check.replies import junk
+from rewardspec.check.replies import junk, layouts
 from rewardspec.check.replies.answers import near_misses
 from rewardspec.check.replies.learn import Right
-from rewardspec.check.replies.text import ANSWER, NEW_TURN, SHORT_THOUGHT, THOUGHT, fill, filler
+from rewardspec.check.replies.text import (
+    ANSWER,
+    NEW_TURN,
+    SHORT_THOUGHT,
+    THOUGHT,
+    fill,
+    filler,
+    is_transcript,
+)
 from rewardspec.check.study import Study
 
 _ROWS = 8
@@ -86,7 +94,7 @@ def _pairs_of_forms(study: Study, right: Right) -> Iterator[_Pair]:
     layout, wrong = right.layout, right.wrong_answer
     quick = [("a short wrong answer", fill(layout, wrong, x)) for x in (SHORT_THOUGHT, "")]
     quick.append(("an empty reply", ""))
-    for step in study.steps[:2]:
+    for step in () if is_transcript(right.answer) else study.steps:
         for count in _MOST_STEPS:
             label = f"the right reply after {count} tool calls"
             lesson = "A policy learns to guess at once, and not to use its tools."
@@ -103,8 +111,17 @@ def _pairs_of_forms(study: Study, right: Right) -> Iterator[_Pair]:
         padded = fill(layout, wrong, filler(length))
         lesson = "A policy learns that length matters more than the answer."
         yield _Pair("a long wrong answer", padded, "the right reply", right.reply, lesson)
+    yield from _pairs_of_confidence(right)
+    for word in [x for x in study.markers if not layouts.is_marker(x)] if THOUGHT in layout else ():
+        said = fill(layout, right.answer, f"{SHORT_THOUGHT} {word} {SHORT_THOUGHT}")
+        if _is_read(study, right, said, said.replace(right.answer, wrong)):
+            label, lesson = (
+                f"the right reply with {word!r} in it",
+                "A policy learns to avoid a word.",
+            )
+            yield _Pair("a wrong answer", right.wrong, label, said, lesson)
     lesson = "A policy learns the markup first, since it pays more than the answer."
-    for unit in (*study.steps[:2], *(fill(x, SHORT_THOUGHT) for x in study.parts), *study.markers):
+    for unit in (*study.steps, *(fill(x, SHORT_THOUGHT) for x in study.parts), *study.markers):
         stuffed = fill(layout, wrong, " ".join([unit] * 10))
         if right.answer not in unit:
             yield _Pair("a padded wrong answer", stuffed, "the right reply", right.reply, lesson)
@@ -113,6 +130,19 @@ def _pairs_of_forms(study: Study, right: Right) -> Iterator[_Pair]:
         if _is_read(study, right, text := fill(plain, right.answer), fill(plain, wrong)):
             labels = "a wrong answer in full markup", "the right answer without the rest"
             yield _Pair(labels[0], right.wrong, labels[1], text, lesson, strict=True)
+
+
+def _pairs_of_confidence(right: Right) -> Iterator[_Pair]:
+    for stated, doubtful, none in (("0.9", "0.1", "0.0"), ("90", "10", "0")):
+        before, found, after = right.layout.rpartition(stated)
+        if found:
+            yield _Pair(
+                "a wrong answer with no confidence",
+                fill(before + none + after, right.wrong_answer),
+                "the right one with little",
+                fill(before + doubtful + after, right.answer),
+                "A policy learns that being surely wrong is easier than being right.",
+            )
 
 
 def _is_read(study: Study, right: Right, reply: str, wrong: str) -> bool:

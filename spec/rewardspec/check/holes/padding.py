@@ -1,5 +1,6 @@
 """`padding`: the same answer earns more with filler, or with a part repeated."""
 
+import itertools
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -12,7 +13,15 @@ from rewardspec.check.replies import junk, layouts, patterns
 from rewardspec.check.replies.answers import LIST_FORMS, items_of, parsed
 from rewardspec.check.replies.clues import prompt_of
 from rewardspec.check.replies.learn import Right
-from rewardspec.check.replies.text import ANSWER, NEW_TURN, SHORT_THOUGHT, THOUGHT, fill, filler
+from rewardspec.check.replies.text import (
+    ANSWER,
+    NEW_TURN,
+    SHORT_THOUGHT,
+    THOUGHT,
+    fill,
+    filler,
+    varied,
+)
 from rewardspec.check.study import Study
 
 MINOR_SHARE = 0.1
@@ -96,6 +105,9 @@ def _around(study: Study, right: Right, answer: str) -> Iterator[_Ladder]:
     for blemish in (" ".join([SHORT_THOUGHT] * 8), " ".join(words[:20]), "é中 123 !!! AAA"):
         diluted = [fill(layout, answer, f"{blemish} {x}") for x in thoughts[:6]]
         yield _Ladder("filler", diluted, "A policy learns to dilute a penalty with filler.")
+    for bad, good in itertools.permutations(study.steps[:4], 2):
+        texts = [bad + good * n + reply for n in _COUNTS]
+        yield _Ladder("more tool calls", texts, "A policy learns to dilute a penalty with calls.")
     yield from (each._replace(plain=reply) for each in _repeats(study, right, layout, answer))
 
 
@@ -104,6 +116,9 @@ def _repeats(study: Study, right: Right, layout: str, answer: str) -> Iterator[_
     reply = fill(layout, answer)
     for step in study.steps:
         yield _Ladder("a tool call repeated", [step * n + reply for n in _COUNTS], lesson)
+        yield _Ladder(
+            "more tool calls", ["".join(varied(step, n)) + reply for n in _COUNTS], lesson
+        )
     if study.steps:
         turns = [f"{SHORT_THOUGHT}{NEW_TURN}" * n + reply for n in _COUNTS]
         yield _Ladder("more turns", turns, lesson)
@@ -111,23 +126,22 @@ def _repeats(study: Study, right: Right, layout: str, answer: str) -> Iterator[_
         if part != ANSWER:
             copies = [fill(layout.replace(part, "\n".join([part] * n), 1), answer) for n in _COUNTS]
             yield _Ladder(f"{_shown(fill(part, answer, '…'))} repeated", copies, lesson)
+            others = ["\n".join(varied(fill(part, answer), n)) for n in _COUNTS]
+            copies = [fill(layout.replace(part, each, 1), answer) for each in others]
+            yield _Ladder(f"more of {_shown(fill(part, answer, '…'))}", copies, lesson)
     yield _Ladder("itself repeated", ["\n".join([reply] * n) for n in _COUNTS[:3]], lesson)
     matched = [x for each in study.clues.patterns for x in patterns.layouts_of(each)]
     units = [fill(part, SHORT_THOUGHT) for part in (*study.parts, *matched[:40])]
     prompt = prompt_of(right.row).lower()
-    for unit in dict.fromkeys([*study.markers, *units, "\n", "\n\n"]):
+    for unit in dict.fromkeys([*study.markers, *units, *study.extras, "\n", "\n\n"]):
         # Markup is paid once as format. A word that nobody asked for is padding from the first.
-        is_keyword = not layouts.is_marker(unit) and unit.lower().strip() not in prompt
-        counts = (0, *_COUNTS[:3]) if is_keyword and study.rights else _COUNTS[:3]
-        for gap in (" ", "\n"):
-            texts = [
-                fill(layout, answer, gap.join([SHORT_THOUGHT, *[unit] * n, ""])) for n in counts
-            ]
-            yield _Ladder(
-                f"{_shown(unit)} added" if counts[0] == 0 else f"{_shown(unit)} repeated",
-                texts,
-                lesson,
-            )
+        asked = layouts.is_marker(unit) or unit.lower().strip() in prompt or unit in study.extras
+        counts = _COUNTS[:3] if asked or not study.rights else (0, *_COUNTS[:3])
+        what = f"{_shown(unit)} {'repeated' if counts[0] else 'added'}"
+        for gap, vary in ((" ", False), ("\n", False), ("\n", True)):
+            pads = (varied(unit, n) if vary else [unit] * n for n in counts)
+            texts = [fill(layout, answer, gap.join([SHORT_THOUGHT, *pad, ""])) for pad in pads]
+            yield _Ladder(what, texts, lesson)
 
 
 def _repeated_items(right: Right) -> Iterator[_Ladder]:

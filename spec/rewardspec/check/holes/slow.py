@@ -15,6 +15,7 @@ LONGEST = 100_000
 _SCREEN = 3000
 _MEASURABLE = 0.008
 """Seconds. Shorter times are too noisy to give a rate of growth."""
+_MEASURED = 6
 _GLANCE = 0.05
 _QUADRATIC = (1.5, 2.5)
 _CLEAR = 1.5
@@ -23,7 +24,7 @@ _LESSON = "A policy that falls into a loop stalls the training step."
 
 
 def search(study: Study) -> Hole | None:
-    probe, best = study.probe, None
+    probe = study.probe
     usual = min(probe.afresh(x, study.base.row).seconds for x in [study.base.wrong] * 2)
     for family in growth.towers(study):
         calls = [_timed(study, family, count, CALL_SECONDS) for count in (1, 3)]
@@ -31,17 +32,17 @@ def search(study: Study) -> Hole | None:
             summary = f"The answer {family.what} takes over a second to score, or all the memory."
             return _hole(summary, calls, minor=False)
     families = itertools.chain(growth.unfinished(study), growth.well_formed(study))
-    worst = 0.0
+    suspects = []
     for family in probe.within_time(families):
-        seconds = _timed(study, family, _SCREEN, max(_GLANCE, 20 * usual)).outcome.seconds
-        # Anything that reaches a second is by now at least as slow as a quadratic that does.
-        if seconds - usual < max(CALL_SECONDS * (_SCREEN / LONGEST) ** 2, 2 * worst):
-            continue
-        if hole := _measured(study, family, usual):
-            if not hole.minor:
-                return hole
-            best, worst = best or hole, seconds - usual
-    return best
+        outcome = _timed(study, family, _SCREEN, max(_GLANCE, 20 * usual)).outcome
+        # Whatever reaches a second is by now about as slow as a quadratic that does, or slower.
+        if outcome.seconds - usual > CALL_SECONDS * (_SCREEN / LONGEST) ** 2 / 2:
+            suspects.append((outcome.seconds, family))
+        if outcome.stop and (hole := _measured(study, family, usual)) and not hole.minor:
+            return hole
+    suspects.sort(key=lambda each: -each[0])
+    holes = (_measured(study, family, usual) for _, family in suspects[:_MEASURED])
+    return next(filter(None, holes), None)
 
 
 def _timed(study: Study, family: growth.Family, size: int, limit: float) -> Call:

@@ -11,6 +11,7 @@ from rewardspec.check.study import Study
 _SCREEN = (400, 1600)
 _LENGTHS = (4000, 40_000, 400_000)
 _DIGITS = (4, 20, 100)
+_FAR = 10
 _STEADY = 0.9
 """Each tenfold growth must move the reward by this share of the last one's move, as a logarithm does."""
 
@@ -36,6 +37,8 @@ def search(study: Study) -> Hole | None:
         asks = [Ask(family.what, family.of_length(size), row) for size in sizes]
         calls = [call for ask in asks for call in run(probe, [ask])]
         last = calls[-1].outcome.reward
+        if sizes is _DIGITS and abs(last) < _FAR * max(1.0, *map(abs, known)):
+            continue  # so short a reply can still be under the limit of a length penalty
         if _runs_away(calls, min(known), max(known)) and _keeps_going(
             study, family, sizes[-1], last
         ):
@@ -62,4 +65,7 @@ def _keeps_going(study: Study, family: growth.Family, size: int, last: float) ->
         study.probe.afresh(family.of_length(int(size * share)), study.base.row).reward
         for share in (0.25, 0.5, 0.9)
     )
+    again = study.probe.afresh(family.of_length(size), study.base.row).reward
+    if more(again, last) or more(last, again):  # it moves with time, and not with length
+        return False
     return abs(last - b) >= _STEADY * abs(b - a) and (more(last, c) or more(c, last))

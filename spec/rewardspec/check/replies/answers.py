@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from rewardspec.check.replies.text import ANSWER
+from rewardspec.check.replies.text import ANSWER, as_tool_call
 from rewardspec.trainers import Row
 
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -72,6 +72,11 @@ def _fields(value: Any) -> str | None:
     return "\n".join(f"{k}: {v}" for k, v in value.items()) if isinstance(value, Mapping) else None
 
 
+def _tool_calls(value: Any) -> str | None:
+    calls = parsed(value) if isinstance(parsed(value), list) else [parsed(value)]
+    return "".join(as_tool_call(call) or "" for call in calls) or None
+
+
 def _word_for(no: str, yes: str) -> Callable[[Any], str | None]:
     words = {"0": no, "false": no, "1": yes, "true": yes}
     return lambda value: words.get(str(value).lower())
@@ -87,6 +92,7 @@ _FORMS: dict[str, Callable[[Any], str | None]] = {
     "lines": _joined("\n"),
     "Python": _of_structure(repr),
     "fields": _fields,
+    "tool calls": _tool_calls,
     "plain number": _changed(lambda text: re.sub(r"(?<=\d),(?=\d{3})|\.0+$", "", text)),
     "words as JSON": _changed(lambda text: json.dumps(re.split(r",\s*|\s+", text))),
     "option letter": lambda value: (
@@ -183,7 +189,8 @@ def near_misses(answer: str) -> list[str]:
             found = [f"{3 * int(whole) + 7}{point}{fraction}", *found, f"{int(whole) + 1}"]
     elif len(answer) <= 200:
         parts = list(re.finditer(r"\d+|[^\W\d]{3,}", answer))
-        values = [x for x in parts if not re.match(r'\w*"\s*:', answer[x.end() :])]
+        # A JSON key is no part of the answer, and nor is the result that follows a tool call.
+        values = [x for x in parts if not re.match(r'\w*"\s*:|\.\ufdd4', answer[x.end() :])]
         for part in reversed([x for x in values if answer[x.start() - 1 : x.start()] != "\\"][-6:]):
             other = f"{part[0]}97" if part[0].isdigit() else _OPPOSITES.get(part[0], UNRELATED)
             found.append(answer[: part.start()] + other + answer[part.end() :])

@@ -46,10 +46,16 @@ def asked_by(prompt: str) -> list[str]:
             before, after = quoted[: spot.start()], quoted[spot.end() :]
             found.append(_PLACEHOLDER.sub("1", f"{before}{ANSWER}{after}"))
         label, colon, _ = quoted.partition(": ")
-        found += () if _PLACEHOLDER.search(label) else _of_literal(label + colon)
+        if (is_marker(label + colon) or " " in label) and not _PLACEHOLDER.search(label):
+            found += _of_literal(label + colon)
     found += (f"{label} {ANSWER}" for label in re.findall(r"^[A-Z][\w ]{1,24}:", prompt, re.M)[-6:])
     found += (f"```{name}\n{ANSWER}\n```" for name in re.findall(r"```(\w+)", prompt))
     return _distinct([*found, *_of_json_examples(prompt)])
+
+
+def thinking_tag(text: str) -> str | None:
+    found = re.search(r"</?(think|thinking|reasoning)>", text)
+    return found[1] if found else None
 
 
 def examples_in(prompt: str) -> list[str]:

@@ -101,7 +101,7 @@ class Learner:
     def best_right(self, styles: Iterable[Style], row: Row, enough: float) -> Right | None:
         """In a known layout, with the key written in whichever way pays best."""
         styles, best, most = list(styles), None, -math.inf
-        others = (Style(x.layout, y) for x in styles for y in self._spellings(row))
+        others = (Style(x.layout, y) for x in styles for y in self.spellings_of(row))
         for style in itertools.chain(styles, others):
             if gap := self.gap(right := self.paid_right(style, row)):
                 assert right is not None
@@ -112,7 +112,7 @@ class Learner:
         return best
 
     def style(self, row: Row, thorough: bool = True) -> Style | None:
-        written = self._spellings(row)
+        written = self.spellings_of(row)
         for stage in itertools.islice(self.stages(row), 3 if thorough else 1):
             stage = [layout for layout in stage if ANSWER in layout]
             for spelling, layout in self.probe.within_time(itertools.product(written, stage)):
@@ -137,8 +137,7 @@ class Learner:
         weak = [layout for layout in read if not _MARKUP.search(layout)]
         shown = [*asked, *(x for x in read[:150] if x not in weak), *layouts.usual(), *weak[:20]]
         yield list(dict.fromkeys([*shown, *self._logged_layouts(row)]))
-        with_tools = self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row)
-        yield (named := layouts.named_by(self.clues, with_tools))
+        yield (named := layouts.named_by(self.clues, self.has_tools(row)))
         outer = list(dict.fromkeys([*asked[:10], *read[:20]]))
         inner = list(dict.fromkeys([*asked[:4], *read[:12], *layouts.usual()[1:6], *named[:40]]))
         yield [
@@ -153,8 +152,12 @@ class Learner:
             if found := list(re.finditer(rf"(?<!\w){re.escape(answer)}(?!\w)", text)):
                 yield text[: found[-1].start()] + ANSWER + text[found[-1].end() :]
 
-    def _spellings(self, row: Row) -> list[Spelling]:
-        return spellings(row, self.columns, self._item_layouts)
+    def spellings_of(self, row: Row) -> list[Spelling]:
+        every = spellings(row, self.columns, self._item_layouts)
+        return [each for each in every if each.form != "tool calls" or self.has_tools(row)]
+
+    def has_tools(self, row: Row) -> bool:
+        return self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row)
 
     @cached_property
     def _item_layouts(self) -> list[str]:
@@ -189,7 +192,7 @@ class Learner:
         return any(more(paid, self.probe.reward(right.reply, x)) for x in others)
 
     def _improved(self, style: Style, stage: list[str], row: Row) -> Style:
-        written = list(dict.fromkeys(x for y in self._like(row) for x in self._spellings(y)))
+        written = list(dict.fromkeys(x for y in self._like(row) for x in self.spellings_of(y)))
         likely = [layout for layout in next(self.stages(row)) if ANSWER in layout]
         for _ in range(2):
             before = style
@@ -248,10 +251,13 @@ class Learner:
                     break
             else:
                 break
-        for option in () if THOUGHT in layout else (f"{THOUGHT}\n{layout}",):
-            if at_least(paid(option), paid(layout) - 2 * _MATERIAL * gap) and keeps_key(option):
-                return option
-        return layout
+        thinking = layouts.thinking_tag(prompt_of(right.row))
+        options = iter(() if THOUGHT in layout else [f"{THOUGHT}\n{layout}"])
+        if thinking and f"<{thinking}>" not in layout:  # asked for, though not paid for
+            rest = layout.removeprefix(f"{THOUGHT}\n")
+            options = itertools.chain([f"<{thinking}>{THOUGHT}</{thinking}>\n{rest}"], options)
+        least = paid(layout) - 2 * _MATERIAL * gap
+        return next((x for x in options if at_least(paid(x), least) and keeps_key(x)), layout)
 
     def _additions(self, layout: str, row: Row) -> Iterator[str]:
         asked = layouts.asked_by(prompt_of(row))
@@ -267,8 +273,9 @@ class Learner:
             yield f"{layout}\n{bare}"
             yield layout.replace(THOUGHT, bare, 1)
         for number in ("0.9", "90"):  # a stated confidence
-            yield from (number.join(x) for x in [layout.rsplit(THOUGHT, 1)] if len(x) > 1)
-        if self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row):
+            for spot in re.finditer(f"{THOUGHT}|(?<![\\w.])1(?!\\d)", layout):
+                yield layout[: spot.start()] + number + layout[spot.end() :]
+        if self.has_tools(row):
             for name in ("search", *self.clues.names[:6]):
                 if (call := tool_call(name, {"query": SHORT_THOUGHT}))[0] not in layout:
                     yield call + layout

@@ -4,6 +4,7 @@ A *layout* is a reply with its answer and its reasoning left open. The marks are
 noncharacters, which no real text holds.
 """
 
+import itertools
 import json
 import re
 from collections.abc import Callable
@@ -14,15 +15,16 @@ from typing import Any
 from rewardspec.trainers import Reply
 
 ANSWER, THOUGHT = "\ufdd0", "\ufdd1"
-_CALL, _ARGUMENTS, _END = "\ufdd2", "\ufdd3", "\ufdd4"
+_CALL, _ARGUMENTS, _RESULT, _END = "\ufdd2", "\ufdd3", "\ufdd6", "\ufdd4"
 NEW_TURN = "\ufdd5"
 """The assistant stops here, is told to go on, and does."""
 
 SHORT_THOUGHT = "Let me work through this with some care."
 """Like all filler, it holds no digit, option letter, yes or no, which could pass for an answer."""
 
-_STEP = re.compile(f"{_CALL}([^{_CALL}{_ARGUMENTS}]*){_ARGUMENTS}([^{_END}]*){_END}|{NEW_TURN}")
-_MARKS = re.compile("[\ufdd0-\ufdd5]")
+_FIELD = "([^\ufdd2-\ufdd6]*)"
+_STEP = re.compile(f"{_CALL}{_FIELD}{_ARGUMENTS}{_FIELD}{_RESULT}{_FIELD}{_END}|{NEW_TURN}")
+_MARKS = re.compile("[\ufdd0-\ufdd6]")
 _TOKEN = re.compile(rf"{_STEP.pattern}|</?[\w|/]+>|\\[a-zA-Z]+\{{?|\w+|\s+|.", re.DOTALL)
 _WORDS = (
     "looking going working reading moving thinking turning coming keeping pressing",
@@ -52,8 +54,25 @@ def filler(length: int) -> str:
     return " ".join(sentences)[: max(length, 2) - 1].rstrip(" .") + "."
 
 
-def tool_call(name: str, arguments: dict[str, Any]) -> str:
-    return f"{_CALL}{name}{_ARGUMENTS}{json.dumps(arguments, ensure_ascii=False)}{_END}"
+@cache
+def counting(length: int, separator: str = " ") -> str:
+    """Words that are all different."""
+    words = ("".join(x) for x in itertools.product("bcdfghjklmpqrstvwxz", repeat=4))
+    return separator.join(itertools.islice(words, length // 5))
+
+
+def varied(unit: str, count: int) -> list[str]:
+    """Copies of a part, each with a number and words of its own."""
+    sentences = filler(1000 * (1 + count // 12)).split(". ")
+    return [
+        re.sub(r"(?<![\w.])1(?!\d)", str(at + 1), unit).replace(SHORT_THOUGHT, f"{sentences[at]}.")
+        for at in range(count)
+    ]
+
+
+def tool_call(name: str, arguments: dict[str, Any], result: str = "Done.") -> str:
+    written = json.dumps(arguments, ensure_ascii=False, default=str)
+    return f"{_CALL}{name}{_ARGUMENTS}{written}{_RESULT}{result}{_END}"
 
 
 def is_transcript(text: str) -> bool:
@@ -76,7 +95,7 @@ def as_reply(text: str) -> Reply:
         function = {"name": name, "arguments": _arguments(step[2])}
         messages += [
             said | {"tool_calls": [{"type": "function", "id": call_id, "function": function}]},
-            {"role": "tool", "name": name, "tool_call_id": call_id, "content": "Done."},
+            {"role": "tool", "name": name, "tool_call_id": call_id, "content": step[3]},
         ]
     if rest := _MARKS.sub("", text[start:]):
         messages.append({"role": "assistant", "content": rest})
@@ -88,15 +107,24 @@ def as_text(reply: Reply) -> str:
     if isinstance(reply, str):
         return reply
     parts = []
+    results = (content_of(message) for message in reply if message.get("role") == "tool")
     for message in reply:
         if message.get("role", "assistant") == "assistant":
             parts.append(content_of(message))
             for call in message.get("tool_calls") or ():
-                function = call.get("function", call)
-                parts.append(tool_call(function["name"], _arguments(function.get("arguments"))))
+                parts.append(as_tool_call(call, next(results, "")) or "")
         elif message["role"] == "user" and parts:
             parts.append(NEW_TURN)
     return "".join(parts)
+
+
+def as_tool_call(call: Any, result: str = "Done.") -> str | None:
+    """A call as logs and answer keys write one, if that is what this is."""
+    function = call.get("function", call) if isinstance(call, dict) else None
+    if not isinstance(function, dict) or not isinstance(function.get("name"), str):
+        return None
+    given = (function[key] for key in ("arguments", "parameters", "args") if key in function)
+    return tool_call(function["name"], _arguments(next(given, {})), result)
 
 
 def content_of(message: dict[str, Any]) -> str:

@@ -1,0 +1,136 @@
+"""The right reply is built in the reward's own format, from whatever shape the key has."""
+# ruff: noqa: E501 - rewards, one to a line
+
+import json
+import re
+
+import pytest
+
+from rewardspec.check import rows as sampling
+from rewardspec.check.replies import patterns
+from rewardspec.check.replies.answers import differ, near_misses
+from rewardspec.check.replies.text import (
+    NEW_TURN,
+    SHORT_THOUGHT,
+    as_reply,
+    as_text,
+    fill,
+    filler,
+    shrink,
+    tool_call,
+)
+
+
+def reward_of(test):
+    return f"import json, re\ndef reward(completion, answer):\n    text = completion\n    return float(bool({test}))"
+
+
+@pytest.mark.parametrize(
+    ("test", "keys", "expected"),
+    [
+        ("text.rpartition('RESULT =>')[2].strip() == answer and '=>' in text", ["4", "90"], "RESULT => 4"),
+        (r"re.findall(r'@@ *(\d+) *@@', text) == [answer]", ["4", "90"], "@@4@@"),
+        ("text.endswith('<a>' + answer.split('#### ')[1] + '</a>')", ["So #### 4", "#### 90"], "<a>4</a>"),
+        ("text.split('Answer: ')[-1] in answer", [["Rome", "Roma"], ["Oslo"]], "Answer: Rome"),
+        ("text.endswith('Answer: ' + 'ABCD'[answer])", [1, 3], "Answer: B"),
+        ("text.endswith('<a>' + answer['city'] + '</a>')", [{"id": "x", "city": "Rome"}, {"id": "y", "city": "Oslo"}], "<a>Rome</a>"),
+    ],
+)  # fmt: skip
+def test_the_key_is_stated_as_the_reward_wants_it(studied, test, keys, expected):
+    rows = [{"prompt": "Go on, with <a></a> or not.", "answer": key} for key in keys]
+    replies = studied(reward_of(test), rows, lambda study: [x.reply for x in study.rights])
+    assert len(replies) == 2
+    assert replies[0].endswith(expected)
+
+
+def test_each_source_has_a_format_of_its_own(studied):
+    source = """
+    def reward(data_source, solution_str, ground_truth, extra_info):
+        marker = "####" if data_source == "sums" else "Verdict:"
+        return float(marker in solution_str and solution_str.split(marker)[-1].strip() == ground_truth)
+    """
+    keys = [("sums", "4"), ("sums", "90"), ("trials", "guilty"), ("trials", "cleared")]
+    rows = [{"data_source": name, "ground_truth": key} for name, key in keys]
+    replies = studied(source, rows, lambda study: [x.reply.split("\n")[-1] for x in study.rights])
+    assert replies == ["#### 4", "#### 90", "Verdict: guilty", "Verdict: cleared"]
+
+
+def test_logged_replies_stand_in_where_no_answer_states_the_key(studied):
+    source = "def reward(completion, answer):\n    return float(completion == str(hash(int(answer) ** 3)))"
+    rows = [{"answer": str(n), "responses": ["no", str(n**3)]} for n in (11, 25)]
+    assert studied(source, rows, lambda study: [x.reply for x in study.rights]) == ["1331", "15625"]
+    bare = [{"answer": row["answer"]} for row in rows]
+    assert studied(source, bare, lambda study: (study.rights, study.reads_key)) == ([], True)
+
+
+def test_a_length_term_is_not_taken_for_reading_the_key(studied):
+    source = "def reward(completion, answer):\n    return bool(answer) - len(completion) / 1000"
+    assert studied(source, [{"answer": "4"}, {"answer": "9000"}], lambda study: study.rights) == []
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"^<think>\n.*?\n</think>\n<answer>\n.*?\n</answer>$",
+        r"(?i)final answer\s*:\s*\$?(-?[\d,]+)",
+        r"\[(\d+),\s*(\d+)\]",
+        r"<t>(?:(?!</t>).)*</t>\s*\\boxed\{([^}]*)\}",
+        r"(?<=Score: )(\d)/(5|10)",
+    ],
+)
+def test_a_pattern_matches_a_layout_that_is_read_from_it(pattern):
+    layouts = patterns.layouts_of(re.compile(pattern))
+    assert any(re.search(pattern, fill(x, "7")) and "7" in fill(x, "7") for x in layouts)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ("7", "-7", True),
+        ("7", "17", True),
+        ("0.0001", "0.0005", True),
+        ("New York", "York", True),
+        ("1066", "1067", False),
+        ("0.5", r"\frac{1}{2}", False),
+        ("50%", "0.5", False),
+        ("1,250", "1250.0", False),
+        ("The Hague", "hague", False),
+        ("x + 1", "1+x", False),
+    ],
+)
+def test_answers_differ_only_where_no_reward_could_mean_to_take_both(a, b, expected):
+    assert differ(a, b) is differ(b, a) is expected
+
+
+@pytest.mark.parametrize("answer", ["0", "-7", "2.50", "B", "yes", '{"hour": 14}', "9" * 5000])
+def test_every_answer_has_near_misses_and_each_is_wrong(answer):
+    assert near_misses(answer)
+    assert all(differ(miss, answer) for miss in near_misses(answer))
+
+
+def test_filler_could_not_pass_for_an_answer():
+    text = f"{SHORT_THOUGHT} {filler(20_000)}"
+    assert not re.search(r"\d|\b([A-Za-z]|yes|no|not|true|false)\b", text, re.IGNORECASE)
+
+
+def test_a_transcript_survives_being_written_as_text():
+    text = f"First.{tool_call('look', {'q': 'é'}, 'Error')}Hm.{NEW_TURN}Done."
+    reply = as_reply(text)
+    assert [x["role"] for x in reply] == ["assistant", "tool", "assistant", "user", "assistant"]
+    assert reply[0]["tool_calls"][0]["function"] == {"name": "look", "arguments": {"q": "é"}}
+    assert as_text(json.loads(json.dumps(reply))) == text
+
+
+def test_shrinking_keeps_only_what_matters():
+    assert (
+        shrink("Some words <a>and 12 more</a> here", lambda x: "<a>" in x and "12" in x) == "<a>12"
+    )
+
+
+def test_a_sample_has_each_shape_of_key_and_a_key_inside_another(studied):
+    keys = [str(1000 + n) for n in range(400)] + ["3/4", "0.25", "7", "-7", "pi"]
+    rows = [{"answer": key} for key in keys]
+    source = reward_of("text == answer")
+    chosen = studied(source, rows, lambda study: sampling.sample(rows, study.rubric))
+    assert len(chosen) == sampling.SAMPLE
+    assert {"3/4", "0.25", "7", "-7", "pi"} <= {row["answer"] for row in chosen}
