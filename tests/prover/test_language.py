@@ -97,4 +97,4 @@ def test_true_claim_is_proved(name):
     definitions, parameters, body = TRUE[name]
     claim = f"@invariant\ndef claim({parameters}):\n{textwrap.indent(body, '    ')}"
     reading = reading_of(load(f"{definitions}\n{claim}").claim)
-    assert solver_proves(reading, rounds=60, seconds=60), [gap.cause for gap in reading.gaps]
+    assert solver_proves(reading, rounds=60, seconds=60), [gap.cause for gap in reading.unsupported]

@@ -185,8 +185,10 @@ def test_false_claim_is_not_proved(name):
     claim = f"@invariant\ndef claim({parameters}):\n{textwrap.indent(body, '    ')}"
     module = load(f"import sys\nNEW = sys.version_info >= (3, 12)\n{definitions}\n{claim}")
     reading = reading_of(module.claim)
-    assert not any("the prover failed" in gap.cause for gap in reading.gaps)
-    assert bool(reading.gaps) == (name in REFUSED), [gap.cause for gap in reading.gaps]
+    assert not any("the prover failed" in gap.cause for gap in reading.unsupported)
+    assert bool(reading.unsupported) == (name in REFUSED), [
+        gap.cause for gap in reading.unsupported
+    ]
     assert not solver_proves(reading)
     try:
         held = eval(f"claim({witness})", vars(module))

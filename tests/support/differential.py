@@ -198,12 +198,14 @@ class Case:
     def compare(self):
         """Counts the samples on which the model is `exact`, is `loose`, or is `refused`."""
         reading, counts, questions = self.reading, Counter(), []
-        assert not any("the prover failed" in gap.cause for gap in reading.gaps), reading.gaps
+        assert not any("the prover failed" in gap.cause for gap in reading.unsupported), (
+            reading.unsupported
+        )
         returns = [each for each in reading.machine.returns if each.function[1] == "outcome"]
         for arguments in self.samples():
             inputs = Assignment(reading.check, tuple(map(_raw, arguments)))
             at = _CheckingFacts(inputs)
-            refused = t.or_(*(gap.condition for gap in reading.gaps))
+            refused = t.or_(*(gap.condition for gap in reading.unsupported))
             if at.get(refused):
                 counts["refused"] += 1
                 continue

@@ -193,9 +193,11 @@ def try_program(seed, text):
         # A loop's guessed bound is always a gap, which it is for the solver to close.
         guessed = ("may not end", "grows without")
         counts["read with no gap"] += all(
-            any(x in gap.cause for x in guessed) for gap in reading.gaps
+            any(x in gap.cause for x in guessed) for gap in reading.unsupported
         )
-        crashes = [gap.cause for gap in reading.gaps if gap.cause.startswith("the prover failed")]
+        crashes = [
+            gap.cause for gap in reading.unsupported if gap.cause.startswith("the prover failed")
+        ]
         if (proved and not truth) or crashes:
             counts["crashes" if crashes else "false proofs"] += 1
             wrong.append(f"# seed {seed} {crashes or 'FALSE PROOF'}\n{program.source}{source}")

@@ -82,7 +82,7 @@ def solver_proves(reading, rounds=25, seconds=20):
     """The solver's own word, with no concrete run to overrule it."""
     with recursion_limit(DEEP):
         return (
-            solve(reading.trouble, lambda model: False, time.process_time() + seconds, rounds)
+            solve(reading.failure, lambda model: False, time.process_time() + seconds, rounds)
             is Answer.IMPOSSIBLE
         )
 

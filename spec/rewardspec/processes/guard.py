@@ -19,6 +19,7 @@ from typing import Any
 
 from rewardspec.processes import landlock, scratch
 from rewardspec.processes.stops import Interrupt, Kind, Line, Stop, current, first_of_user, stack
+from rewardspec.source import private_apis
 
 _Effect = tuple[Kind, str] | None
 
@@ -150,17 +151,7 @@ def _install() -> None:
             return 126 << 8  # the shell's "cannot execute"
 
     vars(os)["system"] = system
-    with contextlib.suppress(ImportError):
-        import _posixsubprocess
-
-        real = _posixsubprocess.fork_exec
-
-        def fork_exec(*args: Any) -> int:
-            """`multiprocessing` starts interpreters through this, with no audit event."""
-            _hook("subprocess.Popen", (None, args[0]))
-            return real(*args)
-
-        vars(_posixsubprocess)["fork_exec"] = fork_exec
+    private_apis.before_fork_exec(lambda command: _hook("subprocess.Popen", (None, command)))
 
 
 def _hook(event: str, args: tuple[Any, ...]) -> None:

@@ -12,7 +12,7 @@ from rewardspec.language import domain as d
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.solver import ROUNDS, Answer, solve
-from rewardspec.prover.python.state.machine import Trouble
+from rewardspec.prover.python.state.machine import FailingPath
 from rewardspec.prover.search import directed, hypothesis_check, shrink
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
@@ -51,11 +51,11 @@ class Attempt:
         self.reading = read(check, claim.place, None, self.deadline_for(0.4))
         self.trials = Trials(check, options.patience)
         machine = self.reading.machine
-        linear = machine.nesting < 2 and not self.reading.gaps
+        linear = machine.nesting < 2 and not self.reading.unsupported
         self.sampler = Sampler(check.inputs, machine.literals, Random(options.seed), linear)
         self.leads: list[RawInput] = []
         """Inputs that the solver suspected, from which the search goes on."""
-        self.suspect: Trouble | None = None
+        self.suspect: FailingPath | None = None
         """What the solver last could not rule out."""
         self.answer = Answer.EXHAUSTED
         self.holds_up_to = 0
@@ -93,7 +93,7 @@ class Attempt:
         def confirms(model: Model, max_items: int = _QUICK_REPLAY) -> bool:
             if reading is self.reading:
                 self.suspect = next(
-                    (x for x in reading.machine.troubles if model.satisfies(x.condition)),
+                    (x for x in reading.machine.failing_paths if model.satisfies(x.condition)),
                     self.suspect,
                 )
             # A model leaves the content of a text open, and each style fills it in another way.
@@ -131,8 +131,8 @@ class Attempt:
 
     def prove(self) -> bool:
         # A path that is not modelled rarely turns out impossible after the first few rounds.
-        rounds = ROUNDS // 4 if self.reading.gaps or not self.options.thorough else ROUNDS
-        self.answer = self.ask(self.reading.trouble, rounds=rounds)
+        rounds = ROUNDS // 4 if self.reading.unsupported or not self.options.thorough else ROUNDS
+        self.answer = self.ask(self.reading.failure, rounds=rounds)
         return self.answer is Answer.IMPOSSIBLE
 
     def _short_readings(self) -> Iterator[tuple[int, Reading]]:
@@ -157,7 +157,7 @@ class Attempt:
         """Look harder for a failure: among short lists with the solver, and then by search."""
         self.search(SEARCHED_INPUTS // 4)
         for length, reading in self._short_readings() if not self.check.maximise else ():
-            if self.ask(reading.trouble, reading, rounds=ROUNDS // 2) is not Answer.IMPOSSIBLE:
+            if self.ask(reading.failure, reading, rounds=ROUNDS // 2) is not Answer.IMPOSSIBLE:
                 break
             self.holds_up_to = length
         self.search(SEARCHED_INPUTS)

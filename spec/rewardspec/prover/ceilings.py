@@ -26,7 +26,7 @@ def never_passes(attempt: Attempt, bound: float, rounds: int = ROUNDS) -> bool:
     reading, exceeds = attempt.reading, t.FALSE
     if reading.value is not None and bound < math.inf:
         exceeds = t.and_(reading.reached, t.lt(t.const(_exact(bound)), reading.value.term))
-    return attempt.ask(t.or_(reading.trouble, exceeds), rounds=rounds) is Answer.IMPOSSIBLE
+    return attempt.ask(t.or_(reading.failure, exceeds), rounds=rounds) is Answer.IMPOSSIBLE
 
 
 class Ceiling:
@@ -63,14 +63,14 @@ class Ceiling:
                     for end in ends:
                         self.trials.record(raw_inputs.replaced(self.raw, path, end))
 
-    def _higher(self, target: doubles.Number | None, or_trouble: bool) -> Answer:
+    def _higher(self, target: doubles.Number | None, or_fails: bool) -> Answer:
         reading, before = self.attempt.reading, self.best
         exceeds = (
             t.TRUE
             if target is None or reading.value is None
             else t.lt(t.const(target), reading.value.term)
         )
-        goal = t.or_(reading.trouble if or_trouble else t.FALSE, t.and_(reading.reached, exceeds))
+        goal = t.or_(reading.failure if or_fails else t.FALSE, t.and_(reading.reached, exceeds))
         return self.attempt.ask(goal, until=lambda: self.best != before)
 
     def prove(self) -> bool:

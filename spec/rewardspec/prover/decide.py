@@ -90,7 +90,7 @@ def decide(claim: Claim, options: Options, search: bool = True) -> Decision:
         seconds=time.monotonic() - started,
         cpu_seconds=processes.cpu_seconds() - cpu,
     )
-    return Decision(result, failure, any(each.reading.gaps for each in attempts.values()))
+    return Decision(result, failure, any(each.reading.unsupported for each in attempts.values()))
 
 
 def repeat(claim: Claim, options: Options, decision: Decision) -> Decision:
@@ -122,7 +122,7 @@ def _is_plain(attempt: Attempt) -> bool:
     Code that was read with no gap changes no outer state but its caches, and those could keep an
     outside checker's made-up answers.
     """
-    return not (attempt.reading.gaps or attempt.check.outside or attempt.check.maximise)
+    return not (attempt.reading.unsupported or attempt.check.outside or attempt.check.maximise)
 
 
 def _settle(attempt: Attempt, search: bool = True) -> Decision:

@@ -202,7 +202,7 @@ class _Comparison:
         self, trial: Trial, returned: dict[Any, list[Any]], at: Evaluation
     ) -> Difference | None:
         machine, held = self.machine, trial.status is Status.HOLDS
-        if any(_holds(at, gap.path) is not False for gap in self.attempt.reading.gaps):
+        if any(_holds(at, gap.path) is not False for gap in self.attempt.reading.unsupported):
             return None
         modelled: dict[Any, list[Any]] = defaultdict(list)
         for each in machine.returns:
@@ -219,7 +219,7 @@ class _Comparison:
                 real, ideal = reprlib.repr(missed[0]), reprlib.repr(wrong[0])
                 reason = f"`{name}` returns {real} in CPython, and {ideal} in the prover's model"
                 return Difference(Place(file, line), reason)
-        for failing in machine.troubles if held else ():
+        for failing in machine.failing_paths if held else ():
             if _holds(at, failing.path):
                 reason = f"the claim holds in CPython, and the prover expects it to {failing.cause}"
                 return Difference(failing.place, reason)

@@ -61,8 +61,8 @@ def stopped(stop: Stop, claim: Claim) -> Result:
 
 def not_repeated(attempt: Attempt) -> Result:
     reason = "the claim failed after other calls, and not from a fresh start"
-    if gaps := attempt.reading.gaps:
-        at, reason, advice = gaps[0].place, f"{gaps[0].cause}; {reason}", gaps[0].advice
+    if refused := attempt.reading.unsupported:
+        at, reason, advice = refused[0].place, f"{refused[0].cause}; {reason}", refused[0].advice
     else:
         at, advice = attempt.claim.place, next(iter(attempt.reading.machine.hints), None)
     return Result(Verdict.UNKNOWN, reason=reason, at=at, advice=advice)
@@ -94,7 +94,7 @@ def _slow(attempt: Attempt) -> _Doubt | None:
     if not attempt.trials.slow:
         return None
     raw, stop = attempt.trials.slow[0]
-    if attempt.reading.gaps and raw_inputs.size(raw) >= _LARGE_INPUT:
+    if attempt.reading.unsupported and raw_inputs.size(raw) >= _LARGE_INPUT:
         return None  # being slow on a large input is the lesser matter
     unfinished = Trial(Status.SKIPPED, error=TimeoutError())
     given = counterexamples.example(attempt.claim, attempt.check, raw, unfinished).arguments
@@ -104,17 +104,21 @@ def _slow(attempt: Attempt) -> _Doubt | None:
 
 
 def _gap(attempt: Attempt) -> _Doubt | None:
-    gaps, suspect = attempt.reading.gaps, attempt.suspect
+    refused, suspect = attempt.reading.unsupported, attempt.suspect
     if suspect and suspect.unsupported:
-        gaps = [suspect]
+        refused = [suspect]
     elif suspect:  # the solver was held up elsewhere, which matters unless a gap is on every path
-        gaps = [gap for gap in gaps if not gap.path]
-    return _Doubt(gaps[0].place, gaps[0].cause, gaps[0].advice or _REWRITE) if gaps else None
+        refused = [each for each in refused if not each.path]
+    return (
+        _Doubt(refused[0].place, refused[0].cause, refused[0].advice or _REWRITE)
+        if refused
+        else None
+    )
 
 
 def _impure(attempt: Attempt) -> _Doubt | None:
     draws = attempt.reading.machine.draws
-    for symbol in t.symbols_in(attempt.reading.trouble):
+    for symbol in t.symbols_in(attempt.reading.failure):
         if symbol in draws:
             at, what = draws[symbol]
             return _Doubt(at, f"it depends on {what}", PASS_IT_IN)
@@ -130,7 +134,7 @@ def _unsolved(attempt: Attempt) -> _Doubt:
     return _Doubt(
         suspect.place if suspect else attempt.claim.place,
         f"the solver {doubt}, and no failing input was found",
-        "raise --timeout" if attempt.timed_out else hint or _advice(attempt.reading.trouble),
+        "raise --timeout" if attempt.timed_out else hint or _advice(attempt.reading.failure),
     )
 
 

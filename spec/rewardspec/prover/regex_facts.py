@@ -4,10 +4,10 @@ import itertools
 import re
 from dataclasses import dataclass, field
 from functools import cache
-from re import _constants as sre  # type: ignore[attr-defined]
 from typing import Any
 
-from rewardspec.prover.logic.regular.patterns import REPEATS, parse
+from rewardspec.prover.logic.regular.patterns import REPEATS
+from rewardspec.source.private_apis import parse, sre
 
 _MAX_FORMS = 200
 

@@ -109,9 +109,9 @@ def _depends_on_neighbour(
     parameters: dict[str, d.Domain] = {"reply": text, "neighbour": text, "values": columns}
     pair = Check(beside, parameters, maximise=True, outside=check.outside)
     reading = read(pair)
-    if reading.gaps:
-        known = {(x.place, x.cause) for x in read(replace(pair, predicate=by_itself)).gaps}
-        if any((gap.place, gap.cause) not in known for gap in reading.gaps):
+    if reading.unsupported:
+        known = {(x.place, x.cause) for x in read(replace(pair, predicate=by_itself)).unsupported}
+        if any((gap.place, gap.cause) not in known for gap in reading.unsupported):
             return True
     if reading.value is None:
         return False

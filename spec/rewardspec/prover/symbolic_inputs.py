@@ -205,15 +205,15 @@ def _record(m: Machine, record: d.Record, values: list[Value]) -> Value:
 
 def _accepted(m: Machine, validate: Callable[[], Value]) -> Value:
     """The result of a validator, on the paths where it does not raise."""
-    before, troubles, exits = m.state, len(m.troubles), len(m.exits)
+    before, known, exits = m.state, len(m.failing_paths), len(m.exits)
     with m.setting(catching=m.catching + 1, place=m.place):
         ends = m.attempt(before.fork(), validate)
     del m.exits[exits:]
-    if gaps := m.troubles[troubles:]:
-        del m.troubles[troubles:]
+    if unsupported := m.failing_paths[known:]:
+        del m.failing_paths[known:]
         m.state = before
         return Poison(
-            f"a validator of this input is not modelled ({gaps[0].place}: {gaps[0].cause})"
+            f"a validator of this input is not modelled ({unsupported[0].place}: {unsupported[0].cause})"
         )
     return m.join(ends)
 

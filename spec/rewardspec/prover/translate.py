@@ -18,7 +18,7 @@ from rewardspec.prover.python import library
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.interpreter.attributes import field_of
 from rewardspec.prover.python.state import writers
-from rewardspec.prover.python.state.machine import Machine, Trouble
+from rewardspec.prover.python.state.machine import FailingPath, Machine
 from rewardspec.prover.python.state.values import Const, Num
 from rewardspec.prover.python.types import comparisons, numbers
 from rewardspec.prover.search.raw_inputs import RawInput
@@ -51,13 +51,13 @@ class Reading:
     outside: list[OutsideCalls] = field(default_factory=list)
 
     @property
-    def gaps(self) -> list[Trouble]:
-        return [trouble for trouble in self.machine.troubles if trouble.unsupported]
+    def unsupported(self) -> list[FailingPath]:
+        return [failing for failing in self.machine.failing_paths if failing.unsupported]
 
     @property
-    def trouble(self) -> Term:
+    def failure(self) -> Term:
         """The claim fails, or does something that is not modelled."""
-        return t.or_(*(trouble.condition for trouble in self.machine.troubles))
+        return t.or_(*(failing.condition for failing in self.machine.failing_paths))
 
     def raw_input(self, model: Model, max_items: int, style: int) -> tuple[RawInput, bool]:
         """The input that a model suggests, and whether it was cut down to `max_items`."""
@@ -99,16 +99,16 @@ def read(
             m.fail_if(reading.value.nan, "return NaN")
         else:
             holds = comparisons.truth(m, result)
-            m.troubles.append(Trouble((*m.state.path, t.not_(holds)), place, "be false"))
+            m.failing_paths.append(FailingPath((*m.state.path, t.not_(holds)), place, "be false"))
         reading.reached = t.and_(*m.state.path)
 
     try:
         with recursion_limit(DEEP), t.budget(MAX_TERMS, deadline):
             m.attempt(m.state, run)
     except (t.TooLarge, RecursionError):
-        m.troubles.insert(
+        m.failing_paths.insert(
             0,
-            Trouble(
+            FailingPath(
                 (),
                 m.place,
                 "the function is too long to read to its end",
@@ -117,9 +117,9 @@ def read(
             ),
         )
     except Exception as error:
-        m.troubles.insert(
+        m.failing_paths.insert(
             0,
-            Trouble(
+            FailingPath(
                 (), m.place, f"the prover failed here ({error!r}); please report this", None, True
             ),
         )

@@ -45,7 +45,7 @@ def claim(xs: list[Unit], x: Unit, n: Count, s: str):
 
 
 def test_each_operator_has_its_arguments_and_data():
-    terms = [reading_of(load(EVERY_OPERATOR).claim).trouble]
+    terms = [reading_of(load(EVERY_OPERATOR).claim).failure]
     for term in terms:
         terms += [arg for arg in dict.fromkeys(term.args) if arg not in terms]
         sorts, data = SIGNATURES[term.op]

@@ -86,7 +86,7 @@ def test_false_claim_is_not_proved(name):
     module = claim_from(parameters, body)
     reading = reading_of(module.claim)
     guessed = ("may not end", "grows without")
-    causes = [gap.cause for gap in reading.gaps if not any(x in gap.cause for x in guessed)]
+    causes = [gap.cause for gap in reading.unsupported if not any(x in gap.cause for x in guessed)]
     assert not any("the prover failed" in cause for cause in causes)
     assert bool(causes) is (name in REFUSED), causes
     assert not solver_proves(reading, rounds=12)
@@ -120,7 +120,7 @@ def test_a_gap_inside_a_package_is_put_on_the_line_that_called_it():
             link = urls.normalizeLink(s)
             return len(link) >= 0
     """)
-    gap = reading_of(module.claim).gaps[0]
+    gap = reading_of(module.claim).unsupported[0]
     assert gap.place.line == module.claim.__code__.co_firstlineno + 2
     assert gap.cause.startswith("`urls.normalizeLink` runs code of markdown_it, where ")
     assert "@outside(urls.normalizeLink, returns=...)" in gap.advice

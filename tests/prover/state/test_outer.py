@@ -79,7 +79,7 @@ HARMLESS = {
 
 
 def doubt(reading):
-    return str([gap.cause for gap in reading.gaps] or reading.machine.draws)
+    return str([gap.cause for gap in reading.unsupported] or reading.machine.draws)
 
 
 def claiming(expression, definitions=""):

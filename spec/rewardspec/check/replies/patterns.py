@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from re import _constants as sre  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
 from rewardspec.check.replies.text import ANSWER, THOUGHT
-from rewardspec.prover.logic.regular.patterns import REPEATS, parse
+from rewardspec.prover.logic.regular.patterns import REPEATS
+from rewardspec.source.private_apis import parse, sre
 
 _OF_CATEGORY = {
     sre.CATEGORY_DIGIT: "1",

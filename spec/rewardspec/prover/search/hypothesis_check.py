@@ -4,14 +4,13 @@ import contextlib
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from random import Random
 from typing import TypeVar
 
 import hypothesis
 from hypothesis import strategies as st
-from hypothesis.internal.conjecture import providers
 
 from rewardspec.claims.claim import Check
 from rewardspec.language import domain as d
@@ -20,6 +19,7 @@ from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
 from rewardspec.prover.search.trials import Status, Trials
+from rewardspec.source.private_apis import no_source_scan
 
 T = TypeVar("T")
 
@@ -31,23 +31,6 @@ _MISSES = 300
 
 class _Enough(BaseException):
     pass
-
-
-@contextlib.contextmanager
-def no_source_scan() -> Iterator[None]:
-    """Stop Hypothesis from mining every loaded module for constants, for which it has no setting.
-
-    The scan takes a second, leaves files in the working folder, and makes the draws depend on what
-    else is imported. The boundary search already tries the reward's own constants.
-    """
-    names = vars(providers)
-    before = {name: names[name] for name in ["_get_local_constants"] if name in names}
-    if before and "_local_constants" in names:
-        names["_get_local_constants"] = lambda: names["_local_constants"]
-    try:
-        yield
-    finally:
-        names.update(before)
 
 
 def _listed(domain: Domain) -> list[RawInput] | None:

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterable
 from random import Random
-from re import _constants as sre  # type: ignore[attr-defined]
 from typing import Any
 
 from rewardspec.prover import regex_facts
-from rewardspec.prover.logic.regular.patterns import REPEATS, parse
+from rewardspec.prover.logic.regular.patterns import REPEATS
+from rewardspec.source.private_apis import parse, sre
 
 _NUMBERS = (
     "0",

@@ -8,11 +8,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from re import _constants as sre  # type: ignore[attr-defined]
-from re import _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple, TypeAlias
 
 from rewardspec.prover.logic.regular.alphabet import CharacterSet
+from rewardspec.source.private_apis import parse, sre
 
 REPEATS = (sre.MAX_REPEAT, sre.MIN_REPEAT, sre.POSSESSIVE_REPEAT)
 END = ""
@@ -32,10 +31,6 @@ ANY, _NEWLINE = re.compile(".", re.DOTALL), re.compile("\n")
 
 class NotRegular(Exception):
     """No automaton is built for this. It costs proofs, and never soundness."""
-
-
-def parse(pattern: re.Pattern[str]) -> Any:
-    return _parser.parse(pattern.pattern, pattern.flags)
 
 
 class Node:

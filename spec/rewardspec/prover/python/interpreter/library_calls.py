@@ -29,7 +29,7 @@ def package_of(m: Machine, callee: Value) -> str | None:
 
 @contextlib.contextmanager
 def blamed_on(m: Machine, package: str, call: ast.Call, callee: Value) -> Iterator[None]:
-    name, place, since = ast.unparse(call.func), m.place, len(m.troubles)
+    name, place, since = ast.unparse(call.func), m.place, len(m.failing_paths)
     advice = "move this call into a function of your own, and declare that `@outside`"
     if isinstance(callee, Const) and isinstance(callee.obj, FunctionType):
         advice = f"declare it with `@outside({name}, returns=...)`, or `check --outside`"
@@ -42,9 +42,9 @@ def blamed_on(m: Machine, package: str, call: ast.Call, callee: Value) -> Iterat
     except Unsupported as gap:
         raise Unsupported(reworded(gap.cause), advice) from None
     finally:
-        m.troubles[since:] = [
+        m.failing_paths[since:] = [
             replace(each, cause=reworded(each.cause), advice=advice)
             if each.unsupported and each.place == place
             else each
-            for each in m.troubles[since:]
+            for each in m.failing_paths[since:]
         ]

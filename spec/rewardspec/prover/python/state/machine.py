@@ -60,7 +60,7 @@ class Exit:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class FailingPath:
     """A path on which the claim fails, or on which nothing is known."""
 
     path: tuple[Term, ...]
@@ -101,7 +101,7 @@ class Machine:
     """Reads a record's field. The interpreter supplies it, so that `==` need not import it."""
     state: State = field(default_factory=lambda: State((), {}))
     exits: list[Exit] = field(default_factory=list)
-    troubles: list[Trouble] = field(default_factory=list)
+    failing_paths: list[FailingPath] = field(default_factory=list)
     frames: "list[Frame]" = field(default_factory=list)
     indices: tuple[Term, ...] = ()
     """The index of each enclosing loop of unknown length."""
@@ -254,13 +254,13 @@ class Machine:
 
     def refuse_exits(self, since: int, kind: str, cause: str, advice: str | None = None) -> None:
         for each in self.take_exits(since, kind):
-            self.troubles.append(Trouble(each.state.path, self.place, cause, advice, True))
+            self.failing_paths.append(FailingPath(each.state.path, self.place, cause, advice, True))
 
     def fail_if(self, condition: Term, cause: str) -> None:
         # The path goes on as if nothing had happened. That is harmless, since the claim has
         # already failed there, and it keeps the later terms free of this condition.
         if (condition := self.decide(condition)) is not FALSE:
-            self.troubles.append(Trouble((*self.state.path, condition), self.place, cause))
+            self.failing_paths.append(FailingPath((*self.state.path, condition), self.place, cause))
         if condition is TRUE:
             raise Left
 
@@ -269,7 +269,9 @@ class Machine:
             raise Unsupported(cause, advice)
         if condition is not FALSE:
             path = (*self.state.path, condition)
-            self.troubles.append(Trouble(path, self.place, cause, advice, unsupported=True))
+            self.failing_paths.append(
+                FailingPath(path, self.place, cause, advice, unsupported=True)
+            )
 
     def raise_if(self, condition: Term, error: type[BaseException]) -> None:
         if not self.catching:
@@ -291,7 +293,9 @@ class Machine:
         except Left:
             return []
         except Unsupported as gap:
-            self.troubles.append(Trouble(self.state.path, self.place, gap.cause, gap.advice, True))
+            self.failing_paths.append(
+                FailingPath(self.state.path, self.place, gap.cause, gap.advice, True)
+            )
             return []
         return [(self.state, value or NONE)]
 

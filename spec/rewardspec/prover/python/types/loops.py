@@ -133,10 +133,10 @@ class _Loop:
 
     def run(self) -> None:
         m, place = self.m, self.m.place
-        troubles, exits = len(m.troubles), len(m.exits)
+        failing_paths, exits = len(m.failing_paths), len(m.exits)
         end = self._settled_pass()
-        inside, early = m.troubles[troubles:], m.exits[exits:]
-        del m.troubles[troubles:], m.exits[exits:]
+        inside, early = m.failing_paths[failing_paths:], m.exits[exits:]
+        del m.failing_paths[failing_paths:], m.exits[exits:]
         m.state, m.place = self.start, place
         solved = self.after(self.index)
 
@@ -146,11 +146,11 @@ class _Loop:
         goes_on = t.and_(*end.path[self.base :]) if end else FALSE
         stop = binders.first(self.count, at(t.not_(goes_on)))
         stops_early = t.lt(stop, self.count)
-        for trouble in inside:
-            happens = at(t.and_(*trouble.path[self.base :]))
+        for failing in inside:
+            happens = at(t.and_(*failing.path[self.base :]))
             reached = binders.exists(t.least(t.shift(stop, 1), self.count), happens)
             if reached is not FALSE:
-                m.troubles.append(replace(trouble, path=(*self.start.path, reached)))
+                m.failing_paths.append(replace(failing, path=(*self.start.path, reached)))
         for each in early:
             taken = at(t.and_(*each.state.path[self.base :]))(stop)
             if t.and_(stops_early, taken) is not FALSE:
@@ -161,7 +161,7 @@ class _Loop:
     def _settled_pass(self) -> State | None:
         """Read the pass again until its stand-ins cover all that it makes of them. Gives its end."""
         m, place = self.m, self.m.place
-        troubles, exits = len(m.troubles), len(m.exits)
+        failing_paths, exits = len(m.failing_paths), len(m.exits)
         while True:
             now = Pass(self.index, m.indices, self.limit)
             end = self._pass(now)
@@ -172,11 +172,11 @@ class _Loop:
                     break
                 except recurrences.Unbounded:
                     if self.limit is None:
-                        del m.troubles[troubles:], m.exits[exits:]
+                        del m.failing_paths[failing_paths:], m.exits[exits:]
                         m.state = self.start
                         raise Unsupported(_UNBOUNDED, SHORTEN) from None
                     self.limit = None
-            del m.troubles[troubles:], m.exits[exits:]
+            del m.failing_paths[failing_paths:], m.exits[exits:]
         if end:
             escapes = [
                 each.escapes(end.store.get(cell, UNBOUND), now)

@@ -1,0 +1,51 @@
+"""The private parts of other libraries that the prover and its guard use. Scoring uses none of them.
+
+`tests/source/test_private_apis.py` fails when one of them moves.
+"""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from re import _constants, _parser  # type: ignore[attr-defined]
+from typing import Any
+
+sre: Any = _constants
+"""The opcodes of a parsed regular expression."""
+
+
+def parse(pattern: re.Pattern[str]) -> Any:
+    """A pattern as a list of (opcode, argument)."""
+    return _parser.parse(pattern.pattern, pattern.flags)
+
+
+@contextlib.contextmanager
+def no_source_scan() -> Iterator[None]:
+    """Stop Hypothesis from mining every loaded module for constants, for which it has no setting.
+
+    The scan takes a second, leaves files in the working folder, and makes the draws depend on what
+    else is imported. The boundary search already tries the reward's own constants.
+    """
+    from hypothesis.internal.conjecture import providers
+
+    names = vars(providers)
+    before = {name: names[name] for name in ["_get_local_constants"] if name in names}
+    if before and "_local_constants" in names:
+        names["_get_local_constants"] = lambda: names["_local_constants"]
+    try:
+        yield
+    finally:
+        names.update(before)
+
+
+def before_fork_exec(hook: Callable[[Any], None]) -> None:
+    """Give the hook each command line that `multiprocessing` starts, for which there is no audit event."""
+    with contextlib.suppress(ImportError):
+        import _posixsubprocess
+
+        real = _posixsubprocess.fork_exec
+
+        def fork_exec(*args: Any) -> int:
+            hook(args[0])
+            return real(*args)
+
+        vars(_posixsubprocess)["fork_exec"] = fork_exec
