@@ -113,10 +113,10 @@ def _changed(steps: list[_Step], other: list[_Step], place: Place) -> bool:
     """Whether the line itself sets a value that differs between the runs."""
 
     def set_by(run: list[_Step]) -> dict[str, Any]:
-        found, before = {}, dict[str, Any]()
+        found, before = dict[str, Any](), dict[str, Any]()
         for at, values in run:
             if at == place:
-                found = {k: v for k, v in values.items() if v is not None and before.get(k) != v}
+                found |= {k: v for k, v in values.items() if v is not None and before.get(k) != v}
             before |= values
         return found
 
