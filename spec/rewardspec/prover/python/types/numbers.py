@@ -195,7 +195,9 @@ def divide(m: Machine, a: Num, b: Num) -> Num:
     converts = t.or_(a.is_float, b.is_float)
     x, y = (t.ite(converts, as_float(m, side, converts), side.term) for side in (a, b))
     m.raise_if(is_zero(b), ZeroDivisionError)
-    quotient = t.rounded(t.div(x, y))
+    # With its sign outside, a penalty `-a / b` gets the lemmas that `a / b` does.
+    is_negated = x.op == "linear" and x.hi <= 0
+    quotient = t.rounded(t.neg(t.div(t.neg(x), y)) if is_negated else t.div(x, y))
     m.raise_if(t.and_(t.not_(converts), infinite(quotient)), OverflowError)
     big_a, big_b = is_infinite(a), is_infinite(b)
     quotient = t.ite(big_b, ZERO, quotient)
