@@ -12,6 +12,8 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    for registry in ("_variables", "_objects", "_attributes"):
+        monkeypatch.setattr(f"rewardspec.source.unrun.{registry}", {})
 
     def write(name, text):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

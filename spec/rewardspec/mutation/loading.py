@@ -14,6 +14,7 @@ from unittest import mock
 from rewardspec.claims.claim import Claim
 from rewardspec.project.collect import collect
 from rewardspec.source.dependencies import Source
+from rewardspec.trainers import partial_import
 
 
 class DoesNotLoad(Exception):
@@ -27,7 +28,7 @@ def load(
     name = f"{source.file} (mutant)" if apart else source.file
     linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
     _forget({claims_file, *(each.file for each in source.dependents())})
-    get_code, used = SourceFileLoader.get_code, []
+    get_code, read_source, used = SourceFileLoader.get_code, partial_import.read_source, []
 
     def changed(loader: SourceFileLoader, module: str) -> CodeType | None:
         if loader.path != source.file:
@@ -35,7 +36,16 @@ def load(
         used.append(module)
         return compile(text, name, "exec", dont_inherit=True)
 
-    with mock.patch.object(SourceFileLoader, "get_code", changed):
+    def changed_text(file: str) -> tuple[str, str]:
+        if file != source.file:
+            return read_source(file)
+        used.append(file)
+        return text, name
+
+    with (
+        mock.patch.object(SourceFileLoader, "get_code", changed),
+        mock.patch.object(partial_import, "read_source", changed_text),
+    ):
         collection = collect([Path(claims_file)], seconds)
     if collection.errors:
         raise DoesNotLoad(collection.errors[0])
@@ -54,7 +64,7 @@ def _forget(files: set[str]) -> None:
     for name in stale:
         child = None
         while (package := name.rpartition(".")[0]) in sys.modules:
-            twin = ModuleType(package)
+            twin = type(sys.modules[package])(package)
             vars(twin).update(vars(sys.modules[package]))
             vars(twin).pop(attribute := name.rpartition(".")[2], None)
             if child:

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from rewardspec.language.errors import Place
+from rewardspec.source.assembled import Assembled
 from rewardspec.source.definitions import Comprehension, Definition, bound_names
 from rewardspec.source.fingerprint import LIBRARIES
 from rewardspec.source.origin import is_standard
@@ -170,6 +171,11 @@ class Graph:
             for names, as_type in mentions(part):
                 for found in self._resolve(unit.source, names, set()):
                     yield found, as_type
+        made = unit.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
+        for module, names in made.origins() if isinstance(made, Assembled) else ():
+            if other := self.source(module):
+                other.users.add(unit.source)
+                yield from ((found, False) for found in self._resolve(other, names, set()))
 
     def _resolve(
         self, source: Source, names: list[str], seen: set[tuple[Source, str]]

@@ -32,6 +32,7 @@ from pydantic_core import PydanticUndefined
 from rewardspec.language.annotations import resolved
 from rewardspec.language.spec import Spec
 from rewardspec.source import syntax
+from rewardspec.source.assembled import Assembled
 from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert
 from rewardspec.source.definitions import Definition, definition_of, names_in
 from rewardspec.source.origin import Origin, is_standard_module, origin_of
@@ -244,6 +245,8 @@ class _Walk:
                 return self._attributes(
                     value, [x for x in options if x != "outranks" or value.outranks]
                 )
+            case Assembled():
+                return self.value(value.parts())
             case FieldInfo():
                 return self._attributes(value, _FIELD_SETTINGS)
             case TypeAdapter() if hasattr(value, "_type"):  # private, so it may move
@@ -378,6 +381,8 @@ class _Statement(_Walk):
     def _compound(self, value: Any) -> Any:
         if isinstance(value, Spec):
             return value.name
+        if isinstance(value, Assembled):
+            return ["named", getattr(value, "__name__", None)]
         foreign = isinstance(value, FunctionType | type) and value.__module__ != self.module
         if id(value) in self.rewards or (foreign and _home(value) is None):
             return ["named", getattr(value, "__name__", None)]

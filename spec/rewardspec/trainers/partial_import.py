@@ -23,6 +23,7 @@ from types import ModuleType
 from typing import Any
 
 from rewardspec.language.errors import Place, SpecError
+from rewardspec.source import unrun
 from rewardspec.source.definitions import bound_names
 from rewardspec.source.dependencies import mentions
 from rewardspec.source.origin import is_users
@@ -107,6 +108,40 @@ class _Progress:
         value = self.names.get(dotted[0])
         for name in dotted[1:]:
             value = getattr(value, name, None) if isinstance(value, PartialModule) else None
+
+    def declare_unrun(self) -> None:
+        """Tell the prover what the statements that did not run could change."""
+        for statement in (each for each in self.body.statements if each not in self.done):
+            for how, name, line in statement.writes():
+                place, (*path, last) = Place(self.file, line), name.split(".")
+                if how == "rebinds":
+                    unrun.may_rebind(self.names, last, place)
+                elif how == "changes" and not isinstance(
+                    value := self._peek([*path, last]), ModuleType
+                ):
+                    unrun.may_change(value, place)
+                elif how == "sets" and isinstance(owner := self._peek(path), ModuleType):
+                    unrun.may_rebind(vars(owner), last, place)
+                    unrun.may_change(vars(owner).get(last), place)
+                elif how == "sets":
+                    unrun.may_set(last, place)
+
+    def _peek(self, dotted: Sequence[str]) -> Any:
+        """A value that is loaded, also where the statement that imports it has not run."""
+        first, *rest = dotted
+        value = self.names.get(first)
+        for statement in self.body.binders.get(first, ()) if value is None else ():
+            match statement.node:
+                case ast.Import([alias]):
+                    value = sys.modules.get(alias.name if alias.asname else first)
+                case ast.ImportFrom(module, [alias], level):
+                    with contextlib.suppress(ImportError):
+                        written = "." * level + (module or "")
+                        home = importlib.util.resolve_name(written, self.names.get("__package__"))
+                        value = getattr(sys.modules.get(home), "__dict__", {}).get(alias.name)
+        for name in rest:
+            value = getattr(value, "__dict__", {}).get(name)
+        return value
 
     def execute(self, node: ast.stmt, names: dict[str, Any]) -> None:
         module = ast.fix_missing_locations(ast.Module([node], []))
@@ -380,6 +415,12 @@ def function_binding(module: ModuleType, name: str) -> Function | None:
     functions = [x for x in progress.tree.body if isinstance(x, Function)]
     found = [x for x in functions if name in bound_names(x) and name in Body(x.body).binders]
     return found[0] if len(found) == 1 else None
+
+
+def declare_unrun() -> None:
+    for module in list(sys.modules.values()):
+        if isinstance(module, PartialModule) and "__progress__" in vars(module):
+            module.__progress__.declare_unrun()
 
 
 def notes_of(modules: Iterable[ModuleType | None]) -> list[str]:

@@ -70,6 +70,8 @@ class Rubric:
         """The user's functions that the terms reach."""
         self.modules: list[ModuleType] = []
         """Where the targets were named."""
+        self.origins: list[tuple[ModuleType, list[str]]] = []
+        """The dotted names that they mention there."""
         self.uses: dict[str, Use] = {}
         """What is done with each column that is read."""
         for name, use in (pair for term in self.terms for pair in term.columns):
@@ -230,6 +232,7 @@ class Rubric:
         calls = self.calls(rollouts[0][1])
         copies = [(fresh(reply), fresh(dict(row))) for reply, row in rollouts]
         found = []
+        Unavailable.used.clear()
         for term, call in zip(self.terms, calls, strict=True):
             try:
                 found.append(call.rewards(copies))
@@ -331,6 +334,7 @@ def load_rubric(
     members = [member for target in loaded for member in target.members]
     rubric = rubric_of(members, weights, trainer=trainer, reply=reply, given=fixed, types=types)
     rubric.modules = [target.module for target in loaded]
+    rubric.origins = [(target.module, names) for target in loaded for names in target.names]
     for note in (note for target in loaded for note in target.notes) if weights is None else ():
         rubric.note(note)
     return rubric

@@ -32,6 +32,11 @@ def root_of(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
+def _dotted(node: ast.AST) -> str:
+    """The `a.b` of `a.b[c].d`."""
+    return re.split(r"[\[(]", ast.unparse(node))[0]
+
+
 def _run_now(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes that are evaluated when this one is, so not the bodies of its functions."""
     yield node
@@ -104,6 +109,31 @@ class Statement:
     def defers(self) -> bool:
         """Whether it holds code that runs later, and so sees what later statements bind."""
         return any(isinstance(node, Definition) for node in ast.walk(self.node))
+
+    def writes(self) -> Iterator[tuple[str, str, int]]:
+        """All that it or its functions may write: how, to which name, and at what line."""
+        nodes = list(ast.walk(self.node))
+        for name in self.binds if (self.as_script or self.trains) and not self.is_import else ():
+            yield "rebinds", name, self.node.lineno
+        functions = [node for node in nodes if isinstance(node, Definition)]
+        for function in functions:
+            stored = {
+                x.id
+                for x in ast.walk(function)
+                if isinstance(x, ast.Name) and not isinstance(x.ctx, ast.Load)
+            }
+            for name in declared(function, ast.Global) & stored:
+                yield "rebinds", name, function.lineno
+        for node in nodes:
+            match node:
+                case ast.Attribute(owner, name, ast.Store()) if ast.unparse(owner) != "self":
+                    yield "sets", f"{_dotted(owner)}.{name}", node.lineno
+                case ast.Call(ast.Name("setattr"), [owner, ast.Constant(str(name)), _]):
+                    yield "sets", f"{_dotted(owner)}.{name}", node.lineno
+                case ast.Subscript(owner, _, ast.Store() | ast.Del()):
+                    yield "changes", _dotted(owner), node.lineno
+                case ast.Call(ast.Attribute(owner, method)) if _CHANGES.fullmatch(method):
+                    yield "changes", _dotted(owner), node.lineno
 
     @property
     def is_import(self) -> bool:

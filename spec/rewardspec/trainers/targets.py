@@ -21,7 +21,12 @@ _METHODS = ("score_answer", "compute_score", "compute_reward", "score", "reward"
 class Target:
     module: ModuleType
     members: list[Member]
-    notes: list[str]
+    expressions: list[ast.expr]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[list[str]]:
+        return [names for node in self.expressions for names, _ in mentions(node)]
 
 
 def load_target(target: str, whole: bool = False, weighted: bool = False) -> Target:
@@ -33,8 +38,8 @@ def load_target(target: str, whole: bool = False, weighted: bool = False) -> Tar
     if node is None or passed == [ast.unparse(node)]:
         return _of_script(module, Place(str(module.__file__), 0).short_file, weighted)
     if isinstance(node, ast.Attribute):
-        return Target(module, _of_method(_value(module, node.value), node.attr), [])
-    return Target(module, members_of(_value(module, node), f"`{text}`"), [])
+        return Target(module, _of_method(_value(module, node.value), node.attr), [node])
+    return Target(module, members_of(_value(module, node), f"`{text}`"), [node])
 
 
 def parse(text: str) -> ast.expr:
@@ -94,12 +99,15 @@ def _of_script(module: ModuleType, where: str, weighted: bool) -> Target:
             )
     members = members_of(_value(module, *funcs[0]), f"`{ast.unparse(funcs[0][0])}`")
     values = _value(module, *weights[0]) if weights else None
+    expressions = [node for node, _ in (*funcs[:1], *weights[:1])]
     if values is None:
         unweighted = len(members) > 1 and members[0].weight is None
-        return Target(module, members, [f"{where} sets no `reward_weights`"] if unweighted else [])
+        notes = (f"{where} sets no `reward_weights`, so each is 1",) if unweighted else ()
+        return Target(module, members, expressions, notes)
     if len(values) != len(members):
         raise SpecError(f"{where} has {len(members)} reward functions and {len(values)} weights")
-    return Target(module, [replace(x, weight=w) for x, w in zip(members, values, strict=True)], [])
+    members = [replace(each, weight=weight) for each, weight in zip(members, values, strict=True)]
+    return Target(module, members, expressions)
 
 
 def _of_method(owner: Any, name: str) -> list[Member]:

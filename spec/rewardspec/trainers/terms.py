@@ -212,6 +212,12 @@ class Term:
                 )
 
     @property
+    def task(self) -> Any:
+        """The class of the verifiers Task whose method it is, and its settings."""
+        tasks = (x for x in self.passes.values() if isinstance(x, verifiers_task.Task))
+        return next(((each.task, each.config) for each in tasks), None)
+
+    @property
     def columns(self) -> list[tuple[str, Use]]:
         found = (each.columns(self._use(name)) for name, each in self.passes.items())
         return [pair for columns in found for pair in columns.items()]

@@ -13,13 +13,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from rewardspec.language.annotations import domain_of
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import SpecError
 from rewardspec.language.receipts import receipts
-from rewardspec.trainers import schema, targets
+from rewardspec.source.assembled import Assembled
+from rewardspec.trainers import partial_import, schema, targets
 from rewardspec.trainers.arguments import Reply, Row, varies
 from rewardspec.trainers.rows import read_rows
 from rewardspec.trainers.rubric import (
@@ -38,7 +40,7 @@ _MOST_RECEIPTS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RubricReward:
+class RubricReward(Assembled):
     """Several reward functions, called and added as their trainer does. `rubric` makes one."""
 
     source: Rubric
@@ -110,6 +112,16 @@ class RubricReward:
         takes_all = any(term.rest.whole for term in self.source.terms)
         wanted = (*self.columns, "prompt")
         return {name: value for name, value in self.example if takes_all or name in wanted}
+
+    def parts(self) -> Any:
+        terms = [
+            [x.function, x.weight, x.convention.name, sorted(x.passes), x.given, x.task]
+            for x in self.source.terms
+        ]
+        return [terms, self.columns, self.types, self.is_chat]
+
+    def origins(self) -> list[tuple[ModuleType, list[str]]]:
+        return self.source.origins
 
     @cached_property
     def domains(self) -> tuple[Domain, ...]:
@@ -189,6 +201,7 @@ def record(
 
 def value_of(source: Rubric, rows: Sequence[Row] | None = None) -> RubricReward:
     """The columns' types are those that were given, or else those in the rows, or else guessed."""
+    partial_import.declare_unrun()
     first = dict(rows[0]) if rows else source.made_up_row("42", every_column=True)
     read, keys = source.uses_with(first), source.key_columns
     uses = {name: read[name] for name in (*keys, *read) if name in read}

@@ -45,6 +45,7 @@ def example(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> Example:
             )
     rows = [[name, short(value)] for name, value in named.items()]
     rows += [[f"{name}() gives, in turn,", given] for name, given in outside.items()]
+    rows += [[line] for receipt in trial.receipts for line in receipt()]
     lines = [] if outside else reproduce(check.predicate, [named], short)
     return Example(
         {name: exact(value) for name, value in named.items()},

@@ -7,7 +7,7 @@ from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from rewardspec.language.errors import Place
-from rewardspec.source import definitions, heap
+from rewardspec.source import definitions, heap, unrun
 from rewardspec.source.aliases import Analysis, May, Scope
 from rewardspec.source.heap import is_a
 from rewardspec.source.origin import Origin, is_users, origin_of
@@ -28,11 +28,12 @@ _analysis = Analysis(_is_readable)
 def writer_of(owner: Any, key: str) -> Place | None:
     """A line that can change an attribute of an object, or a variable of a namespace or cell."""
     writes = _analysis.written(owner)
-    return writes.get(key) or writes.get(None)
+    return writes.get(key) or writes.get(None) or unrun.writer_of(owner, key)
 
 
 def any_writer_of(collection: Any) -> Place | None:
-    return next(iter(_analysis.writes.get(id(collection), {}).values()), None)
+    loaded = next(iter(_analysis.writes.get(id(collection), {}).values()), None)
+    return loaded or unrun.any_writer_of(collection)
 
 
 def cover_loaded(*roots: Any) -> None:

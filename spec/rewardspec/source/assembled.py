@@ -1,0 +1,16 @@
+"""An object of ours that is put together from the user's code, such as a rubric."""
+
+from types import ModuleType
+from typing import Any
+
+
+class Assembled:
+    """Fingerprints and mutation look through it, at what it is made of."""
+
+    def parts(self) -> Any:
+        """All that decides what it does: the user's functions and values, in plain collections."""
+        raise NotImplementedError
+
+    def origins(self) -> list[tuple[ModuleType, list[str]]]:
+        """The dotted names that it took from modules which no `import` statement mentions."""
+        raise NotImplementedError
