@@ -35,7 +35,7 @@ def of_values(values: Sequence[Any], use: Use, name: str) -> str:
     """A type that holds each of the values, less the keys that nothing reads."""
     members = []
     for kind in dict.fromkeys(map(type, values)):
-        alike = [value for value in values if type(value) is kind]
+        alike: list[Any] = [value for value in values if type(value) is kind]
         if kind is float and all(abs(value) < float("inf") for value in alike):
             members.append(_FINITE)
         elif kind is list:

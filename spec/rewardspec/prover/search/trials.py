@@ -102,9 +102,9 @@ class Trials:
             return _SKIPPED
         if error is not None:
             return Trial(Status.FAILS, error=error, answers=tuple(answers))
-        return (
-            replace(trial, receipts=tuple(paid)) if paid and trial.status is Status.FAILS else trial
-        )
+        assert isinstance(trial, Trial)
+        is_shown = paid and trial.status is Status.FAILS
+        return replace(trial, receipts=tuple(paid)) if is_shown else trial
 
     def _run(self, raw: RawInput, log: list[Answers]) -> Trial:
         value = self._call(raw_inputs.build(self.domain, raw), log)
