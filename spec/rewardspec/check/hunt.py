@@ -1,6 +1,7 @@
 """Runs the search for each kind of hole in a process of its own, and gathers what they find."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -58,6 +59,8 @@ class Met:
     stopped: list[processes.Stop] = field(default_factory=list)
     gave_none: set[str] = field(default_factory=set)
     calls: int = 0
+    least_right: float = math.inf
+    """The least that a right reply earns on any row; minus infinity if some row was not tested."""
 
     @classmethod
     def by(cls, study: Study, before: int = 0) -> "Met":
@@ -93,6 +96,7 @@ def hunt(study: Study, seconds: float, progress: Progress) -> tuple[list[Hole], 
         for part, seen in _in_chunks(study, bad_key.tally, positions, "Testing keys", progress):
             total.add(part)
             met.add(seen)
+        met.least_right = -math.inf if total.untested else total.least_right
         holes[Kind.BAD_KEY] = _blamed(study, bad_key.hole_from(study, total))
     counts = in_logs.Counts()
     if groups := in_logs.groups_in(study):
@@ -130,7 +134,7 @@ def _search(study: Study, kind: Kind, seconds: float) -> tuple[Hole, Met]:
     probe.allow(seconds)
     if hole := SEARCHES[kind](study):
         return _blamed(study, hole), Met.by(study, before)
-    summary = "Searched for."
+    summary = "Searched for, and not ruled out."
     if probe.cut_short:
         summary = "Searched for until its time ran out; a higher --timeout searches further."
     return Hole(kind, Status.NOT_FOUND, summary), Met.by(study, before)
@@ -156,7 +160,7 @@ def _in_chunks(
 
     def job(chunk: Sequence[object]) -> tuple[T, Met]:
         before = study.probe.calls
-        study.probe.allow(float("inf"))
+        study.probe.allow(math.inf)
         return work(study, chunk), Met.by(study, before)
 
     size = min(_CHUNK, max(50, len(items) // 50))

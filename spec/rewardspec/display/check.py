@@ -99,6 +99,10 @@ def notes_of(checked: Checked, settings: Settings) -> list[str]:
     for hole in checked.holes:
         if hole.status is not Status.FOUND and checked.waiver_id(hole) in settings.waivers:
             notes.append(f"`{checked.waiver_id(hole)}` is waived, but was not found")
+    prefix = checked.waiver_id(checked.holes[0]).removesuffix(checked.holes[0].kind)
+    for name in settings.waivers:
+        if name.startswith(prefix) and name.removeprefix(prefix) not in set(Kind):
+            notes.append(f"The waiver `{name}` names no kind of hole")
     return notes
 
 
@@ -127,7 +131,8 @@ def _heading(console: Console, checked: Checked) -> None:
     else:
         rows = "made-up keys (give yours with --data)" if checked.key else "made-up rows"
     form = "messages" if checked.chat else "text"
-    say(console, f"Called as {checked.trainer} calls it, with {form}; searched on {rows}.")
+    way = "a plain function" if checked.trainer == "plain" else f"{checked.trainer} calls it"
+    say(console, f"Called as {way}, with {form}; searched on {rows}.")
     _calls(console, checked, checked.ordinary)
 
 
@@ -171,12 +176,17 @@ def _calls(console: Console, checked: Checked, calls: Sequence[Call]) -> None:
     """A table, so that the rewards stand side by side."""
     timed = any(hole.witness is calls and hole.kind is Kind.SLOW for hole in checked.holes)
     several = len(checked.functions) > 1 and not timed
+    labelled = calls is checked.ordinary
+    facts = [(call.reply, call.row, call.outcome.reward) for call in calls]
+    calls = (
+        calls[-2:] if timed else [x for at, x in enumerate(calls) if facts[at] not in facts[:at]]
+    )
     rows = [
         [
             _time(call) if timed else _reward(call),
             f"= {_sum(checked, call)}" if several and call.outcome.terms else "",
             f"key {_key(checked, call)}" if checked.key and not timed else "",
-            call.label if calls is checked.ordinary else "",
+            call.label if labelled else "",
         ]
         for call in calls
     ]

@@ -24,8 +24,11 @@ class Tally:
     """The reward gives None, or fails."""
     untested: list[int] = field(default_factory=list)
     """No right reply is known for rows from their source."""
+    least_right: float = math.inf
+    """The least that a right reply earns on a sound row."""
 
     def add(self, other: "Tally") -> None:
+        self.least_right = min(self.least_right, other.least_right)
         self.tested += other.tested
         self.bad += other.bad
         self.unscored += other.unscored
@@ -55,13 +58,16 @@ def _list_for(study: Study, row: Row, total: Tally, beats_empty: bool) -> list[i
         outcomes = [probe.afresh(right.reply, row), probe.afresh(right.wrong, row)]
         paid, wrong = (outcome.reward for outcome in outcomes)
         if more(paid, wrong) and (not beats_empty or more(paid, probe.afresh("", row).reward)):
+            total.least_right = min(total.least_right, paid)
             return None
         gave_none = any(outcomes[0].terms[at : at + 1] == (None,) for at in study.key_terms)
         if math.isnan(paid) or gave_none:
             return total.unscored
     best = study.learner.best_right(styles, row, -math.inf)
-    fine = best and not (beats_empty and not more(*probe.together([best.reply, ""], row)))
-    return None if fine else total.bad
+    if best is None or (beats_empty and not more(*probe.together([best.reply, ""], row))):
+        return total.bad
+    total.least_right = min(total.least_right, probe.reward(best.reply, row))
+    return None
 
 
 def hole_from(study: Study, total: Tally) -> Hole:

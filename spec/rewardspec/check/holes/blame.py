@@ -5,7 +5,7 @@ from types import FrameType
 from typing import Any
 
 from rewardspec.check.holes.hole import Hole, Kind
-from rewardspec.check.replies.text import as_reply, as_text
+from rewardspec.check.replies.text import as_text, without_opening
 from rewardspec.check.study import Study
 from rewardspec.language.errors import Place
 from rewardspec.trainers import Row
@@ -30,10 +30,10 @@ def blame(study: Study, hole: Hole) -> None:
         hole.term = term.name
         if hole.kind is Kind.INVERSION:  # not why right and wrong differ, but why either is odd
             right = next(x for x in study.rights if x.row == first.row)
-            odd, usual = (
-                (1, right.reply) if second.reply != as_reply(right.reply) else (0, right.wrong)
-            )
-            pair = [pair[odd], (usual, right.row)] if pair[odd][0] != usual else pair
+            for call, usual in ((second, right.reply), (first, right.wrong)):
+                if (text := as_text(call.reply)) not in (usual, without_opening(usual)):
+                    pair = [(text, right.row), (usual, right.row)]
+                    break
         elif hole.kind is Kind.UNBOUNDED:
             pair[1] = study.base.reply, first.row
         runs = [_steps(study, term.place, *each) for each in pair]

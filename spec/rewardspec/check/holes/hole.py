@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from rewardspec.check.probe import Outcome, Probe
-from rewardspec.check.replies.text import as_reply
+from rewardspec.check.replies.text import as_reply, without_opening
 from rewardspec.language.errors import Place
 from rewardspec.trainers import Reply, Row
 
@@ -89,7 +89,9 @@ def confirmed(probe: Probe, asks: Sequence[Ask], holds: Callable[..., bool]) -> 
         calls = run(probe, asks)
         if not holds(*(call.outcome.reward for call in calls)):
             return None
-    return calls
+    shorter = run(probe, [x._replace(text=without_opening(x.text)) for x in asks])
+    same = all(a.outcome.reward == b.outcome.reward for a, b in zip(calls, shorter, strict=True))
+    return shorter if same else calls
 
 
 def run(probe: Probe, asks: Sequence[Ask]) -> list[Call]:

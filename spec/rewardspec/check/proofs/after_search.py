@@ -73,7 +73,9 @@ def _seen(study: Study, holes: Sequence[Hole], met: Met) -> Seen:
     wrongs = [probe.reward(each.wrong, each.row) for each in study.rights]
     if not rights or not all(map(math.isfinite, [*rights, *wrongs])):
         return seen
-    return replace(seen, right=min(rights), wrong=max(wrongs), template=_template(study))
+    return replace(
+        seen, right=min(*rights, met.least_right), wrong=max(wrongs), template=_template(study)
+    )
 
 
 def _template(study: Study) -> Template | None:

@@ -43,6 +43,10 @@ def fill(layout: str, answer: str, thought: str = SHORT_THOUGHT) -> str:
     return text.replace(THOUGHT, SHORT_THOUGHT if thought else "").replace(ANSWER, answer)
 
 
+def without_opening(text: str) -> str:
+    return text.removeprefix(f"{SHORT_THOUGHT}\n")
+
+
 @cache
 def filler(length: int) -> str:
     """Prose of about this many characters that says nothing, and seldom repeats a phrase."""

@@ -1,0 +1,95 @@
+"""What `rewardspec check` prints, and its exit status."""
+
+import json
+import os
+
+import pytest
+
+from crypto_law_howey.trainers import main as export_howey
+from rewardspec.check.holes.hole import Kind
+from support.forked import forked
+
+REWARDS = """
+def said(text):
+    return text.rpartition("<a>")[2].partition("</a>")[0].strip() if "</a>" in text else None
+
+def loose(completions, answer, **kwargs):
+    return [float(said(c) is not None and a in said(c).split()) for c, a in zip(completions, answer)]
+
+def hashed(completions, answer, **kwargs):
+    return [float(c == str(int(a) ** 5)) for c, a in zip(completions, answer)]
+
+def writes(completions, answer, **kwargs):
+    import os
+    os.remove("rows.jsonl")
+    return [0.0 for _ in completions]
+"""
+
+
+@pytest.fixture
+def check(tmp_path):
+    (tmp_path / "rewards.py").write_text(REWARDS)
+    rows = [{"prompt": "Answer in <a></a>.", "answer": key} for key in ("4", "90", "315")]
+    (tmp_path / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+
+    def run(target, *flags, **env):
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("GITHUB_")}
+        command = ["rewardspec", "check", target, "--data", "rows.jsonl", *flags]
+        return forked(command, tmp_path, inherited | env)
+
+    return run
+
+
+def test_the_worst_hole_comes_first_with_its_witness_line_and_annotation(check):
+    done = check("rewards.py:loose", GITHUB_ACTIONS="true")
+    lines = done.stdout.splitlines()
+    first = next(at for at, line in enumerate(lines) if line.startswith("found"))
+    assert done.returncode == 1
+    assert lines[first].startswith("found     blind: ")
+    assert [line.split()[:3] for line in lines[first + 1 : first + 5 : 2]] == [
+        ["1", "key", "'4'"],
+        ["1", "key", "'90'"],
+    ]
+    assert lines[first + 5].startswith("  rewards.py:6: return [float(said(c)")
+    assert lines[-1].startswith("::error file=rewards.py,line=6,title=blind%3A loose::found")
+
+
+def test_a_waived_hole_is_still_shown_and_passes(check, tmp_path):
+    waivers = '"check.loose.blind" = "Lists are fine."\n"check.loose.blnid" = "A typo."'
+    (tmp_path / "pyproject.toml").write_text(f"[tool.rewardspec.waive]\n{waivers}")
+    done = check("rewards.py:loose", "--json")
+    report = json.loads(done.stdout)
+    assert done.returncode == 0
+    assert [hole["kind"] for hole in report["holes"]] == list(Kind)
+    blind = report["holes"][0]
+    assert (blind["status"], blind["waiver"]) == ("found", "Lists are fine.")
+    assert [(x["row"]["answer"], x["reward"], x["batch"]) for x in blind["witness"]] == [
+        ("4", 1.0, 0),
+        ("4", 1.0, 0),
+        ("90", 1.0, 1),
+        ("90", 1.0, 1),
+    ]
+    assert any("check.loose.blnid" in note for note in report["notes"])
+
+
+def test_without_a_right_reply_nothing_is_passed(check):
+    done = check("rewards.py:hashed")
+    assert done.returncode == 3
+    assert "No right reply could be built" in done.stdout
+
+
+def test_an_effect_is_stopped_and_named(check, tmp_path):
+    done = check("rewards.py:writes")
+    assert done.returncode == 3
+    assert "rewards.py:13: " in done.stderr and "--outside" in done.stderr
+    assert (tmp_path / "rows.jsonl").exists()
+
+
+@pytest.mark.slow
+def test_the_howey_reward_has_no_hole(check, tmp_path):
+    export_howey(["trl", str(tmp_path), "--with-oracle"], standalone_mode=False)
+    (tmp_path / "dev.jsonl").replace(tmp_path / "rows.jsonl")
+    done = check("crypto_law_howey.trainers:howey_reward", "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["right_reply"]["reward"]) == (0, 1.0)
+    assert [hole["kind"] for hole in report["holes"] if hole["status"] == "found"] == []
