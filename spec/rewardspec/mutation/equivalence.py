@@ -12,7 +12,7 @@ from rewardspec.language.domain import Domain
 from rewardspec.language.errors import SpecError
 from rewardspec.language.spec import Spec
 from rewardspec.mutation import loading
-from rewardspec.mutation.targets import Reward, home
+from rewardspec.mutation.targets import ReachedReward, home
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import decide, repeat
 from rewardspec.prover.search.two_versions import Versions
@@ -28,7 +28,7 @@ class Equivalence:
     difference: str | None = None
 
 
-def can_compare(reward: Reward) -> bool:
+def can_compare(reward: ReachedReward) -> bool:
     function = reward.function
     if not reward.comparable or inspect.isclass(function) or inspect.iscoroutinefunction(function):
         return False
@@ -39,7 +39,7 @@ def can_compare(reward: Reward) -> bool:
     return all(each.annotation is not each.empty for each in parameters)
 
 
-def compare(reward: Reward, source: Source, text: str, options: Options) -> Equivalence:
+def compare(reward: ReachedReward, source: Source, text: str, options: Options) -> Equivalence:
     """Loads the mutant beside the original, so it needs a process of its own."""
     old = reward.function
     if not can_compare(reward):
@@ -94,7 +94,7 @@ def _compare(pairing: Pairing, original: Spec[...], options: Options) -> Equival
     return Equivalence(False, witness.reproduce[-1], None if same_score else difference)
 
 
-def _twin(reward: Reward, source: Source, text: str, seconds: float) -> Any:
+def _twin(reward: ReachedReward, source: Source, text: str, seconds: float) -> Any:
     claim = loading.load(home(reward.claim), source, text, seconds, apart=True)[reward.claim.name]
     twin: Any
     if claim.spec:

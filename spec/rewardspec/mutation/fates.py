@@ -1,21 +1,23 @@
 """Finds what becomes of each mutant: the cheap search first, and the solver only where it must."""
 
 import gc
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from rewardspec.claims import by_role, standard
 from rewardspec.claims.claim import Claim, Result, Verdict
 from rewardspec.language.errors import SpecError
 from rewardspec.mutation import equivalence
 from rewardspec.mutation.changes import Kind, changes
 from rewardspec.mutation.equivalence import Equivalence
 from rewardspec.mutation.mutants import Fate, Mutant, Outcome
-from rewardspec.mutation.targets import Target, home, targets
+from rewardspec.mutation.targets import home, targets
 from rewardspec.mutation.tester import Tester
-from rewardspec.processes import Died, Pool, cores, each_in_child
+from rewardspec.processes import Died, Pool, cores, each_in_child, guarded
+from rewardspec.prover import translate
 from rewardspec.prover.attempt import Options
+from rewardspec.prover.search import raw_inputs
 from rewardspec.source import definitions
 
 
@@ -43,7 +45,7 @@ class Mutation:
         costs = {(home(claim), claim.name): result.cpu_seconds for claim, result in proved}
         self._tester, self._workers = Tester(options, enter, costs), workers or cores()
         self._seconds = options.timeout * (max(len(target.claims) for target in found) + 1)
-        _prepare(found)
+        _prepare([claim for claim, _ in proved], enter, options.timeout / 4)
         self._check_second_import()
 
     def _check_second_import(self) -> None:
@@ -102,12 +104,14 @@ def _uncaught(mutant: Mutant, doubt: Outcome | None, comparison: Equivalence) ->
     return doubt or Outcome(fate, None, comparison.difference, comparison.call)
 
 
-def _prepare(found: list[Target]) -> None:
-    """Children must read each mutant's text afresh, and can share the parsing of the rest."""
-    definitions.module_at.cache_clear()
-    changing = {target.unit.source.file for target in found}
-    files = {home(claim) for target in found for claim in target.claims}
-    for file in {by_role.__file__, standard.__file__, equivalence.__file__, *files} - changing:
-        if module := definitions.module_at(file):
-            _ = module.codes
+def _prepare(claims: list[Claim], enter: Callable[[Claim], None], seconds: float) -> None:
+    """Read the claims once here, so that children share the parsing of all that does not change."""
+    deadline = time.process_time() + seconds
+    with guarded():
+        for claim in claims:
+            enter(claim)
+            for check in claim.checks():
+                if not raw_inputs.is_empty(check.inputs):
+                    translate.read(check, claim.place, deadline=deadline)
+    definitions.module_at.cache_clear()  # each child looks afresh at what text a file has
     gc.freeze()

@@ -7,7 +7,7 @@ from typing import Any
 
 from rewardspec.language.errors import Place
 from rewardspec.mutation.changes import Change
-from rewardspec.mutation.targets import Target
+from rewardspec.mutation.targets import Site
 
 
 class Fate(StrEnum):
@@ -30,7 +30,7 @@ class Outcome:
 
 @dataclass
 class Mutant:
-    target: Target
+    target: Site
     change: Change
     outcome: Outcome | None = None
 

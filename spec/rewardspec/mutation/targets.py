@@ -15,7 +15,7 @@ from rewardspec.source.origin import is_standard_module
 
 
 @dataclass
-class Reward:
+class ReachedReward:
     function: Any
     """What claims call: a Spec's `score`, or else whatever a plain claim names."""
     claim: Claim
@@ -27,11 +27,11 @@ class Reward:
 
 
 @dataclass
-class Target:
+class Site:
     """A statement to mutate, the rewards that it is part of, and the claims that depend on it."""
 
     unit: Unit
-    rewards: list[Reward] = field(default_factory=list)
+    rewards: list[ReachedReward] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
 
 
@@ -40,13 +40,13 @@ def home(claim: Claim) -> str:
     return str(claim.namespace.get("__file__", claim.place.file))
 
 
-def targets(claims: Sequence[Claim], enter: Callable[[Claim], None]) -> list[Target]:
+def targets(claims: Sequence[Claim], enter: Callable[[Claim], None]) -> list[Site]:
     finder = _Finder(claims, enter)
-    found: dict[Unit, Target] = {}
+    found: dict[Unit, Site] = {}
     for reward in finder.rewards():
         for unit in reward.reach.run:
             if not isinstance(unit.node, ast.ClassDef):
-                found.setdefault(unit, Target(unit)).rewards.append(reward)
+                found.setdefault(unit, Site(unit)).rewards.append(reward)
     for target in found.values():
         target.claims = [c for c, reach in finder.reaches if target.unit in reach]
     return sorted(found.values(), key=lambda x: (x.unit.source.file, x.unit.node.lineno))
@@ -84,13 +84,15 @@ class _Finder:
             return named or self._units_at(Place.of(spec.score))
         return named or self._units_at(spec.place)
 
-    def _reward(self, function: Any, claim: Claim, units: list[Unit]) -> Reward:
+    def _reward(self, function: Any, claim: Claim, units: list[Unit]) -> ReachedReward:
         whole = self.graph.reach(units)
         # An outside checker must never run, and a late import would give both versions one module.
         comparable = not any(unit in self.outside or _imports_late(unit) for unit in whole.run)
-        return Reward(function, claim, units[0], self.graph.reach(units, self.outside), comparable)
+        return ReachedReward(
+            function, claim, units[0], self.graph.reach(units, self.outside), comparable
+        )
 
-    def rewards(self) -> list[Reward]:
+    def rewards(self) -> list[ReachedReward]:
         found = []
         for claim, units in self.scores.values():
             self.enter(claim)

@@ -22,7 +22,7 @@ from rewardspec.prover.search import directed, raw_inputs
 from rewardspec.prover.search.sampler import Sampler
 from rewardspec.prover.search.trials import Trials
 
-_ROUNDS = (4, 12, 40, 100)
+_ROUNDS = (4, 12, 40)
 """The inputs that each claim gets in turn, since most mutants fail some claim almost at once."""
 _LEAST_SHARE = 0.1
 _TIMES_THE_PROOF = 10

@@ -22,7 +22,7 @@ _KEPT_FOR_LATER_PARTS = 0.1
 
 
 @dataclass(frozen=True)
-class Failure:
+class Refutation:
     """What a clean process needs in order to see a refutation for itself."""
 
     inputs: list[RawInput]
@@ -37,7 +37,7 @@ class Failure:
 @dataclass(frozen=True)
 class Decision:
     result: Result
-    to_repeat: Failure | None = None
+    to_repeat: Refutation | None = None
     """The user's code may remember earlier calls, so a refutation stands only after `repeat`."""
     has_gaps: bool = False
     """Whether some path does what the prover has no model of."""
@@ -162,7 +162,7 @@ def _settle(attempt: Attempt, search: bool = True) -> Decision:
     result = replace(top.result() if top else Result(Verdict.PROVED), examples=tried)
     if top and attempt.check.at_most is not None and result.verdict is Verdict.REFUTED:
         otherwise = explain_unknown.not_repeated(attempt)
-        return Decision(result, Failure([top.raw], otherwise, attempt.check.at_most))
+        return Decision(result, Refutation([top.raw], otherwise, attempt.check.at_most))
     return Decision(result)
 
 
@@ -179,7 +179,7 @@ def _refuted(attempt: Attempt, proved: bool) -> Decision:
         return trial.status is Status.FAILS and type(trial.error) is kind and as_likely
 
     smallest = attempt.shrink(first, fails_alike)
-    failure = Failure([smallest, first], explain_unknown.not_repeated(attempt), trials.most)
+    failure = Refutation([smallest, first], explain_unknown.not_repeated(attempt), trials.most)
     result = Result(Verdict.REFUTED, reason=check.sentence or None, prover_bug=proved)
     if check.ceiling and kind is type(None):
         top = _settle(Attempt(attempt.claim, check.ceiling, attempt.options, attempt.deadline))

@@ -11,7 +11,7 @@ import pytest
 
 from rewardspec.language.errors import Place
 from rewardspec.processes.lifeline import Lifeline
-from rewardspec.pytest_plugin.messages import Listed, Refusal, Report, Request
+from rewardspec.pytest_plugin.messages import Decided, Listed, Refusal, Request
 
 _PROVER = pytest.StashKey["_Prover"]()
 _LISTED = pytest.StashKey[bool]()
@@ -107,7 +107,7 @@ class ClaimItem(pytest.Item):
             self.add_marker(pytest.mark.skip(reason=claim.not_applicable))
 
     def runtest(self) -> None:
-        report: Report | Refusal = _Prover.of(self.config).ask(self.path, self.claim.name)
+        report: Decided | Refusal = _Prover.of(self.config).ask(self.path, self.claim.name)
         if isinstance(report, Refusal):
             pytest.fail(report.text, pytrace=False)
         self.user_properties += [("verdict", report.verdict), ("sentence", self.claim.sentence)]

@@ -22,7 +22,7 @@ class Listed(NamedTuple):
     not_applicable: str | None
 
 
-class Report(NamedTuple):
+class Decided(NamedTuple):
     ending: Literal["passes", "waived", "fails"]
     verdict: str
     text: str

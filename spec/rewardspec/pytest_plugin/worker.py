@@ -16,7 +16,7 @@ from rewardspec.processes.lifeline import die_with_parent
 from rewardspec.project import session
 from rewardspec.project.collect import Collection
 from rewardspec.project.settings import Settings, Standing, load_settings
-from rewardspec.pytest_plugin.messages import Listed, Refusal, Report, Request
+from rewardspec.pytest_plugin.messages import Decided, Listed, Refusal, Request
 
 
 @cache
@@ -25,7 +25,7 @@ def _loaded(root: Path, file: Path) -> tuple[Settings, Collection]:
     return settings, session.gather(settings, [file])
 
 
-def answer(request: Request) -> list[Listed] | Report | Refusal:
+def answer(request: Request) -> list[Listed] | Decided | Refusal:
     sys.path[:] = dict.fromkeys([*request.import_path, *sys.path])
     try:
         settings, collection = _loaded(request.root, request.file)
@@ -41,12 +41,12 @@ def answer(request: Request) -> list[Listed] | Report | Refusal:
     [result] = session.decide_all(collection, claims, session.options_of(settings), 1)
     verdict, standing = result.verdict.value, settings.standing(result)
     if standing is Standing.PASSES:
-        return Report("passes", verdict, "")
+        return Decided("passes", verdict, "")
     if standing is Standing.WAIVED:
-        return Report("waived", verdict, f"{verdict}, and waived: {settings.waivers[result.name]}")
+        return Decided("waived", verdict, f"{verdict}, and waived: {settings.waivers[result.name]}")
     text = io.StringIO()
     verdicts.show_detail(Console(file=text, color_system=None), result, settings)
-    return Report("fails", verdict, text.getvalue().strip())
+    return Decided("fails", verdict, text.getvalue().strip())
 
 
 def main() -> None:
