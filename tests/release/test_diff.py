@@ -275,7 +275,7 @@ def test_a_change_of_extraction_is_reported(started):
     assert "not a git repository" in started.run("rewardspec diff", status=2)
     started.commit()
     assert "no revision `v9`" in started.run("rewardspec diff v9", status=2)
-    assert "write reward.py:NAME" in started.run("rewardspec diff reward.py", status=2)
+    assert "name the function too" in started.run("rewardspec diff reward.py", status=2)
     assert "at HEAD: reward.py has no `x`" in started.run("rewardspec diff reward.py:x", status=2)
     assert "extraction is unchanged" in started.run("rewardspec diff")
     started.edit("reward.py", "answer.strip()", "answer")

@@ -38,6 +38,8 @@ class Check:
     """For a standard invariant: the arguments of each call of the reward that these inputs make."""
     ceiling: "Check | None" = None
     """What to maximise if this is refuted."""
+    one_rollout: bool = False
+    """Whether calls of a rubric on equal replies get the same token ids and turns."""
     notes: tuple[str, ...] = ()
     """How the inputs are narrowed, where the sentence does not say."""
     if_vacuous: str = "no input meets the assumptions"

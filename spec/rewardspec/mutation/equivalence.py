@@ -83,7 +83,7 @@ def _compare(pairing: Pairing, original: Spec[...], options: Options) -> Equival
         decision = repeat(claim, options, decision)
     if (example := decision.result.counterexample) is None:
         return Equivalence(same=decision.result.verdict is Verdict.PROVED)
-    witness = versions.witness(example)
+    witness = versions.witness(example, same)
     if isinstance(witness.new, str) and not witness.new.startswith("returns"):
         return Equivalence()
     outcome = witness.old if isinstance(witness.old, str) else f"returns {witness.old!r}"

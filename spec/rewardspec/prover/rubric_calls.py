@@ -60,7 +60,7 @@ def install(m: Machine, unknowns: Unknowns, check: Check, read: Callable[[Check]
         id(value.copied): lambda args, keywords: args[0],
         id(value.wrong_arguments): lambda args, keywords: m.throw(TypeError),
         id(terms.settled): lambda args, keywords: m.each(args[0], partial(_settled, m)),
-        id(arguments.varies): lambda args, keywords: _varies(m, unknowns, *args),
+        id(arguments.varies): lambda args, keywords: _varies(m, unknowns, check, *args),
     }
 
 
@@ -72,7 +72,9 @@ def _settled(m: Machine, result: Value) -> Value:
     return calls.wait_for(m, result) if isinstance(result, calls.Coroutine) else result
 
 
-def _varies(m: Machine, unknowns: Unknowns, what: Value, make: Value, *of: Value) -> Value:
+def _varies(
+    m: Machine, unknowns: Unknowns, check: Check, what: Value, make: Value, *of: Value
+) -> Value:
     maker, name = lower(m, make), lower(m, what)
     if maker not in _ANY_VALUE:
         return Poison(f"it reads {name}, of which nothing is known here", _ADVICE)
@@ -81,6 +83,9 @@ def _varies(m: Machine, unknowns: Unknowns, what: Value, make: Value, *of: Value
         return symbolic_inputs.symbolic(m, unknowns, domain, (name,), ())
     texts = [each.term for each in of if isinstance(each, Str)]
     at = (*m.indices, *texts)
+    if check.one_rollout and not m.indices and len(texts) == len(of):
+        m.notes[f"equal replies have the same {name}"] = None
+        return symbolic_inputs.symbolic(m, unknowns, domain, (name,), at)
     return symbolic_inputs.symbolic(m, unknowns, domain, (name, t.fresh_name()), at)
 
 

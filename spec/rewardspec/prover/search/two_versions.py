@@ -1,18 +1,21 @@
 """Puts questions about two versions of a reward to the prover, and runs both on its answers."""
 
 import ast
+import contextlib
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rewardspec import processes
 from rewardspec.claims.claim import Check, Claim, Example
 from rewardspec.claims.pairing import Field, Pairing, Refused
+from rewardspec.claims.stand_ins import answering
+from rewardspec.language.annotations import domain_of
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import Place
-from rewardspec.language.invariant import assume
+from rewardspec.language.invariant import Outside, assume
 from rewardspec.language.records import field_names
 from rewardspec.language.spec import Spec
 from rewardspec.prover.search.counterexamples import reproduce
@@ -125,6 +128,19 @@ class Versions:
     new: Spec[...]
     patience: float
     """CPU seconds for one call."""
+    outside: tuple[Outside, ...] = ()
+    """Checkers that both versions call, and that give both the same answers."""
+
+    @property
+    def answers(self) -> tuple[tuple[Outside, Domain], ...]:
+        return tuple((checker, domain_of(checker.returns)) for checker in self.outside)
+
+    @contextlib.contextmanager
+    def answering(self, answers: Sequence[list[Any]]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for checker, given in zip(self.outside, answers, strict=True):
+                stack.enter_context(answering(checker, given, self.new.score))
+            yield
 
     def claim(
         self,
@@ -136,11 +152,16 @@ class Versions:
         inputs = inputs or self.pairing.inputs
         named = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in inputs]
         vars(predicate)["__signature__"] = inspect.Signature(named)
-        check = Check(predicate, inputs, maximise=maximise)
+        check = Check(predicate, inputs, maximise=maximise, outside=self.answers, one_rollout=True)
         place = Place.of(self.new.score)
         return Claim(self.new.name, "", place, lambda: [check], self.pairing.namespace)
 
-    def witness(self, example: Example, choose: Callable[[list[Any]], list[Any]] = list) -> Witness:
+    def witness(
+        self,
+        example: Example,
+        predicate: Callable[..., Any],
+        choose: Callable[[list[Any]], list[Any]] = list,
+    ) -> Witness:
         """Runs the user's code. `choose` makes one input of the rewards from the example's values."""
         namespace, origins = self.pairing.namespace, Origins()
 
@@ -154,17 +175,25 @@ class Versions:
         def values() -> list[Any]:
             trees = (_Noting().visit(ast.parse(x, mode="eval")) for x in example.arguments.values())
             codes = (compile(ast.fix_missing_locations(tree), "", "eval") for tree in trees)
-            return choose([eval(code, namespace | {_BUILT: built}) for code in codes])
+            return [eval(code, namespace | {_BUILT: built}) for code in codes]
 
-        named = dict(zip(self.pairing.inputs, values(), strict=True))
+        named = dict(zip(self.pairing.inputs, choose(values()), strict=True))
         exact, short = _Printer(namespace, origins), _Printer(namespace, origins, with_imports=True)
+        lines = [f"# {name}() gives, in turn, {given}" for name, given in example.outside.items()]
+        # A checker that was not called has no answers, and needs none.
+        with self.answering([eval(x, namespace) or [None] for x in example.outside.values()]):
+            if self.outside:  # so that each question gets the answer that it got in the example
+                processes.call(predicate, self.patience, *values())
+            # Each gets values of its own, since a reward may change its arguments.
+            old, new = (
+                self.result(x, choose(values())) for x in (self.pairing.old, self.pairing.new)
+            )
         return Witness(
             {name: exact(value) for name, value in named.items()},
-            reproduce(self.new.score, [named], short),
+            lines + reproduce(self.new.score, [named], short),
             {name: short.plain(value) for name, value in named.items()},
-            # Each gets values of its own, since a reward may change its arguments.
-            self.result(self.pairing.old, values()),
-            self.result(self.pairing.new, values()),
+            old,
+            new,
         )
 
     def result(self, reward: Callable[..., Any], values: list[Any]) -> float | str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rewardspec.claims.claim import Result, Verdict
-from rewardspec.claims.pairing import Pairing, pair
+from rewardspec.claims.pairing import pair
 from rewardspec.language import domain as d
+from rewardspec.language.invariant import Outside
 from rewardspec.language.roles import Role, parameter_role
 from rewardspec.language.spec import Spec
 from rewardspec.prover.attempt import Options
@@ -81,6 +82,7 @@ def compare(
     old: Spec[...],
     new: Spec[...],
     options: Options = Options(),  # noqa: B008
+    outside: tuple[Outside, ...] = (),
 ) -> ScoreChange:
     """At each version's default weights, and then at all others."""
     pairings = (
@@ -88,7 +90,10 @@ def compare(
         pair(old, new, lambda default: default.changed),
         pair(old, new),
     )
-    distinct = {pairing.pinned: _Prover(pairing, new, options) for pairing in pairings}
+    distinct = {
+        pairing.pinned: _Prover(Versions(pairing, new, options.patience, outside), options)
+        for pairing in pairings
+    }
     prover, *wider = distinct.values()
     found = prover.compare()
     while found.comparable and wider:
@@ -119,9 +124,10 @@ def _set_by_the_task(spec: Spec[...]) -> frozenset[str]:
 
 
 class _Prover:
-    def __init__(self, pairing: Pairing, new: Spec[...], options: Options) -> None:
+    def __init__(self, versions: Versions, options: Options) -> None:
+        pairing = versions.pairing
         self.pairing, self.old, self.new = pairing, paying(pairing.old), paying(pairing.new)
-        self.questions = Questions(Versions(pairing, new, options.patience), options)
+        self.questions = Questions(versions, options)
         self._ask, self._witness = self.questions.ask, self.questions.witness
         self.doubt: Result | None = None
         self.pay_alike: bool | None = None

@@ -1,7 +1,7 @@
 """Asks the prover about two versions of a reward, with the user's code in guarded processes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,8 @@ ROUNDING = 1e-9
 class Questions:
     versions: Versions
     options: Options
+    asked: dict[int, tuple[Example, Callable[..., Any]]] = field(default_factory=dict)
+    """By the id of an example: it, and the predicate that it is an example for."""
 
     def ask(
         self,
@@ -32,6 +34,8 @@ class Questions:
         """`share` is of the time limit."""
         options = replace(self.options, timeout=self.options.timeout * share)
         [(_, result)] = runner.prove([self.versions.claim(predicate, maximise, inputs)], options)
+        if example := result.counterexample or result.reached_by:
+            self.asked[id(example)] = example, predicate
         return result
 
     def witness(
@@ -41,7 +45,7 @@ class Questions:
         if example is None:
             return None
         try:
-            work = partial(self.versions.witness, example, choose)
+            work = partial(self.versions.witness, *self.asked[id(example)], choose)
             return processes.in_child(work, self.options.timeout)
         except processes.Died as died:
             raise SpecError(f"the rewards could not be run on an example: {died}") from None

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from rewardspec import processes
 from rewardspec.claims import pairs
-from rewardspec.claims.claim import Result, Verdict
+from rewardspec.claims.claim import Check, Result, Verdict
 from rewardspec.language import domain as d
 from rewardspec.language.errors import SpecError
 from rewardspec.language.roles import Role
@@ -57,15 +57,16 @@ def ranking(
 
 
 def _sampled(versions: Versions) -> list[Point]:
-    domain = d.Fixed(tuple(versions.pairing.inputs.values()))
+    pairing, count = versions.pairing, len(versions.pairing.inputs)
+    domain = Check(pairing.old, pairing.inputs, outside=versions.answers).inputs
     sampler, points = Sampler(domain, {}, Random(0), False), []
     for raw in (sampler.fresh() for _ in range(_SAMPLES)):
         with contextlib.suppress(raw_inputs.Refused):
-            old, new = (
-                versions.result(reward, raw_inputs.build(domain, raw))
-                for reward in (versions.pairing.old, versions.pairing.new)
-            )
-            points += _points(old, new)
+            # Each gets values of its own, since a reward may change its arguments.
+            first, second = (list(raw_inputs.build(domain, raw)) for _ in range(2))
+            with versions.answering(first[count:]):
+                old = versions.result(pairing.old, first[:count])
+                points += _points(old, versions.result(pairing.new, second[:count]))
     return points
 
 

@@ -54,8 +54,6 @@ def export(revision: str, scratch: Path) -> Export:
             hint = "this clone is shallow, so run `git fetch --unshallow --tags`"
         elif not _git("rev-list", "--all", "--max-count=1"):
             hint = "nothing has been committed yet"
-        elif Path(revision).is_file():
-            hint = f"to name a function in that file, write {revision}:NAME"
         raise SpecError(f"git knows no revision `{revision}`; {hint}") from None
     folder = scratch.resolve() / "tree"
     folder.mkdir(parents=True)

@@ -11,12 +11,18 @@ from pathlib import Path
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.language.spec import Spec
 from rewardspec.project import session
+from rewardspec.project.collect import Collection
 from rewardspec.project.settings import Settings, load_settings
 from rewardspec.release import targets
-from rewardspec.release.diff import revision, wording
+from rewardspec.release.diff import revision, rubrics, wording
 from rewardspec.release.diff.comparison import ScoreChange, compare
 from rewardspec.release.diff.revision import Export
+from rewardspec.release.diff.rubrics import RubricOptions
 from rewardspec.source.fingerprint import late_imports
+from rewardspec.trainers.value import RubricReward
+
+_LOADING_SHARE = 3
+"""A file may take this many times the time limit to import, as for `prove`."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class _Version:
     spec: Spec[...]
     extraction: frozenset[str]
     imports_as_before: Callable[[], bool]
+    checkers: list[rubrics.Checker]
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,11 @@ class RewardDiff:
 
 
 def diff(
-    revisions: list[str], functions: list[str], keyword: str, settings: Settings
+    revisions: list[str],
+    functions: list[str],
+    keyword: str,
+    settings: Settings,
+    options: RubricOptions = RubricOptions(),  # noqa: B008
 ) -> tuple[list[RewardDiff], list[str]]:
     """Each reward's comparison, and the errors that stopped others."""
     rows, errors = [], []
@@ -73,9 +84,9 @@ def diff(
             copies += [revision.export(x, scratch / str(k)) for k, x in enumerate(revisions)]
             before, after, *_ = *copies, None, None
             with revision.apart(before):
-                olds = _load(before, functions[:1], settings)
+                olds = _load(before, functions[:1], settings, options)
             stack.enter_context(revision.apart(after))
-            news = _load(after, functions[-1:], settings)
+            news = _load(after, functions[-1:], settings, options)
         except SpecError as error:
             errors.append(str(error))
         else:
@@ -90,59 +101,87 @@ def diff(
                     errors.append(f"{name}: {error}")
             if not rows and not errors:
                 errors.append(
-                    f"no Spec whose name contains {keyword!r}"
+                    f"no reward whose name contains {keyword!r}"
                     if keyword
-                    else "the proofs have no Spec; name a function: `diff HEAD reward.py:score`"
+                    else "the proofs have no Spec and no rubric; name a function: `diff HEAD reward.py:score`"
                 )
         rows = [replace(row, doubt=_doubt(row.found, copies)) for row in rows]
     return rows, [_in_git_terms(error, copies) for error in errors]
 
 
-def _load(copy: Export | None, function: list[str], today: Settings) -> dict[str, _Version]:
+def _load(
+    copy: Export | None, function: list[str], today: Settings, options: RubricOptions
+) -> dict[str, _Version]:
     try:
         settings = replace(load_settings(), waivers={})
         sys.path += [os.getcwd(), str(settings.root.resolve())]
-        specs = _specs(copy, function, settings)
+        specs = _specs(copy, function, settings, options)
         rewards = [spec.score for spec in specs.values()]
         try:  # so that a setting made since does not pass for a change in the code
             named = targets.extractions(replace(settings, extraction=today.extraction), rewards)
         except SpecError:
             named = targets.extractions(settings, rewards)
         return {
-            name: _version(copy, spec, named, function[0] if function else None)
+            name: _version(copy, spec, named, function[0] if function else None, options)
             for name, spec in specs.items()
         }
     except SpecError as error:
         raise SpecError(f"at {copy.revision}: {error}" if copy else str(error)) from None
 
 
-def _specs(copy: Export | None, function: list[str], settings: Settings) -> dict[str, Spec[...]]:
+def _specs(
+    copy: Export | None, function: list[str], settings: Settings, options: RubricOptions
+) -> dict[str, Spec[...]]:
     if function:
-        where, _, name = function[0].rpartition(":")
+        where, colon, name = function[0].partition(":")
         moved = copy and where.endswith(".py") and os.path.isabs(where) and copy.moved(where)
-        spec = targets.reward_at(f"{moved or where}:{name}")
+        target = f"{moved or where}{colon}{name}"
+        reward = rubrics.rubric_at(target, options, _LOADING_SHARE * settings.timeout)
+        spec = Spec(name or where, reward) if reward else targets.reward_at(target)
         return {spec.name: spec}
     collection = session.gather(settings)
     if collection.errors:
         raise SpecError(collection.errors[0])
-    return targets.specs_in(collection)
+    return _rubrics_in(collection) | targets.specs_in(collection)
+
+
+def _rubrics_in(collection: Collection) -> dict[str, Spec[...]]:
+    """Each `rubric(...)` that a proof file has a name for."""
+    found: dict[int, tuple[str, RubricReward]] = {}
+    for claim in collection.claims:
+        for name, value in claim.namespace.items():
+            if type(value) is RubricReward:
+                found.setdefault(id(value), (name, value))
+    specs: dict[str, Spec[...]] = {}
+    for name, reward in found.values():
+        name = f"{name} ({reward.__name__})" if name in specs else name
+        specs[name] = Spec(name, reward)
+    return specs
 
 
 def _version(
-    copy: Export | None, spec: Spec[...], named: list[targets.Extraction], target: str | None
+    copy: Export | None,
+    spec: Spec[...],
+    named: list[targets.Extraction],
+    target: str | None,
+    options: RubricOptions,
 ) -> _Version:
-    file = Path(Place.of(spec.score).file).resolve()
-    if copy and not file.is_relative_to(copy.folder):
+    score = spec.score
+    parts = [x.function for x in score.source.terms] if isinstance(score, RubricReward) else [score]
+    files = [Path(Place.of(part).file).resolve() for part in parts]
+    # A rubric may take some of its functions from a library.
+    if copy and not any(file.is_relative_to(copy.folder) for file in files):
         raise SpecError(
-            f"`{spec.name}` is imported from {file}, which git does not track; "
+            f"`{spec.name}` is imported from {files[0]}, which git does not track; "
             "if that is a copy of this project, install the project in editable mode"
         )
     _ = spec.parameters  # annotations are looked up in modules, so while those are loaded
     label = " at ".join(filter(None, (target, copy.revision if copy else None))) or "the work tree"
     extraction = frozenset(x.fingerprint for x in named if x.reward in (None, spec.score))
-    imports = late_imports(spec)
+    imports = late_imports(parts if isinstance(score, RubricReward) else spec)
     loaded = imports()
-    return _Version(label, spec, extraction, lambda: imports() == loaded)
+    checkers = rubrics.checkers_of(score, options.outside)
+    return _Version(label, spec, extraction, lambda: imports() == loaded, checkers)
 
 
 def _compared(row: RewardDiff, settings: Settings) -> RewardDiff:
@@ -153,7 +192,9 @@ def _compared(row: RewardDiff, settings: Settings) -> RewardDiff:
             "the old reward imports something inside a function, and would get today's version "
             "of it; imports at the top of a file can be compared"
         )
-    return replace(row, found=compare(row.old.spec, row.new.spec, session.options_of(settings)))
+    outside = rubrics.shared_checkers(row.old.checkers, row.new.checkers)
+    old, new = rubrics.on_the_same_row(row.old.spec, row.new.spec)
+    return replace(row, found=compare(old, new, session.options_of(settings), outside))
 
 
 def _in_git_terms(text: str, copies: list[Export | None]) -> str:

@@ -1,0 +1,134 @@
+"""Lets `diff` take what `check` takes: a trainer's reward functions, or its training script."""
+
+import contextlib
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from rewardspec import processes
+from rewardspec.language.annotations import parameters_of
+from rewardspec.language.errors import SpecError
+from rewardspec.language.invariant import ConsistentOutside, Outside
+from rewardspec.language.roles import Role
+from rewardspec.language.spec import Spec
+from rewardspec.source.fingerprint import extraction_fingerprint
+from rewardspec.trainers import Rubric, load_rubric, read_rows
+from rewardspec.trainers.rubric import type_named
+from rewardspec.trainers.value import RubricReward, value_of
+
+
+@dataclass(frozen=True)
+class RubricOptions:
+    """As for `check`. Each holds for both versions."""
+
+    data: Path | None = None
+    weights: Sequence[float] | None = None
+    trainer: str | None = None
+    reply: str | None = None
+    types: Mapping[str, str] = field(default_factory=dict)
+    given: Mapping[str, str] = field(default_factory=dict)
+    outside: Mapping[str, str] = field(default_factory=dict)
+    whole: bool = False
+
+    def load(self, target: str, seconds: float) -> Rubric:
+        with processes.loading(seconds):
+            return load_rubric(
+                [target],
+                self.weights,
+                trainer=self.trainer,
+                reply=self.reply,
+                given=self.given,
+                types=self.types,
+                whole=self.whole,
+            )
+
+
+def rubric_at(target: str, options: RubricOptions, seconds: float) -> RubricReward | None:
+    """None for a Spec, a `rubric(...)` or a fully annotated function, which is compared as it is."""
+
+    def needs_a_convention() -> bool:
+        rubric = options.load(target, seconds)
+        if len(rubric.terms) > 1 or rubric.batched:
+            return True
+        function = rubric.terms[0].function
+        with contextlib.suppress(SpecError):
+            parameters_of(function.score if isinstance(function, Spec) else function)
+            return inspect.iscoroutinefunction(function)
+        return not isinstance(function, Spec)
+
+    if ":" in target and options == RubricOptions():
+        try:
+            # Apart, because a rubric imports only part of its file, and anything else needs it all.
+            if not processes.in_child(needs_a_convention, 2 * seconds):
+                return None
+        except (SpecError, processes.Died):
+            return None
+    rubric = options.load(target, seconds)
+    return value_of(rubric, read_rows(options.data, rubric) if options.data else None)
+
+
+@dataclass(frozen=True)
+class Checker:
+    """One version of a function that `--outside` names."""
+
+    name: str
+    function: Any
+    returns: Any
+    fingerprint: str
+    holders: list[Any]
+
+
+def checkers_of(reward: Any, outside: Mapping[str, str]) -> list[Checker]:
+    """Call this while the reward's modules are loaded."""
+    if outside and not isinstance(reward, RubricReward):
+        raise SpecError("--outside is for a trainer's reward functions, and not for a Spec")
+    found = []
+    for name, returns in outside.items():
+        owner, attribute = reward.source.home_of(name)
+        function = getattr(owner, attribute)
+        if not inspect.ismodule(owner) or not callable(function) or inspect.ismethod(function):
+            raise SpecError(f"--outside {name}: `diff` takes a function here, and no method")
+        holders, digest = [owner, *reward.source.homes], extraction_fingerprint(function)
+        found.append(Checker(name, function, type_named(returns, "--outside"), digest, holders))
+    return found
+
+
+def shared_checkers(olds: list[Checker], news: list[Checker]) -> tuple[Outside, ...]:
+    """Both versions get the same answers, so the old one is made to call the new one's checker."""
+    for old, new in zip(olds, news, strict=True):
+        if old.fingerprint != new.fingerprint:
+            raise SpecError(
+                f"`{new.name}` has changed, so it cannot be left outside the comparison"
+            )
+        for names in map(vars, old.holders):
+            names.update({name: new.function for name, x in names.items() if x is old.function})
+    return tuple(ConsistentOutside(new.function, new.returns, ()) for new in news)
+
+
+def on_the_same_row(old: Spec[...], new: Spec[...]) -> tuple[Spec[...], Spec[...]]:
+    """Two rubrics may read different columns. Each is made to take all, marked as the task's."""
+    if not (isinstance(old.score, RubricReward) and isinstance(new.score, RubricReward)):
+        return old, new
+    names = list({**new.signature.parameters, **old.signature.parameters})
+
+    def widened(spec: Spec[...], other: Spec[...], reward: RubricReward) -> Spec[...]:
+        known = {**other.signature.parameters, **spec.signature.parameters}
+        hints = [known[name].annotation for name in names]
+        hints[1:] = [Annotated[hint, Role.GIVEN] for hint in hints[1:]]
+        parameters = [
+            inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=hint)
+            for name, hint in zip(names, hints, strict=True)
+        ]
+        score = partial(_call, reward, tuple(map(names.index, spec.signature.parameters)))
+        vars(score)["__signature__"] = inspect.Signature(parameters)
+        vars(score)["__wrapped__"] = reward.source.terms[0].function  # the place that is reported
+        return Spec(spec.name, score)
+
+    return widened(old, new, old.score), widened(new, old, new.score)
+
+
+def _call(reward: RubricReward, positions: tuple[int, ...], *values: Any) -> float | None:
+    return reward(*[values[k] for k in positions])
