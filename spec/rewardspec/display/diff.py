@@ -35,7 +35,7 @@ def show(console: Console, row: RewardDiff, of_revisions: bool) -> None:
         say(console, (f"  Assumed: {note}.", "dim"))
     if row.extraction == "unchanged":
         say(console, "  The text extraction is unchanged.")
-    elif row.extraction is None and of_revisions:
+    elif row.extraction is None and of_revisions and not row.of_a_rubric:
         say(console, f"  {_NOT_COMPARED}")
 
 

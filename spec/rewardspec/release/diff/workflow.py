@@ -50,6 +50,11 @@ class RewardDiff:
         return "unchanged" if self.old.extraction == self.new.extraction else "changed"
 
     @property
+    def of_a_rubric(self) -> bool:
+        """If so, the comparison covers the reading of the text as well."""
+        return self.new is not None and isinstance(self.new.spec.score, RubricReward)
+
+    @property
     def verdict(self) -> str:
         return self.found.verdict if self.found else "new" if self.new else "dropped"
 

@@ -122,7 +122,8 @@ def default(m: Machine, function: FunctionType, name: str, obj: Any) -> Value:
 def fixed(m: Machine, call: partial[Any], name: str, obj: Any) -> Value:
     """An argument that a partial holds."""
     check_unchanged(name, call.keywords)
-    if type(obj) not in heap.ATOMS:
+    ours = str(getattr(call.func, "__module__", "")).startswith("rewardspec.")
+    if type(obj) not in heap.ATOMS and not ours:
         _note(m, f"{m.labels.get(id(call), 'partial')}({name}=)", obj)
     return lift(m, obj)
 
