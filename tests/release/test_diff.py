@@ -271,6 +271,7 @@ def test_two_folders_keep_their_own_helpers(project):
     assert "up to 0.25 higher" in project.run("rewardspec diff a/pay.py:f b/pay.py:f", status=1)
 
 
+@pytest.mark.slow
 def test_a_change_of_extraction_is_reported(started):
     assert "not a git repository" in started.run("rewardspec diff", status=2)
     started.commit()

@@ -1,72 +1,23 @@
 """`rewardspec check`."""
 
 import json
-import math
 import os
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from rewardspec.cli import _shared
-from rewardspec.cli._options import allow_effects
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def _pairs(
-    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
-) -> dict[str, str]:
-    pairs = [value.partition("=") for value in values]
-    if not all(name and value for name, _, value in pairs):
-        raise click.BadParameter(f"write it as {parameter.metavar}")
-    return {name.strip(): value for name, _, value in pairs}
-
-
-def _weights(
-    context: click.Context, parameter: click.Parameter, text: str | None
-) -> list[float] | None:
-    if text is None:
-        return None
-    try:
-        weights = [float(each) for each in text.strip("[] ").replace(",", " ").split()]
-    except ValueError:
-        weights = []
-    if not weights or not all(map(math.isfinite, weights)):
-        raise click.BadParameter("give a number for each function, as in 1,0.5")
-    return weights
-
-
-def _named(name: str, variable: str, metavar: str, text: str) -> Callable[[F], F]:
-    return click.option(name, variable, multiple=True, metavar=metavar, callback=_pairs, help=text)
+from rewardspec.cli._options import allow_effects, rubric_options
 
 
 @click.command("check")
 @click.argument("targets", nargs=-1, required=True, metavar="FILE:FUNCTION...")
-@click.option(
-    "--data",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Your rows, as JSONL, JSON, CSV or Parquet.  [default: made-up keys]",
-)
-@click.option("--weights", metavar="W,W,...", callback=_weights, help="One for each function.")
-@click.option("--trainer", metavar="NAME", help="Whose way of calling it, if that is not plain.")
-@click.option("--reply", metavar="NAME", help="The parameter that takes the reply.")
-@_named(
-    "--type",
-    "types",
-    "NAME=TYPE",
-    "The type of an argument or of NAME.KEY, as in 'answer=list[str]'.",
-)
-@_named("--given", "given", "NAME=VALUE", "A fixed argument, as an expression in FILE.")
-@_named(
-    "--outside", "outside", "NAME=TYPE", "A checker or judge that may return any value of TYPE."
-)
+@rubric_options
 @click.option("--same-answers", is_flag=True, help="Those give equal answers to equal arguments.")
-@click.option("--import-whole", "whole", is_flag=True, help="Run all of FILE, as an import would.")
 @click.option(
     "--write",
     type=click.Path(path_type=Path),

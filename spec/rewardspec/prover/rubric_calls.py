@@ -84,7 +84,7 @@ def _varies(
     texts = [each.term for each in of if isinstance(each, Str)]
     at = (*m.indices, *texts)
     if check.one_rollout and not m.indices and len(texts) == len(of):
-        m.notes[f"equal replies have the same {name}"] = None
+        m.notes[f"what the trainer passes as {name} is the same for equal replies"] = None
         return symbolic_inputs.symbolic(m, unknowns, domain, (name,), at)
     return symbolic_inputs.symbolic(m, unknowns, domain, (name, t.fresh_name()), at)
 

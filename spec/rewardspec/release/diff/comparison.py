@@ -106,6 +106,8 @@ def compare(
     if found.verdict == "identical":
         return replace(found, ranking=ranks.UNCHANGED)
     known = [gap.witness for gap in (found.lower, found.higher) if gap.witness]
+    if found.doubt and not known:  # no difference was found, so no swap would be
+        return found
     known += [found.elsewhere] if found.elsewhere else []
     ranking = ranks.ranking(prover.questions, _set_by_the_task(new), known, prover.pay_alike)
     return replace(found, ranking=ranking)

@@ -2,11 +2,11 @@
 
 import contextlib
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from rewardspec import processes
 from rewardspec.language.annotations import parameters_of
@@ -44,6 +44,11 @@ class RubricOptions:
                 types=self.types,
                 whole=self.whole,
             )
+
+
+def as_spec(name: str, reward: RubricReward) -> Spec[...]:
+    """Only for its name and its parameters: a rubric may pay None, and this Spec is never called."""
+    return Spec(name, cast(Callable[..., float], reward))
 
 
 def rubric_at(target: str, options: RubricOptions, seconds: float) -> RubricReward | None:
@@ -103,8 +108,9 @@ def shared_checkers(olds: list[Checker], news: list[Checker]) -> tuple[Outside, 
             raise SpecError(
                 f"`{new.name}` has changed, so it cannot be left outside the comparison"
             )
-        for names in map(vars, old.holders):
-            names.update({name: new.function for name, x in names.items() if x is old.function})
+        for module in old.holders:
+            for name in [name for name, x in vars(module).items() if x is old.function]:
+                setattr(module, name, new.function)
     return tuple(ConsistentOutside(new.function, new.returns, ()) for new in news)
 
 
@@ -122,7 +128,7 @@ def on_the_same_row(old: Spec[...], new: Spec[...]) -> tuple[Spec[...], Spec[...
             inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=hint)
             for name, hint in zip(names, hints, strict=True)
         ]
-        score = partial(_call, reward, tuple(map(names.index, spec.signature.parameters)))
+        score: Any = partial(_call, reward, tuple(map(names.index, spec.signature.parameters)))
         vars(score)["__signature__"] = inspect.Signature(parameters)
         vars(score)["__wrapped__"] = reward.source.terms[0].function  # the place that is reported
         return Spec(spec.name, score)

@@ -142,7 +142,7 @@ def _specs(
         moved = copy and where.endswith(".py") and os.path.isabs(where) and copy.moved(where)
         target = f"{moved or where}{colon}{name}"
         reward = rubrics.rubric_at(target, options, _LOADING_SHARE * settings.timeout)
-        spec = Spec(name or where, reward) if reward else targets.reward_at(target)
+        spec = rubrics.as_spec(name or where, reward) if reward else targets.reward_at(target)
         return {spec.name: spec}
     collection = session.gather(settings)
     if collection.errors:
@@ -160,7 +160,7 @@ def _rubrics_in(collection: Collection) -> dict[str, Spec[...]]:
     specs: dict[str, Spec[...]] = {}
     for name, reward in found.values():
         name = f"{name} ({reward.__name__})" if name in specs else name
-        specs[name] = Spec(name, reward)
+        specs[name] = rubrics.as_spec(name, reward)
     return specs
 
 

@@ -1,0 +1,70 @@
+"""`diff` takes the reward that the trainer really runs."""
+
+import json
+
+import pytest
+
+TRAIN = """
+from trl import GRPOConfig, GRPOTrainer
+def is_right(text, gold):
+    raise SystemExit("the checker was run", text.strip() == gold.strip())
+def accuracy(completions, answer, **kwargs):
+    return [float(is_right(c, a)) for c, a in zip(completions, answer)]
+def tags(completions, **kwargs):
+    return [0.5 * ("<answer>" in c) for c in completions]
+def short(completion_ids, completions, **kwargs):
+    return [-0.125 * (len(ids) > 3) for ids in completion_ids]
+open("trained", "w")
+GRPOTrainer(reward_funcs=[accuracy, tags, short], args=GRPOConfig(reward_weights=[1, 1, 1])).train()
+"""
+DIFF = "rewardspec diff train.py --data rows.jsonl --outside is_right=bool --json 2>log"
+
+
+@pytest.fixture
+def script(project):
+    project.write("train.py", TRAIN)
+    project.write("rows.jsonl", '{"prompt": "1 + 1", "answer": "2", "level": 3}\n')
+    project.commit()
+    return project
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "ranks"),
+    [
+        ("0.5 * (", "1 / 2 * (", "identical", "same"),
+        ("[1, 1, 1]", "[1, 3, 1]", "never lower", "differ"),
+        pytest.param(
+            "tags(completions, **kwargs):\n    return [0.5",
+            "tags(completions, level, **kwargs):\n    return [0.5 * (level[0] > 0)",
+            "never higher",
+            "differ",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_a_training_script_is_compared_and_not_run(script, old, new, verdict, ranks):
+    script.edit("train.py", old, new)
+    [found] = json.loads(script.run(DIFF, int(verdict != "identical")))["results"]
+    assert (found["verdict"], found["ranks"]) == (verdict, ranks)
+    assert not (script.root / "trained").exists()
+
+
+def test_a_checker_that_changed_is_not_left_outside(script):
+    script.edit("train.py", "was run", "ran")
+    assert "`is_right` has changed" in script.run(DIFF, status=2)
+
+
+def test_a_rubric_in_the_proofs_is_found(script):
+    script.write(
+        "proofs/pay.py",
+        """
+        from rewardspec import invariant, rubric
+        REWARD = rubric("train.py:tags", data="rows.jsonl")
+        @invariant
+        def bounded(reply: str): return REWARD(reply) <= 1
+        """,
+    )
+    script.commit()
+    script.edit("train.py", "0.5 * (", "0.25 * (")
+    printed = script.run("rewardspec diff", status=1)
+    assert "REWARD: never higher" in printed and "new = 0.5 * old." in printed
