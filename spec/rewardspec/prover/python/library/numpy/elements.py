@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -112,7 +112,8 @@ def power(m: Machine, a: Element, b: Element, ufunc: Callable[[Any, Any], Any]) 
         return small_int(m, as_number(numbers.power(m, x, y)))
     if Kind.FLOAT in (kind_of(a), kind_of(b)):
         if _is_finite_constant(y) and y.term is not ZERO:
-            return _to_constant(m, x, doubles.to_float(y.term.lo), ufunc)
+            exponent = doubles.to_float(y.term.lo) if y.is_float is TRUE else int(y.term.lo)
+            return _to_constant(m, x, exponent, ufunc)
         if _is_finite_constant(x) and x.term.lo > 0 and x.term is not t.ONE:
             function = _exponential(doubles.to_float(x.term.lo), ufunc)
             return Num(libm_terms.call(function, t.rounded(y.term)), TRUE, y.nan)
@@ -125,14 +126,17 @@ def _is_finite_constant(x: Num) -> bool:
 
 def _to_constant(m: Machine, x: Num, exponent: float, ufunc: Callable[[Any, Any], Any]) -> Num:
     negative = t.lt(x.term, ZERO)
-    if exponent < 0 or not exponent.is_integer():
+    if exponent < 0 or exponent % 1:
         at_pole = t.eq(x.term, ZERO) if exponent < 0 else FALSE
         edge = t.and_(t.not_(x.nan), t.or_(at_pole, t.eq(x.term, MINUS_INF)))
         m.refuse_if(edge, "0 or -inf to this power is not modelled in numpy", numbers.BOUND_IT)
-    size = libm_terms.call(_power(exponent, ufunc), t.absolute(t.rounded(x.term)))
-    if not exponent.is_integer():
-        return Num(size, TRUE, t.or_(x.nan, negative))
-    return Num(t.ite(negative, t.neg(size), size) if exponent % 2 else size, TRUE, x.nan)
+    size = t.absolute(t.rounded(x.term))
+    result = libm_terms.call(_power(exponent, ufunc, 1), size)
+    if exponent % 1:
+        return Num(result, TRUE, t.or_(x.nan, negative))
+    # A negative base may take another routine, with another last digit.
+    mirrored = libm_terms.call(_power(exponent, ufunc, -1), size)
+    return Num(t.ite(negative, t.neg(mirrored) if exponent % 2 else mirrored, result), TRUE, x.nan)
 
 
 def _quietly(compute: Callable[[float], Any]) -> Callable[[float], float]:
@@ -143,9 +147,10 @@ def _quietly(compute: Callable[[float], Any]) -> Callable[[float], float]:
     return run
 
 
-@cache
-def _power(exponent: float, ufunc: Callable[[Any, Any], Any]) -> libm_terms.Function:
-    return replace(libm_terms.power(exponent), compute=_quietly(lambda x: ufunc(x, exponent)))
+@lru_cache(maxsize=None, typed=True)
+def _power(exponent: float, ufunc: Callable[[Any, Any], Any], sign: int) -> libm_terms.Function:
+    compute = _quietly(lambda size: abs(ufunc(sign * size, exponent)))
+    return replace(libm_terms.power(float(exponent)), compute=compute)
 
 
 @cache
