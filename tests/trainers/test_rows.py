@@ -28,6 +28,7 @@ CSV = 'prompt,answer\n"Agent, é?",007\n"Two\nlines",1.10\n'
         ("a.jsonl.gz", "\n".join(LINES)),
         ("a[1].csv", CSV),
         ("a.csv", '\ufeffprompt;answer\r\nAgent, é?;007\r\n;\r\n"Two\nlines";1.10\r\n'),
+        ("a.csv", 'prompt, answer\r\n"Agent, é?", 007\n  \n"Two\nlines", 1.10'),
         ("a.tsv", 'prompt\tanswer\nAgent, é?\t007\n"Two\nlines"\t1.10\n'),
     ],
 )
@@ -83,6 +84,8 @@ def test_a_key_may_have_another_name_only_where_the_trainer_allows(files, loaded
         ("a.jsonl", '{"a": 1}\n{"a": ', "line 2"),
         ("a.jsonl", '{"a": 1}\n[1]', "row 2 is a list"),
         ("a.json", json.dumps({"train": ROWS, "test": ROWS}), "several lists of rows"),
+        ("a.csv", "answer\n1,250", "line 2: it has 2 cells"),
+        ("a.csv", 'a,b\n"x,y\n1,2', "unexpected end of data"),
         ("a.parquet", "not parquet", "cannot be read"),
         ("a.xlsx", "", "data is read from"),
     ],

@@ -1,6 +1,8 @@
 """Reads a dataset: JSON Lines, JSON, CSV or Parquet."""
 
+import csv
 import gzip
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -16,13 +18,8 @@ from rewardspec.trainers.usage import Use
 
 Rows = list[dict[str, Any]]
 _SPACE = re.compile(r"\s*")
-_QUERIES = {
-    ".parquet": "from read_parquet($file)",
-    # Cells stay text, since `007` and `1.10` are answers too. No line is skipped.
-    ".csv": "from read_csv($file, header = true, all_varchar = true, skip = 0, comment = '')",
-}
-_QUERIES |= {".pq": _QUERIES[".parquet"], ".tsv": _QUERIES[".csv"]}
-_JSON = (".jsonl", ".json", ".ndjson")
+_JSON, _CSV, _PARQUET = (".jsonl", ".json", ".ndjson"), (".csv", ".tsv"), (".parquet", ".pq")
+_LONGEST_CELL = 2**31 - 1
 _MESSAGES = Use(hint=list)
 
 
@@ -34,17 +31,17 @@ def read_rows(path: Path | str, rubric: Rubric | None = None) -> Rows:
         raise SpecError(
             f"{path}: {'name one file in this folder' if path.is_dir() else 'no such file'}"
         )
-    if suffix not in (*_JSON, *_QUERIES):
+    if suffix not in (*_JSON, *_CSV, *_PARQUET):
         raise SpecError(f"{path}: data is read from .jsonl, .json, .csv, .tsv and .parquet files")
-    rows = _json_rows(path) if suffix in _JSON else _table_rows(path, _QUERIES[suffix])
+    read = _json_rows if suffix in _JSON else _csv_rows if suffix in _CSV else _parquet_rows
+    rows = read(path)
     if not rows:
         raise SpecError(f"{path} has no rows")
     names = dict.fromkeys(name for row in rows for name in row)
     for row in rows:
         if len(row) < len(names):  # as `datasets` fills them
             row |= {name: None for name in names if name not in row}
-    if suffix in (".csv", ".tsv"):
-        rows = [row for row in rows if any(row.values())] or rows
+    if suffix in _CSV:
         _decode(path, rows, rubric)
     for row in rows if "reward_model" in names and "ground_truth" not in names else ():
         row["ground_truth"] = (row["reward_model"] or {}).get("ground_truth")  # verl's layout
@@ -62,6 +59,43 @@ def read_rows(path: Path | str, rubric: Rubric | None = None) -> Rows:
     return rows
 
 
+def _text(path: Path) -> str:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as stream:
+            return str(stream.read())
+    except UnicodeError:
+        raise SpecError(f"{path} is not in UTF-8; save it so") from None
+    except (OSError, EOFError) as error:
+        raise SpecError(f"{path} cannot be read: {error}") from None
+
+
+def _csv_rows(path: Path) -> Rows:
+    """Cells stay text, since `007` and `1.10` are answers too."""
+    text = _text(path)
+    header = text.lstrip().partition("\n")[0]
+    delimiter = max(",;\t|", key=header.count)
+    csv.field_size_limit(_LONGEST_CELL)
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        skipinitialspace=f"{delimiter} " in header,
+        strict=True,
+    )
+    lines = (cells for cells in reader if "".join(cells).strip())
+    try:
+        names, rows = [name.strip() for name in next(lines, [])], []
+        if twice := [name for name in names if name and names.count(name) > 1]:
+            raise SpecError(f"{path} has two columns named `{twice[0]}`")
+        for cells in lines:
+            if len(cells) < len(names) or any(cells[len(names) :]):
+                raise csv.Error(f"it has {len(cells)} cells, and the first line {len(names)}")
+            rows.append(dict(zip(names, cells, strict=False)))
+    except csv.Error as error:
+        raise SpecError(f"{path}, line {reader.line_num}: {error}") from None
+    return rows
+
+
 def _json_values(text: str) -> Iterator[Any]:
     decoder, at = json.JSONDecoder(), 0
     while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
@@ -72,11 +106,9 @@ def _json_values(text: str) -> Iterator[Any]:
 def _json_rows(path: Path) -> Rows:
     """Python's own reader keeps each value as it was saved, where a table's would unify a column."""
     try:
-        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(path, "rt", encoding="utf-8-sig") as stream:
-            values = list(_json_values(stream.read()))
-    except (OSError, EOFError, ValueError, RecursionError) as error:
-        raise SpecError(f"{path} is not JSON in UTF-8: {error}") from None
+        values = list(_json_values(_text(path)))
+    except (ValueError, RecursionError) as error:
+        raise SpecError(f"{path} is not JSON: {error}") from None
     rows = _rows_in(values[0], path) if len(values) == 1 else values
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
@@ -107,7 +139,7 @@ def _rows_in(document: Any, path: Path) -> list[Any]:
     return [document]
 
 
-def _table_rows(path: Path, query: str) -> Rows:
+def _parquet_rows(path: Path) -> Rows:
     import duckdb
 
     # One thread, because the process forks later. The brackets keep a name from being a pattern.
@@ -115,7 +147,7 @@ def _table_rows(path: Path, query: str) -> Rows:
     file = re.sub(r"[*?\[]", r"[\g<0>]", str(path.resolve()))
     try:
         with duckdb.connect(config=settings) as connection:
-            found = connection.execute(query, {"file": file})
+            found = connection.execute("from read_parquet($file)", {"file": file})
             names = [column[0] for column in found.description]
             return [dict(zip(names, values, strict=True)) for values in found.fetchall()]
     except duckdb.Error as error:
@@ -133,7 +165,6 @@ def _decode(path: Path, rows: Rows, rubric: Rubric | None) -> None:
             uses[_source_of(name, rows, rubric) or name] = use
     for number, row in enumerate(rows, 1):
         for name, cell in row.items():
-            row[name] = cell = cell or ""
             try:
                 row[name] = columns.from_text(cell, uses[name]) if name in uses else cell
             except (ValueError, SyntaxError, KeyError):
