@@ -14,12 +14,17 @@ concurrency:
 
 jobs:
   check:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.12", "3.13"]
+        os: [ubuntu-latest]
+        python: ["3.11", "3.12", "3.13", "3.14"]
+        resolution: [highest]
+        include:
+          - { os: macos-latest, python: "3.13", resolution: highest }
+          - { os: ubuntu-latest, python: "3.11", resolution: lowest-direct }
     steps:
       - uses: actions/checkout@v5
         with:
@@ -31,3 +36,4 @@ jobs:
         run: .ci/run
         env:
           UV_PYTHON: ${{ matrix.python }}
+          UV_RESOLUTION: ${{ matrix.resolution }}
