@@ -95,6 +95,7 @@ def test_an_installed_package_that_imports_what_is_absent(files, tmp_path):
         "W = {}\ndef add(g):\n W['a'] = g\n@add\ndef g(): return 3\ndef f(response): return W['a']()",
         "class C: w = 1\nC.w = 3\ndef f(response): return C.w",
         "W = [1]\ndef fill(x): x.append(2)\nfill(W)\ndef f(response): return sum(W)",
+        "def pay_x(): return 3\ndef f(response): return globals()['pay_' + 'x']()",
         "x = 3\nW = x\nx = undefined\ndef f(response): return W",
         "import os\nos.environ['REWARDSPEC_TEST_W'] = '3'\nW = int(os.environ.pop('REWARDSPEC_TEST_W'))\ndef f(response): return W",
         "try:\n import no_such\n W = 1\nexcept ImportError:\n W = 3\ndef f(response): return W",

@@ -229,6 +229,9 @@ class PartialModule(ModuleType):
             return names[name]
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
 
+    def __dir__(self) -> list[str]:
+        return sorted({*vars(self), *self.__progress__.body.binders} - {"*"})
+
     def __setattr__(self, name: str, value: Any) -> None:
         progress = vars(self).get("__progress__")
         if progress and name in progress.body.binders:

@@ -231,6 +231,8 @@ class Body:
                 continue
             seen.add(need)
             name, before = need
+            if name == "globals":  # it may look up any function by its name
+                waiting += ((each, before) for each in self.binders if self._definitions(each))
             binders = self.binders.get(name) or self.binders.get("*", [])
             script_only = all(each.as_script for each in binders)
             for each in (*binders, *self._changers.get(name, ())):

@@ -1,0 +1,161 @@
+"""What an expression may stand for, and the operations that mark the arguments in it."""
+
+import builtins
+import contextlib
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any
+
+from rewardspec.source.definitions import Definition
+from rewardspec.trainers.usage.use import Use
+
+
+@dataclass(eq=False)
+class Many:
+    items: "Values"
+
+
+@dataclass(eq=False)
+class Tuple:
+    parts: list["Values"]
+
+
+@dataclass(eq=False)
+class Table:
+    """A dict of keyword arguments. `rest` stands for those that the caller may add."""
+
+    entries: dict[str, "Values"]
+    rest: Use | None = None
+
+
+@dataclass(eq=False)
+class Known:
+    """An object that exists before the call. Some of its attributes may be arguments."""
+
+    obj: Any
+    attributes: dict[str, Use] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Function:
+    node: Definition
+    names: "Names"
+    bound: list["Values"] = field(default_factory=list)
+
+
+Value = Use | Many | Tuple | Table | Known | Function
+Values = list[Value]
+"""Each thing that an expression may stand for. Those that hold no argument are mostly left out."""
+Names = ChainMap[str, Values]
+NUMBER = Known(0.5)
+
+
+class Outer(Mapping[str, Values]):
+    """A function's closure and globals."""
+
+    def __init__(self, function: FunctionType) -> None:
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        closure = {}
+        for name, cell in cells:
+            with contextlib.suppress(ValueError):  # a cell that is still empty
+                closure[name] = cell.cell_contents
+        self.names = ChainMap(closure, function.__globals__, vars(builtins))
+
+    def __getitem__(self, name: str) -> Values:
+        return [Known(self.names[name])]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+def uses_in(values: Iterable[Value]) -> Iterator[Use]:
+    return (each for each in values if isinstance(each, Use))
+
+
+def constants_in(values: Iterable[Value]) -> list[Any]:
+    return [each.obj for each in values if isinstance(each, Known) and each is not NUMBER]
+
+
+def is_number(values: Values) -> bool:
+    return any(isinstance(x, Known) and type(x.obj) in (int, float) for x in values)
+
+
+def merged(*groups: Values) -> Values:
+    return list(dict.fromkeys(value for group in groups for value in group))
+
+
+def items_of(values: Values, position: int | None = None) -> Values:
+    found: Values = []
+    for value in values:
+        match value:
+            case Use():
+                found.append(value.at(position))
+            case Many(items):
+                found += items
+            case Tuple(parts) if position is not None and -len(parts) <= position < len(parts):
+                found += parts[position]
+            case Tuple(parts):
+                found += merged(*parts)
+            case Known(obj) if type(obj) in (list, tuple, set, frozenset, dict):
+                found += map(Known, list(obj)[:40])
+            case Table():
+                lose([value])
+    return found
+
+
+def lose(values: Iterable[Value], seen: set[Value] | None = None) -> None:
+    """These go where they are not followed."""
+    seen = set() if seen is None else seen
+    for value in values:
+        if value in seen:
+            continue
+        seen.add(value)
+        match value:
+            case Use():
+                value.whole = True
+            case Many(items):
+                lose(items, seen)
+            case Tuple(parts):
+                lose(merged(*parts), seen)
+            case Table(entries, rest):
+                lose(merged(*entries.values(), [rest] if rest else []), seen)
+            case Known(_, attributes):
+                lose(attributes.values(), seen)
+
+
+def treat_as(kind: type, values: Values) -> None:
+    for use in uses_in(values):
+        use.kinds.add(kind)
+    lose(values)
+
+
+def lookup(values: Values, keys: Values, required: bool) -> Values:
+    """`values[keys]`."""
+    known = constants_in(keys)
+    names = [key for key in known if type(key) is str] if len(known) == len(keys) else []
+    found: Values = []
+    for value in values:
+        if isinstance(value, Use) and names:
+            found += (value.key(name, required and len(names) == 1) for name in names)
+        elif isinstance(value, Table) and names:
+            for name in names:
+                rest: Values = [value.rest.key(name, required)] if value.rest else []
+                found += value.entries.get(name, rest)
+        elif isinstance(value, Known) and type(value.obj) is dict:
+            chosen = [value.obj[x] for x in names if x in value.obj] or list(value.obj.values())
+            found += map(Known, chosen[:40])
+            for use in uses_in(keys):
+                use.literals += list(value.obj)[:40]
+        elif len(keys) == 1 and known and type(known[0]) is int:
+            found += items_of([value], known[0])
+        else:
+            found += items_of([value])
+            if not required:
+                lose([value])
+    lose(keys)
+    return found
