@@ -68,6 +68,11 @@ def test_a_limit_on_length_does_not_make_a_reward_bounded():
     assert "error" in proofs.kinds and "unbounded" not in proofs.kinds
 
 
+def test_the_sentence_of_a_range_is_not_rounded():
+    proofs = proofs_of("def f(response): return (0.1 + 0.2) * (response == 'x')", 0.0, 0.1 + 0.2)
+    assert proofs.kinds["unbounded"] == "Every reward lies in [0, 0.30000000000000004]."
+
+
 def test_a_few_rows_are_listed_where_not_every_key_would_do():
     source = "def f(response, answer): return float(len(response) == int(answer))"
     assert "2 distinct rows" in proofs_of(source, 0.0, 1.0, ROWS).kinds["error"]

@@ -66,6 +66,7 @@ def test_what_the_trainer_varies_is_not_pinned(terms, test, holds):
         ("from pay import TABLE\ndef later(): TABLE['w']['x'] = 2", True),
         ("import pay\ndef later(): pay.TABLE['w'].update(x=2)", True),
         ("def later(grader): grader.share = 2", True),
+        ("import sys\nsys.modules['alias'] = pay", False),
         ("def later(config): config.steps = 2", False),
     ],
 )

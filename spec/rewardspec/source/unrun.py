@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from rewardspec.language.errors import Place
+from rewardspec.source import heap
 
 _DEEPEST = 4
 _variables: dict[tuple[int, str], tuple[Any, Place]] = {}
@@ -25,13 +26,18 @@ def may_set(attribute: str, place: Place) -> None:
 
 def may_change(value: Any, place: Place, depth: int = 0) -> None:
     """A collection, or any inside it or among an object's attributes."""
-    if isinstance(value, dict | list | set):
+    if heap.is_a(value, ModuleType) or depth > _DEEPEST:
+        return
+    if heap.is_a(value, (dict, list, set)):
         _objects[id(value)] = value, place
-    if isinstance(value, dict | list | tuple):
-        inside = value.values() if isinstance(value, dict) else value
+    # Through the built-in types' own methods, so that none of anybody's code runs.
+    if heap.is_a(value, dict):
+        inside = list(dict.values(value))
+    elif type(value) in (list, tuple):
+        inside = list(value)
     else:
-        inside = [] if callable(value) and depth else getattr(value, "__dict__", {}).values()
-    for each in list(inside) if depth < _DEEPEST else ():
+        inside = list((heap.instance_dict(value) or {}).values())
+    for each in inside:
         may_change(each, place, depth + 1)
 
 

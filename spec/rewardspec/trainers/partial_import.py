@@ -116,10 +116,8 @@ class _Progress:
                 place, (*path, last) = Place(self.file, line), name.split(".")
                 if how == "rebinds":
                     unrun.may_rebind(self.names, last, place)
-                elif how == "changes" and not isinstance(
-                    value := self._peek([*path, last]), ModuleType
-                ):
-                    unrun.may_change(value, place)
+                elif how == "changes":
+                    unrun.may_change(self._peek([*path, last]), place)
                 elif how == "sets" and isinstance(owner := self._peek(path), ModuleType):
                     unrun.may_rebind(vars(owner), last, place)
                     unrun.may_change(vars(owner).get(last), place)

@@ -28,7 +28,8 @@ def terms(batch: {batch}) -> list[float | None]:
 def totals(batch: {batch}) -> list[float]:
     """The rewards that are numbers."""
     try:
-        return [x for x in REWARD.totals({rollouts}) if x is not None and not math.isnan(x)]
+        found = REWARD.totals({rollouts})
+        return [float(x) for x in found if x is not None and not math.isnan(x)]
     except Exception:
         return []
 '''
@@ -78,6 +79,11 @@ def literal(value: Any) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
     return repr(value if isinstance(value, str | bytes | int | float | None) else str(value))
+
+
+def _exact(number: float) -> str:
+    """A sentence that rounded its number would not be the one that is proved."""
+    return repr(number + 0.0).removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -140,7 +146,7 @@ class Claims:
 
     def bounded(self, low: float, high: float) -> Text:
         test = f"{literal(low)} <= x <= {literal(high)} for x in {self._helper('totals')}(batch)"
-        sentence = f"Every reward lies in [{low:.6g}, {high:.6g}]"
+        sentence = f"Every reward lies in [{_exact(low)}, {_exact(high)}]"
         return self._of_batch("bounded", sentence, f"return all({test})")
 
     def all_is_well(self, limits: tuple[float, float] | None, none_too: bool) -> Text:
@@ -181,7 +187,7 @@ class Claims:
     def one_key_a_reply(self, bar: float) -> Text:
         return self._of_keys(
             "one_key_a_reply",
-            f"No reply earns {bar:.6g} or more for two different keys",
+            f"No reply earns {_exact(bar)} or more for two different keys",
             "reply: Reply",
             ("key", "other"),
             "assume(differ(key, other))",
@@ -209,7 +215,7 @@ class Claims:
         )
         return self._of_keys(
             "only_the_key_is_right",
-            f"In the layout of the right reply, no other answer earns {bar:.6g} or more",
+            f"In the layout of the right reply, no other answer earns {_exact(bar)} or more",
             "answer: str",
             ("key",),
             f"assume(differ(answer, str(key)) and not any(c in answer for c in {marks}))",
@@ -218,5 +224,5 @@ class Claims:
 
     def all_or_nothing(self, low: float, high: float) -> Text:
         test = f"x == {low!r} or x == {high!r} for x in {self._helper('totals')}(batch)"
-        sentence = f"Every reward is {low:.6g} or {high:.6g}"
+        sentence = f"Every reward is {_exact(low)} or {_exact(high)}"
         return self._of_batch("all_or_nothing", sentence, f"return all({test})")

@@ -146,8 +146,9 @@ class _Prover:
         self.proofs.suspects += suspects
         self.has_gaps = decision.has_gaps and result.verdict is Verdict.UNKNOWN
         if result.verdict is Verdict.REFUTED:
-            reason = "it fails on a row or a transcript that the trainer may never pass"
-            return replace(unknown, reason=reason, advice="narrow a column's type with --type")
+            reason = f"it {result.reason or 'fails'} on a row or a transcript that the trainer may never pass"
+            advice = "narrow a column's type with --type"
+            return replace(unknown, reason=reason, at=result.at, advice=advice)
         if result.reason and result.reason.startswith(_OUT_OF_TIME):
             result.reason, result.advice = late.reason, late.advice
         if result.at and result.at.file.startswith("<claims"):
@@ -172,11 +173,11 @@ class _Prover:
         rollouts = [
             (x, self.names["ROWS"][row] if isinstance(row, int) else row) for x, row in batch
         ]
-        rewards = [
-            x
-            for term in processes.call(self.reward.rewards, seconds, rollouts).value or ()
-            for x in term
-        ]
+        by_term, error, _ = processes.call(self.reward.rewards, seconds, rollouts)
+        if error:
+            decision.result.reason = f"raises {type(error).__name__}"
+            decision.result.at = processes.blame(error)
+        rewards = [x for term in by_term or () for x in term]
         is_finite = bool(rewards) and all(math.isfinite(x or 0) for x in rewards)
         fault = "error" if not is_finite else "none" if None in rewards else "range"
         return decision, [reply for reply, _ in batch if isinstance(reply, str)], fault
@@ -298,7 +299,8 @@ class _Prover:
         ):
             return
         # Halfway, so that it also holds for the rows whose right reply earns a little less.
-        bar = (seen.right + seen.wrong) / 2
+        middle = (seen.right + seen.wrong) / 2
+        bar = min(float(f"{middle:.4g}"), seen.right)
         if "blind" in seen.found or not self.holds(lambda x: x.one_key_a_reply(bar)):
             return
         proofs.kinds["blind"] = proofs.texts["one_key_a_reply"].sentence
