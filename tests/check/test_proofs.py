@@ -73,6 +73,13 @@ def test_the_sentence_of_a_range_is_not_rounded():
     assert proofs.kinds["unbounded"] == "Every reward lies in [0, 0.30000000000000004]."
 
 
+def test_two_keys_may_lie_in_rows_that_are_graded_differently():
+    source = (
+        "def f(response, answer, task): return float(response[:1 if task == 'a' else 2] == answer)"
+    )
+    assert "blind" not in proofs_of(source, 0.0, 1.0, right=1.0, wrong=0.0).kinds
+
+
 def test_a_few_rows_are_listed_where_not_every_key_would_do():
     source = "def f(response, answer): return float(len(response) == int(answer))"
     assert "2 distinct rows" in proofs_of(source, 0.0, 1.0, ROWS).kinds["error"]

@@ -167,16 +167,28 @@ class Claims:
         return self._of_batch(name, f"The {name} reward", *body, is_ceiling=True)
 
     def _of_keys(
-        self, name: str, sentence: str, replies: str, keys: Sequence[str], *body: str
+        self,
+        name: str,
+        sentence: str,
+        replies: str,
+        keys: Sequence[str],
+        *body: str,
+        one_row: bool = True,
     ) -> Text:
-        """`{key}` in the body stands for the columns of the row whose answer is `key`."""
+        """`{key}` in the body stands for the columns of the row whose answer is `key`.
+
+        With `one_row`, the keys take turns in one row, whose other columns stay as they are.
+        """
         reward = self.reward
         if self.rows is None:
-            others = [f"row_{variable_for(name)}" for name in reward.columns[1:]]
-            hints = [reward.types[0]] * len(keys) + list(reward.types[1:])
-            pairs = zip([*keys, *others], hints, strict=True)
-            parameters = [f"{name}: {hint}" for name, hint in pairs]
-            rows, first = {key: ", ".join([key, *others]) for key in keys}, []
+            hints: dict[str, str] = {}
+            rows, first = {}, list[str]()
+            for key in keys:
+                row = "row" if one_row else key
+                names = [key, *(f"{row}_{variable_for(name)}" for name in reward.columns[1:])]
+                hints |= dict(zip(names, reward.types, strict=True))
+                rows[key] = ", ".join(names)
+            parameters = [f"{name}: {hint}" for name, hint in hints.items()]
         else:
             parameters = [f"{key}_row: Position" for key in keys]
             rows = {key: f"**ROWS[{key}_row]" for key in keys}
@@ -193,6 +205,7 @@ class Claims:
             "assume(differ(key, other))",
             "first, second = REWARD(reply, {key}), REWARD(reply, {other})",
             f"return first is None or second is None or first < {bar!r} or second < {bar!r}",
+            one_row=False,
         )
 
     def credit_outranks(self) -> Text:
