@@ -77,6 +77,8 @@ class Session:
         self.functions: dict[Any, str] = {}
         self.texts: list[str] = []
         self.opaque: list[Term] = []
+        self.history: list[str] = []
+        """The declarations and assertions that Z3 has been given."""
         self.script = ["(reset)"]
         if whole:
             self.script.append("(set-option :produce-unsat-cores true)")
@@ -104,14 +106,19 @@ class Session:
 
     def _check(self, effort: int, seconds: float) -> Literal["sat", "unsat", "unknown"]:
         milliseconds = max(1, int(min(seconds * 1000, 2**31)))
+        self.history += self.script
         self.script.append(f"(set-option :rlimit {effort})(set-option :timeout {milliseconds})")
         self._run()
         self.script.append("(check-sat)")
         try:
             answer = self._run().strip()
         except z3.Z3Exception:
-            return "unknown"
-        return "sat" if answer == "sat" else "unsat" if answer == "unsat" else "unknown"
+            answer = "unknown"
+        if answer in ("sat", "unsat"):
+            return "sat" if answer == "sat" else "unsat"
+        # Z3 can answer "unsat" wrongly after a check that a limit cut short, so start it afresh.
+        self.script, self.history = self.history, []
+        return "unknown"
 
     def core(self, given: Sequence[Term]) -> list[Term]:
         """After "unsat": those of the given facts that were needed."""

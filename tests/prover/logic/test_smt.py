@@ -1,0 +1,24 @@
+"""Z3, as the prover drives it."""
+
+from rewardspec.prover.logic.smt import Session
+from rewardspec.prover.logic.solver import EFFORT
+from support.proving import load, reading_of
+
+POSSIBLE = """
+@invariant
+def claim(ns: list[Small]):
+    rest = list(ns)
+    while rest and rest[-1] > 0:
+        rest.pop()
+    return len(rest) > 0
+"""
+
+
+def test_a_check_that_was_cut_short_does_not_spoil_the_next():
+    goal, cut_short = reading_of(load(POSSIBLE).claim).failure, 0
+    for effort in range(200, 8000, 200):
+        session = Session()
+        session.add(goal)
+        cut_short += session.check(effort, 60) == "unknown"
+        assert session.check(EFFORT, 60) == "sat", effort
+    assert cut_short > 10
