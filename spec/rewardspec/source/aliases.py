@@ -26,6 +26,8 @@ from rewardspec.source.definitions import Definition
 from rewardspec.source.heap import MISSING, is_a
 
 _MAX_DEPTH = 16
+_STEPS_FOR_CALLS = 20_000
+"""After this many steps in one function and what it calls, no more of its calls are followed."""
 _MOST_PARAMETERS = 8
 _SETTERS = {id(each) for each in (setattr, delattr, object.__setattr__, object.__delattr__)}
 _CHANGE_FIRST_ARGUMENT = {
@@ -87,13 +89,18 @@ class Analysis:
     """What is stored in an attribute of this name, on any object."""
     results: dict[Any, May] = field(default_factory=dict)
     depth: int = 0
+    steps: int = 0
+    stop_following_at: int = 0
+    cut_short: bool = False
 
     def of(self, objects: Iterable[Any]) -> May:
         found = {id(x): x for x in objects if type(x) not in heap.ATOMS and x is not MISSING}
         self.objects |= found
+        self.steps += 1 + len(found)
         return May(frozenset(found)) if found else NOTHING
 
     def each(self, ids: frozenset[int]) -> list[Any]:
+        self.steps += len(ids)
         return [self.objects[key] for key in ids]
 
     def write(self, obj: Any, key: Any, place: Place) -> None:
@@ -119,15 +126,31 @@ class Analysis:
     def _inside(obj: Any) -> Iterable[Any]:
         if (found := heap.items(obj)) is not None:
             return found
-        return [] if callable(obj) else [heap.attribute(obj, x) for x in heap.attribute_names(obj)]
+        if callable(obj) or is_a(obj, ModuleType):
+            return []
+        return [heap.attribute(obj, name) for name in heap.attribute_names(obj)]
+
+    def begin(self) -> None:
+        self.stop_following_at = self.steps + _STEPS_FOR_CALLS
+
+    def is_spent(self) -> bool:
+        """Whether no more calls are followed from the function that the search began with."""
+        spent = self.depth >= _MAX_DEPTH or self.steps > self.stop_following_at
+        self.cut_short |= spent
+        return spent
 
     def run(self, function: FunctionType, args: list[May], keywords: dict[str, May]) -> May:
         """Note what a call can write to, and give what it may return."""
+        self.steps += sum(len(x.be) + len(x.hold) for x in (*args, *keywords.values()))
         key = (id(function), *args, *keywords.items())
         if key in self.results:
             return self.results[key]
+        if not self.depth:
+            self.begin()
+        followed = self.follows(function.__code__.co_filename)
+        if followed and self.is_spent():
+            return NOTHING
         self.objects[id(function)], self.results[key] = function, NOTHING
-        followed = self.follows(function.__code__.co_filename) and self.depth < _MAX_DEPTH
         if followed and (node := definitions.definition_of(function)):
             scope = Scope(self, function.__globals__, function.__code__.co_filename)
             scope.cells = heap.cells(function)
@@ -397,7 +420,7 @@ class Scope:
         nodes = [x for x in local if isinstance(x, Definition)]
         functions = [x for x in self.analysis.each(passed.be) if type(x) is FunctionType]
         data = May(passed.be - {id(function) for function in functions}, passed.hold)
-        if (nodes or functions) and (data.be or data.hold):
+        if (nodes or functions) and (data.be or data.hold) and not self.analysis.is_spent():
             anything = [self.analysis.all_within(data)] * _MOST_PARAMETERS
             for each in nodes:
                 self._nested(each, anything, {})

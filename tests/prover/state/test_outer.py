@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 
+from rewardspec.prover.python.state import writers
 from support.proving import load, reading_of, solver_proves
 
 VALUES = """
@@ -189,3 +190,13 @@ def test_counters_and_flags_may_steer_logging():
 def test_they_may_not_steer_the_reward(paid):
     reading = reading_of(load(LOGGING.replace("PAID", paid)).claim)
     assert "is state that" in doubt(reading) and not solver_proves(reading)
+
+
+def test_a_large_package_is_searched_in_part_and_the_verdict_says_so(monkeypatch):
+    monkeypatch.setattr(writers, "_LARGE", 3)
+    monkeypatch.setattr(writers, "_STEPS", 2000)
+    monkeypatch.setattr(writers._analysis, "cut_short", False)
+    load("".join(f"def f{k}(): return math.floor(1), math.ceil(1)\n" for k in range(100)))
+    reading = reading_of(claiming("W * TABLE['a']", CHANGES["second name"][1]).claim)
+    assert "is state that" in doubt(reading)
+    assert any("too large to search in full" in note for note in reading.machine.notes)

@@ -22,8 +22,8 @@ from rewardspec.prover.logic.regular.patterns import (
     Mark,
     Node,
     NotRegular,
-    parse,
 )
+from rewardspec.source.private_apis import parse
 
 Pattern = re.Pattern[str]
 Mode = Literal["search", "match", "fullmatch"]

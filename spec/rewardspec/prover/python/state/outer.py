@@ -160,6 +160,10 @@ def _note(
     is_code = callable(obj) or type(obj).__module__ in ("typing", "types")
     if is_code and not origin:
         return
+    if writers.was_cut_short():
+        m.notes["your loaded code is too large to search in full for what changes a constant"] = (
+            None
+        )
     # Only numbers are shown: a text from the environment may be a key.
     shown = f" = {obj!r}" if type(obj) in (bool, float) or _is_short_int(obj) else ""
     m.notes[f"{origin or UNCHANGED}: `{label}`{shown}"] = None

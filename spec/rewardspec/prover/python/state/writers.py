@@ -12,8 +12,13 @@ from rewardspec.source.aliases import Analysis, May, Scope
 from rewardspec.source.heap import is_a
 from rewardspec.source.origin import Origin, is_users, origin_of
 
+_Call = tuple[FunctionType, list[May]]
+_STEPS = 1_000_000
+_LARGE = 1000
+"""A package with more functions, such as a trainer's checkout, is searched last and only in part."""
 _installed: set[str] = set()
 """Files that are not the user's own, and that a proof has read all the same."""
+_partly_searched: set[str | None] = set()
 _seen: dict[int, Any] = {}
 
 
@@ -36,17 +41,23 @@ def any_writer_of(collection: Any) -> Place | None:
     return loaded or unrun.any_writer_of(collection)
 
 
+def was_cut_short() -> bool:
+    return _analysis.cut_short
+
+
 def cover_loaded(*roots: Any) -> None:
     """Take in the user's loaded modules, and all that these objects lead to. Each is read once."""
     _cover([*roots, *(module for module in list(sys.modules.values()) if id(module) not in _seen)])
 
 
 def cover_module_of(function: FunctionType) -> None:
-    """Code that a proof reads counts as the user's, even if it is installed."""
+    """A file that a proof reads is searched in full, even if it is installed or in a large package."""
     file = function.__code__.co_filename
     if origin_of(file) is Origin.INSTALLED and file not in _installed:
         _installed.add(file)
-        _cover([function.__globals__], again=True)
+        _cover([function.__globals__], only=file)
+    elif file in _partly_searched:
+        _cover([function.__globals__], only=file)
 
 
 def _inside(obj: Any) -> list[Any]:
@@ -72,35 +83,50 @@ def _inside(obj: Any) -> list[Any]:
     return found
 
 
-def _cover(roots: list[Any], again: bool = False) -> None:
-    """`again` also takes in what was passed over, when its file was not yet readable."""
+def _cover(roots: list[Any], only: str | None = None) -> None:
+    """With `only`, the functions of that one file are searched, even if they have been seen."""
     found: dict[int, Any] = {}
     while roots:
         obj = roots.pop()
-        if type(obj) in heap.ATOMS or id(obj) in found or (id(obj) in _seen and not again):
+        if type(obj) in heap.ATOMS or id(obj) in found or (id(obj) in _seen and not only):
             continue
         found[id(obj)] = obj
         roots += _inside(obj)
     _seen.update(found)
-    calls = _entry_points(list(found.values()))
+    packages: dict[str, list[_Call]] = defaultdict(list)
+    for call in _entry_points(list(found.values())):
+        file = call[0].__code__.co_filename
+        if file == only or (only is None and _is_readable(file)):
+            packages[str(call[0].__globals__.get("__name__")).partition(".")[0]].append(call)
+    small = [call for calls in packages.values() if len(calls) <= _LARGE for call in calls]
     scripts = [x for x in found.values() if type(x) is dict and "__builtins__" in x]
-    while calls or scripts:
-        # An attribute can be given an object in one method, and be written through in another.
+    _search(small, [] if only else scripts, _STEPS)
+    for calls in (calls for calls in packages.values() if len(calls) > _LARGE):
+        _partly_searched.update(function.__code__.co_filename for function, _ in calls)
+        _search(calls, [], _STEPS // 10)
+    _partly_searched.discard(only)
+
+
+def _search(calls: list[_Call], scripts: list[dict[str, Any]], steps: int) -> None:
+    limit, before = _analysis.steps + steps, None
+    # An attribute can be given an object in one method, and be written through in another.
+    while before != _analysis.fields:
         before, _analysis.results = dict(_analysis.fields), {}
-        for function, args in calls:
-            _analysis.run(function, args, {})
         for names in scripts:
             _main_block(names)
-        if _analysis.fields == before:
-            return
+        for function, args in calls:
+            if _analysis.steps > limit:
+                _analysis.cut_short = True
+                return
+            _analysis.run(function, args, {})
 
 
-def _entry_points(objects: list[Any]) -> list[tuple[FunctionType, list[May]]]:
+def _entry_points(objects: list[Any]) -> list[_Call]:
     """Every function, and for a method what its first argument may be."""
     instances: dict[type, list[Any]] = defaultdict(list)
     for obj in objects:
         instances[obj if is_a(obj, type) else type(obj)] += [] if is_a(obj, type) else [obj]
-    calls: list[tuple[FunctionType, list[May]]] = []
+    calls: list[_Call] = []
     for cls, existing in instances.items():
         own = _analysis.of([cls])
         for base in (x for x in cls.__mro__ if _is_readable(heap.file_of(x))):
@@ -126,5 +152,6 @@ def _main_block(names: dict[str, Any]) -> None:
             stored = [x for x in ast.walk(node) if isinstance(x, ast.Name) and x.id not in names]
             variables = {x.id: May() for x in stored if isinstance(x.ctx, ast.Store)}
             scope = Scope(_analysis, names, str(file), variables=variables)
+            _analysis.begin()
             for statement in node.body:
                 scope.visit(statement)
