@@ -11,11 +11,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from agent_liability_gym.gold import gold_findings, gold_memo
 from agent_liability_gym.matters import folder
 from agent_liability_gym.splits import Reference
 from rewardspec.scoring import Record
-from rewardspec_legal.liability.extract import SCORER
-from rewardspec_legal.liability.schema import AnswerKey
+from rewardspec_legal.liability.extract import SCORER, VERDICT_SCORER
+from rewardspec_legal.liability.schema import AnswerKey, Submission
 from rewardspec_legal.liability.score import SHIPPED
 
 MEMOS = Path(__file__).parents[1] / "tests" / "liability" / "memos"
@@ -51,26 +52,38 @@ def texts() -> dict[str, str]:
     }
 
 
-def main() -> None:
-    key = AnswerKey(folder(MEMOS / "matters" / "forge-1").matter())
-
-    def score(memo: str) -> Record:
-        return SCORER.score(memo, key, {"mode": "r1", "weights": SHIPPED})
-
-    print(f"{'ms for characters':20}" + "".join(f"{size:>10,}" for size in SIZES) + "   peak MB")
+def table(title: str, score: Callable[[str], Record], opening: str) -> None:
+    print(f"{title:20}" + "".join(f"{size:>10,}" for size in SIZES) + "   peak MB")
     for name, text in texts().items():
-        memos = [f"Forge risk memo. {text}"[:size] for size in SIZES]
+        memos = [f"{opening} {text}"[:size] for size in SIZES]
         if not all(score(memo).valid for memo in memos):
             raise SystemExit(f"{name}: refused at a gate, so its time would mean nothing")
-        times = [milliseconds(partial(score, memo), 500_000 // len(memo)) for memo in memos]
+        times = [
+            milliseconds(partial(score, memo), 300_000 // max(len(memo), 10_000)) for memo in memos
+        ]
         tracemalloc.start()
         score(memos[-1])
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         print(f"{name:20}" + "".join(f"{each:10.1f}" for each in times) + f"{peak:10.1f}")
 
+
+def main() -> None:
+    keyed = AnswerKey(Reference(matter=MATTER).load())
+    anchored = AnswerKey(folder(MEMOS / "matters" / "forge-1").matter())
+    name, findings = keyed.matter.deliverables[0], gold_findings(keyed.matter)
+
+    def with_findings(memo: str) -> Record:
+        return VERDICT_SCORER.score(Submission({name: memo}, findings=findings), keyed)
+
+    def by_the_reader(memo: str) -> Record:
+        return SCORER.score(memo, anchored, {"mode": "r1", "weights": SHIPPED})
+
+    print("Milliseconds, by the characters in the memo")
+    table("with findings", with_findings, (gold_memo(keyed.matter) or "")[:300])
+    table("by the prose reader", by_the_reader, "Forge risk memo.")
     variants = (Reference(matter=MATTER, split="train", variant=n) for n in range(50))
-    print(f"building a variant: {milliseconds(lambda: next(variants).load().source, 50):.1f} ms")
+    print(f"building a variant: {milliseconds(lambda: next(variants).load(), 50):.1f} ms")
 
 
 if __name__ == "__main__":

@@ -183,3 +183,13 @@ def test_business_days_are_counted_as_numpy_counts_them():
             assert end.iso == numpy.busday_offset(start.iso, count).item()
             assert days(start, end, "business") == count
     assert months(Day(date(2027, 12, 31)), 2) == Day(date(2028, 2, 29))
+
+
+def test_the_matter_in_the_readme_works(tmp_path):
+    readme = (SHIPPED.parents[1] / "README.md").read_text(encoding="utf-8")
+    toml, text = re.findall(r"```(?:toml|text)\n(.*?)```", readme, re.DOTALL)
+    (tmp_path / "matter.toml").write_text(toml)
+    (tmp_path / "documents").mkdir()
+    (tmp_path / "documents/terms.md").write_text(text)
+    result = CliRunner().invoke(check.main, [str(tmp_path)])
+    assert result.exit_code == 0, result.output

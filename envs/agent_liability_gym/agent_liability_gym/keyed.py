@@ -18,7 +18,7 @@ from agent_liability_gym.documents import read_document
 from agent_liability_gym.files import blamed_on, document_files, read_text
 from agent_liability_gym.marks import ARGUABLE, Document
 from agent_liability_gym.values import Name, functions, magnitude, printable
-from agent_liability_gym.variants import TwoWords, draw_live, renamed
+from agent_liability_gym.variants import LEAST_OF_EACH, TwoWords, draw_live, renamed
 from rewardspec_legal.facts import Frozen
 from rewardspec_legal.liability.key import Key, KeyedIssue, Place
 from rewardspec_legal.liability.options import CONSEQUENCES, NEVER_RIGHT, REMEDIES
@@ -120,7 +120,8 @@ class KeyedFolder:
 
     @property
     def varies(self) -> bool:
-        return all(issue.blanks for issue in self.template.issues.values())
+        issues = self.template.issues.values()
+        return len(issues) >= 2 * LEAST_OF_EACH and all(issue.blanks for issue in issues)
 
     def draw(self, seed: str | None = None) -> Draw:
         """The blanks of a variant. Without a seed, the parties keep their names."""
@@ -128,7 +129,10 @@ class KeyedFolder:
         dice = random.Random(f"{seed or self.path.name}/blanks")
         with blamed_on(self.path / FILE):
             if seed is not None and not self.varies:
-                raise ValueError("an issue has no blanks, so this matter has only the public split")
+                raise ValueError(
+                    f"variants need {2 * LEAST_OF_EACH} issues or more, each with a blank of its "
+                    "own, so this matter has only the public split"
+                )
             companies, people = template.companies, template.people
             if seed is not None:
                 companies, people = renamed(companies, people, dice)
@@ -136,7 +140,11 @@ class KeyedFolder:
             values |= {blank: Name(name) for blank, name in (companies | people).items()}
             self._fill(template.blanks, values, "blanks")
             # Statuses are drawn apart from the shared blanks, so none of those can betray one.
-            wanted = draw_live(list(template.issues), seed or self.path.name) if self.varies else {}
+            drawn = [name for name, issue in template.issues.items() if issue.blanks]
+            if self.varies:
+                wanted = draw_live(drawn, seed or self.path.name)
+            else:
+                wanted = dict.fromkeys(drawn[:1], True)  # a matter needs a live issue
             live = {name: self._settle(name, wanted.get(name), values) for name in template.issues}
         return Draw(values, live)
 
