@@ -19,11 +19,14 @@ def cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(label: str, runs: int, program: str, *flags: str, cwd: str = ".") -> None:
+def measure(
+    label: str, runs: int, program: str, *flags: str, cwd: str = ".", status: int = 0
+) -> None:
     walls, cpus = [], []
     for _ in range(runs):
         wall, used = time.monotonic(), cpu()
-        subprocess.run([BIN / program, *flags], cwd=cwd, capture_output=True, check=True)
+        done = subprocess.run([BIN / program, *flags], cwd=cwd, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
         walls.append(time.monotonic() - wall)
         cpus.append(cpu() - used)
     wall, used = statistics.median(walls), statistics.median(cpus)
@@ -38,3 +41,5 @@ if __name__ == "__main__":
         measure("pytest, plugin on", 9, "pytest", cwd=folder)
     measure("prove", 1, "rewardspec", "prove", "--timeout", "120")
     measure("prove --mutate", 1, "rewardspec", "prove", "--timeout", "120", "--mutate")
+    rubric = "benchmarks/five_rewards"
+    measure("--mutate, five rewards", 1, "rewardspec", "prove", "--mutate", rubric, status=4)

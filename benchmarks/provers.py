@@ -171,7 +171,9 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", default=["legal", "public", "text", "growth"])
     parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=list(PEERS))
     parser.add_argument("--chart", type=Path)
+    parser.add_argument("--cap", type=float, default=provers_peers.CAP, help="a peer's CPU seconds")
     arguments = parser.parse_args()
+    provers_peers.CAP = arguments.cap
     print(
         "| Suite | Tool | Proved | Refuted | Unknown | Wrong | CPU s | Median s |\n|---|---|---|---|---|---|---|---|"
     )

@@ -54,7 +54,7 @@ def prove(
     def together(positions: range) -> dict[int, Decision]:
         decided = {}
         for position in positions:
-            if (started := time.process_time()) > options.timeout / 4:
+            if (started := time.process_time()) > options.timeout / 10:
                 break
             enter(claims[position])
             decided[position] = decide(claims[position], replace(options, thorough=False))
