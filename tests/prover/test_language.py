@@ -91,6 +91,8 @@ TRUE = {
     "strenum startswith": ("class E(str, enum.Enum):\n    A='a'", "e: E", "return e.startswith('a')"),
     "type": ("", "x: Unit | str", "return (type(x) == str) == isinstance(x, str) and type(x).__name__ in ('str', 'float')"),
     "namespace": ("from types import SimpleNamespace", "x: Unit", "n = SimpleNamespace(a=x)\nreturn hasattr(n, 'a') and not hasattr(n, 'b') and getattr(n, 'b', n.a) <= 1"),
+    "atan2 is bounded": ("", "y: Signed, x: Signed", "a = math.atan2(y, x)\nreturn abs(a) / math.pi <= 1 and (y <= 0 or a >= 0) and (x <= 0 or abs(a) < 1.571)"),
+    "atan2 repeats": ("", "y: Unit, x: Signed", "return y == 0 or math.atan2(y, x) == math.atan2(y, x)"),
     "similarity": ("from difflib import SequenceMatcher", "a: str, b: str", "return 0 <= SequenceMatcher(None, a, b).ratio() <= 1"),
     "a debug log": ("import os, time\nfrom datetime import datetime\ndef r(x):\n    now = datetime.now().strftime('%H')\n    if os.getenv('DEBUG') == 'true':\n        with open(os.environ.get('LOG'), 'a') as f:\n            f.write(f'{now} {time.time()} {x}')\n    return x", "x: Unit", "return r(x) <= 1"),
     "any over a set": ("", "s: str", "return any(k in s for k in {'a', 'b'}) == ('a' in s or 'b' in s)"),

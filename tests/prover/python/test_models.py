@@ -29,7 +29,7 @@ TWO_NUMBERS = [
     "a >= b", "0 <= a < b", "a or b", "a and b", "min(a, b)", "max(a, b)", "max([a, b], key=abs)", "sum([a, b])",
     "math.fsum([a, b, 0.1])", "math.isclose(a, b)", "math.isclose(a, b, abs_tol=0.5)", "divmod(a, b)[1]",
     "(a if b else 1) * 3", "(a if b else 1.5) / 3", "sorted([a, b, 1])[1]", "statistics.fmean([a, b])",
-    "statistics.mean([a, b, 1])", "~math.copysign(a, b)",
+    "statistics.mean([a, b, 1])", "~math.copysign(a, b)", "~math.atan2(a, b)",
 ]  # fmt: skip
 PATTERNS = [
     r"<a>(.*?)</a>",

@@ -30,6 +30,10 @@ from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.numbers import need_builtin_number, need_number
 
 _ZERO_INT, _BILLIONTH = integer(0), real(1e-9)
+_PI = doubles.exact(math.pi)
+_RIGHT_ANGLE = doubles.nearest(doubles.exact(math.pi / 2) * (1 + libm_terms.RELATIVE_SLACK))
+"""The most that libm may give for an angle of up to pi / 2."""
+_ANGLE = t.Symbol("atan2", t.Sort.REAL, 0, _PI, double=True)
 
 
 def _float(m: Machine, value: Value, user: str) -> Num:
@@ -96,6 +100,19 @@ def _copysign(m: Machine, x: Value, y: Value, /) -> Value:
     is_negative = t.ite(is_hidden, m.unknown(t.Sort.BOOL), t.lt(sign.term, t.ZERO))
     magnitude = t.absolute(size.term)
     return Num(t.ite(is_negative, t.neg(magnitude), magnitude), TRUE, size.nan)
+
+
+@function(math.atan2, splits=False)
+def _atan2(m: Machine, y: Value, x: Value, /) -> Value:
+    rise, run = _float(m, y, "atan2"), _float(m, x, "atan2")
+    size = t.apply(_ANGLE, rise.term, run.term)
+    size = t.ite(t.le(t.ZERO, run.term), t.least(size, t.const(_RIGHT_ANGLE)), size)
+    off_axis = t.ite(t.lt(rise.term, t.ZERO), t.neg(size), size)
+    # On the axis the signs of the zeros choose among 0, pi and -pi, and no term holds them.
+    is_left = t.ite(t.eq(run.term, t.ZERO), m.unknown(t.Sort.BOOL), t.lt(run.term, t.ZERO))
+    half_turn = t.ite(m.unknown(t.Sort.BOOL), t.const(_PI), t.const(-_PI))
+    angle = t.ite(t.eq(rise.term, t.ZERO), t.ite(is_left, half_turn, t.ZERO), off_axis)
+    return Num(angle, TRUE, t.or_(rise.nan, run.nan))
 
 
 @function(round, splits=False)
