@@ -169,6 +169,11 @@ async def inverse(value): return 1 / value
 MAX_SAMPLES, MAX_QUESTIONS = 160, 4
 
 
+@cache
+def _shared():
+    return proving.load(DEFINITIONS)
+
+
 class Case:
     """Statements, of which the last is the expression whose value is compared."""
 
@@ -183,7 +188,7 @@ class Case:
         names = ", ".join(self.annotations)
         parameters = ", ".join(f"{name}: {kind}" for name, kind in self.annotations.items())
         self.module = proving.load(
-            f"{DEFINITIONS}\ndef outcome({names}):\n    try:\n{textwrap.indent(lines, ' ' * 8)}\n"
+            f"from {_shared().__name__} import *\ndef outcome({names}):\n    try:\n{textwrap.indent(lines, ' ' * 8)}\n"
             + "".join(f"    except {error}:\n        return {error!r}, None\n" for error in ERRORS)
             + f"@invariant\ndef claim({parameters}):\n    assume(True)\n    outcome({names})\n    return True\n"
         )
