@@ -521,8 +521,6 @@ def div(a: Term, b: Term) -> Term:
         return over_cases(b, lambda leaf: scale(doubles.ratio(1, leaf.lo) if leaf.lo else 0, a))
     if a is b:
         return indicator(not_(eq(b, ZERO)))
-    if a.op != "const" and a.lo < 0 and a.hi <= 0:  # the lemmas about shares expect a share
-        return neg(div(neg(a), b))
     gap = doubles.power_of_two(max(b.grain, 2 * doubles.SMALLEST_EXPONENT))
     if b.grain < 2 * doubles.SMALLEST_EXPONENT and b.lo <= 0 <= b.hi:
         b = ite(lt(absolute(b), const(gap)), ZERO, b)  # no int or double is changed by this
