@@ -17,7 +17,7 @@ from rewardspec.language.errors import Unsupported
 from rewardspec.processes import OPENS
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.terms import TRUE, Sort, Term
+from rewardspec.prover.logic.terms import TRUE, Sort
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import function, method
 from rewardspec.prover.python.state.values import (
@@ -97,7 +97,7 @@ method(logging.Logger, "setLevel")(lambda m, logger, /, level: _level(m, level))
 @method(logging.Logger, "isEnabledFor")
 def _is_enabled(m: Machine, logger: Value, /, level: Value) -> Value:
     numbers.need_int(m, level, "a level")
-    return Bool(_draw(m, "the settings of logging", Sort.BOOL))
+    return Bool(m.draw("the settings of logging", Sort.BOOL))
 
 
 @function(warnings.warn, splits=False)
@@ -163,7 +163,7 @@ def _exists(m: Machine, path: Value, /) -> Value:
     if not isinstance(path, Str | Const) or is_none(path):
         raise Unsupported(f"{describe(path)} as a path is not modelled")
     _path(m, path)
-    return Bool(_draw(m, "the files on this machine", Sort.BOOL))
+    return Bool(m.draw("the files on this machine", Sort.BOOL))
 
 
 @function(os.path.join)
@@ -175,7 +175,7 @@ def _join(m: Machine, first: Value, /, *rest: Value) -> Value:
 
 
 function(os.path.dirname, os.path.basename)(lambda m, path, /: _join(m, path))
-function(os.getpid)(lambda m: Num(_draw(m, "the process", Sort.INT, 1, 2**32)))
+function(os.getpid)(lambda m: Num(m.draw("the process", Sort.INT, 1, 2**32)))
 
 
 @function(importlib.util.find_spec)
@@ -211,16 +211,9 @@ def _write(m: Machine, file: Value, text: Value, /) -> Value:
 method(TextIOWrapper, "flush")(lambda m, file, /: _log(m, NONE))
 
 
-def _draw(m: Machine, what: str, sort: Sort, lo: int = 0, hi: int = 1) -> Term:
-    """Any value at all, which may steer logging. A number that is returned must not depend on it."""
-    term = m.unknown(sort, lo, hi)
-    m.draws[term.data] = m.place, what
-    return term
-
-
-function(random.random)(lambda m: Num(t.rounded(_draw(m, "a random number", Sort.REAL)), TRUE))
+function(random.random)(lambda m: Num(t.rounded(m.draw("a random number", Sort.REAL)), TRUE))
 function(time.time, time.monotonic, time.perf_counter)(
-    lambda m: Num(t.rounded(_draw(m, "the clock", Sort.REAL, -(2**64), 2**64)), TRUE)
+    lambda m: Num(t.rounded(m.draw("the clock", Sort.REAL, -(2**64), 2**64)), TRUE)
 )
 
 
@@ -229,14 +222,14 @@ def _randint(m: Machine, a: Value, b: Value) -> Value:
     low, high = (constant(m, end, "an end of `randint`") for end in (a, b))
     if type(low) is not int or type(high) is not int or low >= high:
         raise Unsupported("`randint` with these ends is not modelled")
-    return Num(_draw(m, "a random number", Sort.INT, low, high))
+    return Num(m.draw("a random number", Sort.INT, low, high))
 
 
 @function(os.getenv, splits=False)
 def _getenv(m: Machine, key: Value, default: Value = NONE) -> Value:
     need_text(m, key)
     return merge(
-        _draw(m, "the environment", Sort.BOOL), Str(_draw(m, "the environment", Sort.TEXT)), default
+        m.draw("the environment", Sort.BOOL), Str(m.draw("the environment", Sort.TEXT)), default
     )
 
 
@@ -244,7 +237,7 @@ method(type(os.environ), "get", splits=False)(
     lambda m, _, /, key, default=NONE: _getenv(m, key, default)
 )
 method(datetime, "now")(lambda m, _, /: Rec(datetime, {}))
-method(datetime, "isoformat")(lambda m, _, /: Str(_draw(m, "the clock", Sort.TEXT)))
+method(datetime, "isoformat")(lambda m, _, /: Str(m.draw("the clock", Sort.TEXT)))
 
 
 @method(datetime, "strftime")
@@ -252,7 +245,7 @@ def _strftime(m: Machine, moment: Value, /, format: Value) -> Value:
     need_text(m, format)
     if not constant(m, format, "a date format").isprintable():
         raise Unsupported("this date format is not modelled")
-    return Str(_draw(m, "the clock", Sort.TEXT))
+    return Str(m.draw("the clock", Sort.TEXT))
 
 
 function(time.strftime)(lambda m, format, /: _strftime(m, NONE, format))
