@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from enum import Enum
 from types import FunctionType
 from typing import Any
 
@@ -19,6 +20,14 @@ def field_names(cls: type) -> list[str] | None:
     from pydantic import BaseModel  # not at the top, as pytest loads this module in every project
 
     return list(cls.model_fields) if issubclass(cls, BaseModel) else None
+
+
+def is_frozen(cls: Any) -> bool:
+    if issubclass(cls, BaseModel):
+        return bool(cls.model_config.get("frozen"))
+    return issubclass(cls, tuple | Enum) or getattr(
+        getattr(cls, "__dataclass_params__", None), "frozen", False
+    )
 
 
 def is_generated(cls: type, name: str) -> bool:

@@ -14,7 +14,6 @@ from types import (
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -93,14 +92,6 @@ def _inherited(m: Machine, parent: Super, name: str) -> Value:
     if not isinstance(member, FunctionType):
         raise Unsupported(f"`super().{name}` is not modelled")
     return Method(parent.instance, Const(member))
-
-
-def is_frozen(cls: Any) -> bool:
-    if issubclass(cls, BaseModel):
-        return bool(cls.model_config.get("frozen"))
-    return issubclass(cls, tuple | Enum) or getattr(
-        getattr(cls, "__dataclass_params__", None), "frozen", False
-    )
 
 
 def get(m: Machine, value: Value, name: str) -> Value:

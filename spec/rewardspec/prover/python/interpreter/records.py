@@ -15,7 +15,7 @@ from typing_extensions import is_typeddict
 from rewardspec.language import domain as d
 from rewardspec.language.annotations import Constant, adapter_of, domain_of
 from rewardspec.language.errors import SpecError, Unsupported
-from rewardspec.language.records import is_generated, is_named_tuple
+from rewardspec.language.records import is_frozen, is_generated, is_named_tuple
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import attributes, calls, pydantic_models
 from rewardspec.prover.python.state import registry
@@ -104,7 +104,7 @@ def _dataclass(m: Machine, cls: Any, args: list[Value], keywords: Arguments) -> 
     fields = {each.name: each for each in dataclasses.fields(cls)}
     code = cls.__init__.__code__
     names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-    hooked = not attributes.is_frozen(cls) and cls.__setattr__ is not object.__setattr__
+    hooked = not is_frozen(cls) and cls.__setattr__ is not object.__setattr__
     if set(names) != fields.keys() or hooked:
         raise Unsupported(
             f"{cls.__name__} has an InitVar, a field with init=False or its own __setattr__"
@@ -128,7 +128,7 @@ def finish(
     for name in values:
         attributes.field_of(m, Rec(cls, values), name)
     if not post_init and not checks:
-        frozen = attributes.is_frozen(cls) or issubclass(cls, BaseModel)
+        frozen = is_frozen(cls) or issubclass(cls, BaseModel)
         return Rec(cls, values) if frozen else m.allocate(Rec(cls, values))
     instance: Value = m.allocate(Rec(cls, values))
     if post_init:

@@ -10,12 +10,12 @@ or a debug flag may steer logging, and no number that is returned may depend on 
 import logging
 import os
 from collections.abc import Iterable
-from enum import Enum
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
 from rewardspec.language.errors import Place, Unsupported
+from rewardspec.language.records import is_frozen
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import INFINITY
 from rewardspec.prover.python.state import provenance, writers
@@ -137,7 +137,9 @@ def attribute(m: Machine, owner: Any, name: str, obj: Any) -> Value:
             _note(m, f"{owner.__name__}.{name}", obj, vars(owner))
         return lift(m, obj)
     cls = owner if heap.is_a(owner, type) else type(owner)
-    if not heap.is_a(owner, Enum) and not cls.__module__.startswith("rewardspec."):
+    # A frozen record is named as a whole, where it is read.
+    frozen = cls is not owner and is_frozen(cls) and name in heap.attribute_names(owner)
+    if not (frozen and type(obj) in heap.ATOMS) and not cls.__module__.startswith("rewardspec."):
         _note(m, f"{m.labels.get(id(owner), cls.__name__)}.{name}", obj)
     return lift(m, obj)
 
