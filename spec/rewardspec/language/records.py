@@ -23,6 +23,8 @@ def field_names(cls: type) -> list[str] | None:
 
 
 def is_frozen(cls: Any) -> bool:
+    from pydantic import BaseModel
+
     if issubclass(cls, BaseModel):
         return bool(cls.model_config.get("frozen"))
     return issubclass(cls, tuple | Enum) or getattr(
