@@ -40,7 +40,7 @@ def test_the_data_is_the_same_everywhere():
     text = SYSTEM_PROMPT + "".join(
         scenario.model_dump_json() for split in SIZES for scenario in scenarios(split).values()
     )
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "2e143f13b69a9f4a"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "232e1bf5d3a8e380"
 
 
 @each_split

@@ -33,8 +33,8 @@ AUTHORITIES = {
     "cannot really use does not count.",
     "revak": "Revak v. SEC Realty Corp., 18 F.3d 81 (2d Cir. 1994). Horizontal commonality "
     "requires pooling.",
-    "life_partners": "SEC v. Life Partners, 87 F.3d 536 (D.C. Cir. 1996). Ministerial work after "
-    "the purchase is not enough.",
+    "life_partners": "SEC v. Life Partners, 87 F.3d 536 (D.C. Cir. 1996). Work done before the "
+    "purchase, with only ministerial work after it, is not enough.",
     "mutual_benefits": "SEC v. Mutual Benefits, 408 F.3d 737 (11th Cir. 2005). Declines to follow "
     "Life Partners.",
     "telegram": "SEC v. Telegram Group, 448 F. Supp. 3d 352 (S.D.N.Y. 2020). Preliminary "
@@ -60,15 +60,18 @@ CONVENTIONS = (
     "name such as utility token, gift or personal account, does not undo what really happened.",
     "Money includes crypto, services given in exchange, pay given up and assets put at risk. It "
     "does not include network fees paid to others, or anything done before a reward was announced.",
-    "A common enterprise means horizontal commonality: pooled assets or shared results. A common "
+    "A common enterprise means horizontal commonality: pooled assets or shared results, either of "
+    "which is enough. A common "
     "promoter, vertical commonality or a common market price is not enough.",
     "Expected profit is judged objectively, by what the issuer and those speaking for it held out. "
     "A holder's private motive and a stranger's hype do not count. A rise in price is profit, "
     "with or without income, and a real use does not cancel a gain that was also held out.",
     "The efforts of others are the essential managerial or entrepreneurial work on which the "
     "value to holders depends. Only work still to come at the time of the offering counts: this "
-    "follows life_partners, not mutual_benefits. Holders' votes count only if they can really "
+    "simplifies life_partners and rejects mutual_benefits. Holders' votes count only if they can really "
     "be used.",
+    "Only the investment-contract test is in issue: not whether the thing is a note or some other "
+    "security, nor any statutory exclusion. Later events count as evidence of how things stood.",
     "Judge each factor on its own facts, even where another fails. A factor is unclear only where "
     "the record shows that the fact which would decide it is missing, or that equally placed sources "
     "contradict each other on it. A gap that later evidence fills is no gap, and nor is silence on "
