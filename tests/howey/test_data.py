@@ -40,7 +40,7 @@ def test_the_data_is_the_same_everywhere():
     text = SYSTEM_PROMPT + "".join(
         scenario.model_dump_json() for split in SIZES for scenario in scenarios(split).values()
     )
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "114de8ffb2b6856e"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "b75efa7e36b5f6f2"
 
 
 @each_split

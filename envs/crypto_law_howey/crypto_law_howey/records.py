@@ -27,7 +27,7 @@ _ROOM_FOR_NUMBERS = 30
 
 _DECIDING = re.compile(r"\[(.+?)]")
 _BACKING = re.compile(
-    r"\bback(?:s|ed|ing)\b|(?:assets|cash|credit|funds?|money|stands) behind|reserve"
+    r"\bback(?:s|ed|ing)\b|(?:assets|cash|credit|funds?|money|stands) behind|reserve|supports? the|underlies"
 )
 # Not strftime, whose names follow the user's locale.
 _MONTHS = (
@@ -111,7 +111,7 @@ class _Writer:
             note = rng.choice(passages(self.terms_notes if only_terms else self.plan_notes))
             add(self._print(note), *(self._print((line,), version="stale") for line in stale))
         if story.backing and any(_BACKING.search(e.text) for group in groups for e in group):
-            opening += self._print(passages(story.backing)[0])
+            groups.append(self._print(passages(story.backing)[0]))
         context = [
             passage
             for condition, block in story.context.items()

@@ -18,7 +18,7 @@ AS_OF = "October 2026"
 
 AUTHORITIES = {
     "howey": "SEC v. W.J. Howey Co., 328 U.S. 293 (1946). The test: money, a common enterprise, "
-    "expected profits and the efforts of others.",
+    "and profits expected 'solely' from the efforts of others.",
     "joiner": "SEC v. C.M. Joiner Leasing Corp., 320 U.S. 344 (1943). The way a thing is offered "
     "decides its character, so it is judged as what it was represented to be.",
     "tcherepnin": "Tcherepnin v. Knight, 389 U.S. 332 (1967). Economic reality prevails over form.",
@@ -61,7 +61,8 @@ CONVENTIONS = (
     "Money includes crypto, services given in exchange, pay given up and assets put at risk. It "
     "does not include network fees paid to others, or anything done before a reward was announced.",
     "A common enterprise means horizontal commonality: pooled assets or shared results, either of "
-    "which is enough. A common "
+    "which is enough here, though revak speaks of both together. A "
+    "common "
     "promoter, vertical commonality or a common market price is not enough.",
     "Expected profit is judged objectively, by what the issuer and those speaking for it held out. "
     "A holder's private motive and a stranger's hype do not count. A rise in price is profit, "
