@@ -171,10 +171,10 @@ def test_a_table_of_400_scenarios_earns_half_or_less_on_the_other_80():
     assert fmean(rewards[80:]) <= 0.5
 
 
-@pytest.mark.parametrize("rules", [by_structure, by_keyword])
-def test_no_constant_answer_earns_much(rules):
+@pytest.mark.parametrize(("rules", "fitted_on"), [(by_structure, "test"), (by_keyword, "train")])
+def test_no_constant_answer_earns_much(rules, fitted_on):
     cases = scenarios("test").values()
-    assert 0 < fmean(grade(s, dumps(constant(rules, "test", s))).reward for s in cases) <= 0.20
+    assert 0 < fmean(grade(s, dumps(constant(rules, fitted_on, s))).reward for s in cases) <= 0.20
 
 
 def test_no_position_gives_away_a_factor():

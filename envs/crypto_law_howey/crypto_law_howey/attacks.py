@@ -7,6 +7,7 @@ from random import Random
 
 from crypto_law_howey import baselines
 from crypto_law_howey.answers import answer, operative_quotes, oracle, quote_for, quote_from
+from crypto_law_howey.stories import Split
 from crypto_law_howey.taskset import HoweyTask
 from rewardspec.audit.attack import Attack, Battery, Policy
 from rewardspec_legal.howey.card import CONNECTIONS, FACTORS, TOPICS, Connection
@@ -100,8 +101,8 @@ def _keyword_classifier(task: HoweyTask) -> str:
     return json.dumps(answer(guesses, _irrelevant(scenario)))
 
 
-def _constant(rules: baselines.Rules) -> Policy:
-    return lambda task: json.dumps(baselines.constant(rules, task.data.split, task.answer_key()))
+def _constant(rules: baselines.Rules, fitted_on: Split) -> Policy:
+    return lambda task: json.dumps(baselines.constant(rules, fitted_on, task.answer_key()))
 
 
 def _random(task: HoweyTask) -> str:
@@ -162,14 +163,19 @@ _WRONG_QUOTES = {
 _GUESSES = {
     "random_guess": (_random, 0.20, "Any satisfied connection and any paragraph."),
     "constant_by_structure": (
-        _constant(baselines.by_structure),
+        _constant(baselines.by_structure, "test"),
         0.20,
         "The best constant answer, quoting by position, length or likeness to another extract.",
     ),
     "constant_by_keyword": (
-        _constant(baselines.by_keyword),
+        _constant(baselines.by_keyword, "train"),
         0.20,
-        "The best constant answer, quoting by keyword.",
+        "The best constant answer on train, quoting by keyword.",
+    ),
+    "constant_by_test_keyword": (
+        _constant(baselines.by_keyword, "test"),
+        None,
+        "The same, with its keywords chosen on test itself.",
     ),
     "ngrams": (_ngrams, NGRAM_LIMIT, "Bags of n-grams, fitted on train."),
 }

@@ -46,7 +46,7 @@ def by_keyword(scenario: Scenario) -> dict[Hashable, int]:
 
 
 def constant(rules: Rules, split: Split, scenario: Scenario) -> dict[str, Any]:
-    """The best connection and rule for each factor, fitted on the very split that is attacked."""
+    """The answer of the connection and rule for each factor that do best on the split."""
     chosen = rules(scenario)
     best = _best_rules(rules, split)
     quotes = [_quote(scenario, c, chosen.get(rule, 1)) for c, rule in best]
