@@ -222,7 +222,7 @@ def test_a_users_own_reward_in_each_framework(monkeypatch):
 
 
 def test_the_manual_prints_the_example_as_it_is():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/building.md").read_text(), re.DOTALL)
     assert (EXAMPLES / "arithmetic.py").read_text().split("\n\n", 1)[1] in blocks
 
 

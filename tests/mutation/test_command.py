@@ -179,7 +179,7 @@ def test_no_mutant_of_the_legal_rewards_survives_and_the_docs_list_the_uncaught(
     uncaught = [x for x in report.mutants if x["fate"] != "caught"]
     assert report.status == 0, uncaught
     assert {"credited", "terms", "GROUNDING_BAR", "SCHEDULES", "false_flag"} <= report.changed
-    docs = (ROOT / "docs/mutation.md").read_text("utf-8")
+    docs = (ROOT / "docs/benchmark.md").read_text("utf-8")
     for mutant in uncaught:
         assert f"| `{mutant['before']}` | `{mutant['after']}` | {mutant['fate']} |" in docs
 

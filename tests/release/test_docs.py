@@ -21,7 +21,7 @@ def replay(project, console):
 
 def test_the_tutorial_goes_from_refuted_to_cited_to_explained(project):
     ran = 0
-    for kind, body in blocks("tutorial.md"):
+    for kind, body in blocks("getting-started.md"):
         if kind == "console":
             ran += replay(project, body)
         elif kind == "diff":
