@@ -260,13 +260,14 @@ def _pins(goal, inputs):
 
 
 class _CheckingFacts(Evaluation):
-    """Checks each operation on strings as it meets it: its facts, and its automaton."""
+    """Checks each term as it meets it: a number's interval, and an operation's facts and automaton."""
 
     checking = False
 
     def __getitem__(self, term):
         is_new = term not in (self.values if term.free else self.closed)
         value = super().__getitem__(term)
+        assert term.sort not in (t.Sort.INT, t.Sort.REAL) or term.lo <= value <= term.hi, term.op
         if is_new and not self.checking and (operation := operation_of(term)) and term.args:
             self.checking = True
             for fact in operation.facts(term, *term.args):

@@ -103,6 +103,7 @@ COLLECTIONS = [
     "z = collections.defaultdict(float); z[s] += 1; z[u], dict(z), z == {s: 1}", "~Counter(ws).most_common(i)",
     "Counter([i, j, 1, j]).most_common()", "Counter([i, 2, 2]).most_common(j)", "y, z = map(int, [v, w]); y + z",
     "staticmethod(lambda z: z + 1)(i)", "ord(s)", "chr(n)", "unicodedata.normalize('NFKD', s)",
+    "sum(ns) / len(ns)", "(sum(ps) + 2) / (3 * len(ps) + p)", "(len(ns) - sum(ns)) / (len(ns) + i)", "sum(ns) / sum(ps)",
     "sum((Counter(ns) & Counter(ms)).values())",
 ]  # fmt: skip
 LOOPS = [

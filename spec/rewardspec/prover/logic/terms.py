@@ -528,7 +528,48 @@ def div(a: Term, b: Term) -> Term:
     corners = [doubles.ratio(x, y) for x in (a.lo, a.hi) for y in ends]
     if b.lo <= 0 <= b.hi:
         corners.append(0)
-    return make("div", (a, b), None, Sort.REAL, min(corners), max(corners))
+    lo, hi = min(corners), max(corners)
+    if shares := _shares(a, b):
+        lo, hi = max(lo, min(shares)), min(hi, max(shares))
+    return make("div", (a, b), None, Sort.REAL, lo, hi)
+
+
+def _shares(a: Term, b: Term) -> list[Number]:
+    """Values between which `a / b` lies, where `b` grows with a count that `a` is summed over.
+
+    The intervals of `hits` and `len(items)` alone would let their quotient be a million. Every
+    rounding after it would then be allowed an error to match.
+    """
+    if b.sort is not Sort.INT or b.lo < 0:
+        return []
+    count = max(_parts(b), key=lambda part: part.hi)
+    if count.sort is not Sort.INT or count.lo < 0:
+        return []
+    # From the second count on, `b` must be positive. One line over another is then monotone.
+    if any(_range_at(b, count, n)[0] < 1 for n in (count.lo + 1, count.hi)):
+        return []
+    shares = [
+        doubles.ratio(x, max(y, 1))
+        for n in (count.lo, count.lo + 1, count.hi)
+        for x in _range_at(a, count, n)
+        for y in _range_at(b, count, n)
+    ]
+    return shares if b.lo else [*shares, 0]
+
+
+def _range_at(term: Term, count: Term, n: Number) -> tuple[Number, Number]:
+    """The term's interval where the count is n. Each end is linear in n."""
+    if term is count:
+        return n, n
+    if term.op == "total" and term.args[0] is count:
+        return n * term.args[1].lo, n * term.args[1].hi
+    if term.op != "linear":
+        return term.lo, term.hi
+    lo = hi = term.data[0]
+    for arg, factor in _parts(term).items():
+        least, most = sorted(factor * end for end in _range_at(arg, count, n))
+        lo, hi = lo + least, hi + most
+    return lo, hi
 
 
 def floor(term: Term) -> Term:
