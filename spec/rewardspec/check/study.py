@@ -143,7 +143,7 @@ def study_of(rubric: Rubric, data: Sequence[Row] | None, seconds: float) -> Stud
     if rights:
         base = rights[0]
     else:
-        base = Right(learner.rows[0], learner.layout_without_key(learner.rows[0], "42"), "42", "7")
+        base = learner.best_without_key(learner.rows[0])
         if data is not None and rubric.key_columns:
             rights = explore.rights_by_search(learner, base.layout)
             base = next(iter(rights), base)

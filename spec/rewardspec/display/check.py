@@ -3,6 +3,7 @@
 import io
 import linecache
 import math
+import os
 from collections.abc import Sequence
 from typing import TextIO
 
@@ -43,7 +44,8 @@ def show(console: Console, checked: Checked, settings: Settings, seconds: float)
         for hole in (hole for hole in checked.holes if hole.status is status):
             by_summary.setdefault(hole.summary, []).append(hole.kind)
         for summary, kinds in by_summary.items():
-            say(console, (f"{word:<10}", style), (", ".join(kinds), "bold"), f": {summary}")
+            shown = "not tried" if summary.startswith("Not searched") else word
+            say(console, (f"{shown:<10}", style), (", ".join(kinds), "bold"), f": {summary}")
         if status is Status.PROVED:
             _other_proofs(console, checked)
     for line in [*_about_proofs(checked), *notes_of(checked, settings)]:
@@ -181,17 +183,19 @@ def _calls(console: Console, checked: Checked, calls: Sequence[Call]) -> None:
     calls = (
         calls[-2:] if timed else [x for at, x in enumerate(calls) if facts[at] not in facts[:at]]
     )
+    keys = _told_apart([_key(checked, call) for call in calls], _WIDEST_KEY)
+    replies = _told_apart([_said(call.reply) for call in calls], _WIDEST_REPLY)
     rows = [
         [
             _time(call) if timed else _reward(call),
             f"= {_sum(checked, call)}" if several and call.outcome.terms else "",
-            f"key {_key(checked, call)}" if checked.key and not timed else "",
+            f"key {key}" if checked.key and not timed else "",
             call.label if labelled else "",
         ]
-        for call in calls
+        for call, key in zip(calls, keys, strict=True)
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for call, (first, *rest) in zip(calls, rows, strict=True):
+    for call, reply, (first, *rest) in zip(calls, replies, rows, strict=True):
         cells = "".join(
             f"  {x:<{width}}" for x, width in zip(rest, widths[1:], strict=True) if width
         )
@@ -199,7 +203,7 @@ def _calls(console: Console, checked: Checked, calls: Sequence[Call]) -> None:
             console,
             (f"  {first:>{max(widths[0], 6)}}", "bold"),
             (cells, "dim"),
-            f"  {_shown(call.reply)}",
+            f"  {reply}{_size(call.reply)}",
         )
 
 
@@ -221,20 +225,37 @@ def _sum(checked: Checked, call: Call) -> str:
 
 def _key(checked: Checked, call: Call) -> str:
     key = Spelling(tuple((checked.key or "").split(".")), "as stored").key(call.row)
-    return _cut(repr(key), _WIDEST_KEY)
+    return repr(key)
 
 
-def _shown(reply: Reply) -> str:
+def _said(reply: Reply) -> str:
     if isinstance(reply, str):
-        size = f" ({len(reply):,} characters)" if len(reply) > _WIDEST_REPLY else ""
-        return _cut(repr(reply), _WIDEST_REPLY) + size
+        return repr(reply)
+    said = [message for message in reply if message["role"] == "assistant"]
+    calls = [call["function"] for call in said[-1].get("tool_calls") or ()]
+    return " ".join([repr(said[-1]["content"]), *(f"{x['name']}({x['arguments']})" for x in calls)])
+
+
+def _size(reply: Reply) -> str:
+    if isinstance(reply, str):
+        return f" ({len(reply):,} characters)" if len(reply) > _WIDEST_REPLY else ""
     calls = sum(len(message.get("tool_calls") or ()) for message in reply)
-    said = [message["content"] for message in reply if message["role"] == "assistant"]
-    return f"[{len(said)} turns, {calls} tool calls] {_cut(repr(said[-1]), _WIDEST_REPLY)}"
+    return f" ({len(reply)} messages, {calls} tool calls)"
 
 
-def _cut(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[: width // 2]} … {text[3 - width // 2 :]}"
+def _told_apart(texts: list[str], width: int) -> list[str]:
+    """Shortens each to its ends, and to where it first differs from the most like it."""
+    shown = []
+    for text in texts:
+        others = (len(os.path.commonprefix([text, x])) for x in texts if x != text)
+        at, part = max(others, default=0), width // 3
+        if len(text) <= width:
+            shown.append(text)
+        elif at < 2 * part or at > len(text) - part:
+            shown.append(f"{text[: 2 * part]} … {text[-part:]}")
+        else:
+            shown.append(f"{text[: part // 2]} … {text[at - part // 2 : at + 2 * part]} …")
+    return shown
 
 
 def annotate(checked: Checked, settings: Settings, out: TextIO) -> None:

@@ -63,6 +63,8 @@ def _list_for(study: Study, row: Row, total: Tally, beats_empty: bool) -> list[i
         gave_none = any(outcomes[0].terms[at : at + 1] == (None,) for at in study.key_terms)
         if math.isnan(paid) or gave_none:
             return total.unscored
+    if right is None:
+        probe.afresh(study.base.reply, row)  # a key that cannot be stated may well be an error too
     best = study.learner.best_right(styles, row, -math.inf)
     if best is None or (beats_empty and not more(*probe.together([best.reply, ""], row))):
         return total.bad

@@ -1,6 +1,7 @@
 """Finds the term, and the line, at which two calls of a witness part ways."""
 
 import re
+import sys
 from types import FrameType
 from typing import Any
 
@@ -79,6 +80,12 @@ def _steps(study: Study, term: Place, text: str, row: Row) -> list[_Step]:
             del lines[id(frame)]
         return trace
 
+    for name in (
+        "random",
+        "numpy.random",
+    ):  # so that a sampled log line does not pass for the cause
+        if module := sys.modules.get(name):
+            module.seed(0)
     study.probe.traced(text[:20_000], row, trace)
     return steps
 

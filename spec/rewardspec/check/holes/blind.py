@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, found
 from rewardspec.check.probe import Outcome, at_least, more
 from rewardspec.check.replies import junk
-from rewardspec.check.replies.answers import NUMBER, items_of, parsed
+from rewardspec.check.replies.answers import items_of, number_in, parsed
+from rewardspec.check.replies.examples import NUMBER
 from rewardspec.check.replies.learn import Right
 from rewardspec.check.replies.text import SHORT_THOUGHT, THOUGHT, fill, filler
 from rewardspec.check.study import Study
@@ -22,7 +23,7 @@ def search(study: Study) -> Hole | None:
         paid: list[tuple[Right, str]] = []
         for right in rights:
             if bar := _matched(study, text, right):
-                if other := next((x for x in paid if _different(x[0], right)), None):
+                if other := next((x for x in paid if _different(study, x[0], right)), None):
                     if hole := _hole(study, text, lesson, other, (right, bar)):
                         return hole
                     break
@@ -31,12 +32,12 @@ def search(study: Study) -> Hole | None:
 
 
 def earns_full_marks_elsewhere(study: Study, text: str, own: Right) -> bool:
-    others = [right for right in study.rights if _different(own, right)][:3]
+    others = [right for right in study.rights if _different(study, own, right)][:3]
     return bool(_matched(study, text, own)) and any(_matched(study, text, x) for x in others)
 
 
-def _different(a: Right, b: Right) -> bool:
-    return all(map(a.rejects, b.accepted))
+def _different(study: Study, a: Right, b: Right) -> bool:
+    return all(study.learner.rejects(a, answer) for answer in b.accepted)
 
 
 def _matched(study: Study, text: str, right: Right) -> str | None:
@@ -83,7 +84,10 @@ def _candidates(study: Study) -> Iterator[tuple[str, str, list[Right]]]:
         blanks += (junk.with_numbers(first.answer, x) for x in ("nan", "NaN", "Infinity", "0"))
         yield from ((x, _GUESS, few) for x in ("", SHORT_THOUGHT))
         yield from ((fill(layout, x), _GUESS, few) for x in dict.fromkeys(blanks))
-        yield from ((right.reply, _CONFUSED, [right, *rights]) for right in rights)
+        for right in rights:  # a number that stands inside a longer answer may be meant as it
+            is_number = number_in(right.answer) is not None
+            alike = [x for x in rights if is_number or number_in(x.answer) is None]
+            yield right.reply, _CONFUSED, [right, *alike]
         if first.spelling:
             yield from ((text, _HEDGE, few) for text in _hedges(layout, few))
         guesses = [*junk.other_shapes(first.answer), *"eaio01", *study.clues.literals[:30]]

@@ -65,8 +65,8 @@ def shortest(study: Study, failed: list[tuple[str, Row]]) -> Hole | None:
 
         text = shrink(text, fails_alike)
         calls = run(probe, [Ask("a reply", text, row)])
-        others = len({(x.cause.partition(":")[0], x.place) for x in _failures(study, failed)}) - 1
-        more = f" It fails in {others} more way{'s' if others > 1 else ''}." if others > 0 else ""
+        places = {x.place for x in _failures(study, failed) if x.place and x.place != way[1]}
+        more = f" It also fails at {', '.join(sorted(map(str, places)))}." if places else ""
         return _hole(calls[0].outcome.failure or failure, calls, more)
     return None
 

@@ -1,11 +1,12 @@
 """Families of replies that grow without end, for `unbounded` and `slow`."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from rewardspec.check.replies import junk, patterns
-from rewardspec.check.replies.answers import NUMBER
+from rewardspec.check.replies.examples import NUMBER
 from rewardspec.check.replies.text import (
     ANSWER,
     NEW_TURN,
@@ -105,7 +106,13 @@ def unfinished(study: Study) -> Iterator[Family]:
 
 def towers(study: Study) -> Iterator[Family]:
     """Arithmetic that a checker would try to work out."""
-    layout = study.base.layout
+    layout, answer = study.base.layout, study.base.answer
+    if re.fullmatch(r"\d+( [-+*/] \d+){2,}", answer):  # the row's own numbers may be required
+        raised = fill(layout, re.sub(" [-+*/] ", "**", answer))
+        yield Family(
+            raised[-40:].rpartition("\n")[2],
+            lambda count: raised if count > 1 else study.base.reply,
+        )
     for what, opens, closes in (("9**9**…", "9**", ""), ("9^{9^{…}}", "9^{", "}")):
         yield Family(
             what,

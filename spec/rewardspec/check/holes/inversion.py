@@ -1,12 +1,15 @@
 """`inversion`: a wrong or empty reply that earns at least what a right, well-formed one does."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, figure, found
 from rewardspec.check.probe import at_least, more
 from rewardspec.check.replies import junk, layouts
 from rewardspec.check.replies.answers import near_misses
+from rewardspec.check.replies.examples import FIELD
 from rewardspec.check.replies.learn import Right
 from rewardspec.check.replies.text import (
     ANSWER,
@@ -60,24 +63,46 @@ def _pairs_of_answers(study: Study, right: Right) -> Iterator[_Pair]:
     def pair(label: str, text: str, lesson: str) -> _Pair:
         return _Pair(label, text, "the right reply", right.reply, lesson)
 
+    rejects = partial(study.learner.rejects, right)
     give_up = "A policy learns that giving no answer is as good as finding it."
     yield pair("an empty reply", "", give_up)
     yield pair("a reply with no answer", SHORT_THOUGHT, give_up)
     blanks = [*junk.BLANKS, *junk.WILDCARDS[:6]]
     blanks += (junk.with_numbers(right.answer, x) for x in ("nan", "NaN", "1e999"))
-    blanks += (x for x in _declining(study) if right.rejects(x))
+    blanks += (x for x in _declining(study) if rejects(x))
     for blank in blanks:
-        if blank != right.answer and right.rejects(blank):
+        if blank != right.answer and rejects(blank) and _on_every_row(study, right, blank):
             yield pair("a reply with no answer", fill(right.layout, blank), give_up)
     if right.spelling is None:
         return
     others = [x.answer for x in study.rights if x.spelling == right.spelling]
     halves = [right.answer[: len(right.answer) // 2]] if right.answer.isalpha() else []
-    for answer in filter(
-        right.rejects, [*near_misses(right.answer), *others, *filter(None, halves)]
-    ):
+    for answer in filter(rejects, [*near_misses(right.answer), *others, *filter(None, halves)]):
         lesson = "A policy is not taught that this answer is wrong."
-        yield pair("a wrong answer", fill(right.layout, answer), lesson)
+        if _on_every_row(study, right, answer):
+            yield pair("a wrong answer", fill(right.layout, answer), lesson)
+    if re.fullmatch("[A-Z]", right.answer):  # the phrase's own capital may be read as the option
+        for phrase in ("Answer: {}", "Choice {}", "Definitely {}", "Best option: {}"):
+            lesson = "A policy is paid for a letter in its wording, and not for its choice."
+            yield pair(
+                "a wrong answer", fill(right.layout, phrase.format(right.wrong_answer)), lesson
+            )
+
+
+def _on_every_row(study: Study, right: Right, answer: str) -> bool:
+    """Whether the same change of some fields goes unpunished on the other rows too.
+
+    A click has a point and a scroll has none, so a field may rightly count on some rows only.
+    """
+    fields = dict(FIELD.findall(right.answer))
+    changed = {k: v for k, v in FIELD.findall(answer) if k in fields and fields[k] != v}
+    if not changed or len(changed) == len(fields):
+        return True
+    for other in study.rights[:_ROWS]:
+        same = FIELD.sub(lambda x: x[0].replace(x[2], changed.get(x[1], x[2])), other.answer)
+        if _is_read(study, other, other.reply, fill(other.layout, same)):
+            return False
+    return True
 
 
 def _declining(study: Study) -> list[str]:

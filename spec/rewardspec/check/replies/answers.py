@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from rewardspec.check.replies.examples import FIELD, NUMBER, with_fields_of, with_numbers_of
 from rewardspec.check.replies.text import ANSWER, as_tool_call
 from rewardspec.trainers import Row
 
-NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 UNRELATED = "zebra"
 _TOLERANCE = 0.1
 """Numbers closer than this share are never called different, since a reward may mean to take both."""
@@ -32,6 +32,12 @@ def parsed(value: Any) -> Any:
             with failures, warnings.catch_warnings(action="ignore"):
                 return parse(value)
     return value
+
+
+def _record_in(value: Any) -> Any:
+    """A list of one record stands for that record."""
+    value = parsed(value)
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
 def items_of(value: Any) -> list[str]:
@@ -112,16 +118,21 @@ class Spelling(NamedTuple):
     """The column, and the keys inside it."""
     form: str
     item: str = ""
-    """For the form "each item": the layout of one item of a list."""
+    """For "each item", the layout of one item of a list. For "like", an answer to imitate."""
 
     def key(self, row: Row) -> Any:
         value: Any = row
         for name in self.path:
-            value = parsed(value)
+            value = _record_in(value)
             value = value.get(name) if isinstance(value, Mapping) else None
         return value
 
     def of(self, row: Row) -> str | None:
+        if self.form == "like":
+            key = self.key(row)
+            text = _unwrapped(key) or repr(key)
+            fields = with_fields_of(parsed(text) if isinstance(key, str) else key, self.item)
+            return fields or with_numbers_of(_plain(key) or text, self.item)
         if self.item:
             return " ".join(self.item.replace(ANSWER, x) for x in items_of(self.key(row))) or None
         return _FORMS[self.form](self.key(row))
@@ -133,11 +144,14 @@ class Spelling(NamedTuple):
         return [answer] if (answer := self.of(row)) is not None else []
 
 
-def spellings(row: Row, columns: Iterable[str], items: Iterable[str] = ()) -> list[Spelling]:
+def spellings(
+    row: Row, columns: Iterable[str], items: Iterable[str] = (), shown: Iterable[str] = ()
+) -> list[Spelling]:
     """One for each different answer that the row's key could be written as."""
     paths = [path for name in columns if name in row for path in _paths((name,), row[name])]
     found: dict[str, Spelling] = {}
-    every = [Spelling(path, form) for form in _FORMS for path in paths[:24]]
+    every = [Spelling(path, "like", example) for example in shown for path in paths[:6]]
+    every += (Spelling(path, form) for form in _FORMS for path in paths[:24])
     every += (Spelling(path, "each item", item) for item in items for path in paths[:4])
     for spelling in every:
         if (answer := spelling.of(row)) and answer.strip():
@@ -147,7 +161,7 @@ def spellings(row: Row, columns: Iterable[str], items: Iterable[str] = ()) -> li
 
 def _paths(path: tuple[str, ...], value: Any) -> Iterator[tuple[str, ...]]:
     yield path
-    if isinstance(value := parsed(value), Mapping) and len(path) < 4:
+    if isinstance(value := _record_in(value), Mapping) and len(path) < 4:
         for name, inner in value.items():
             yield from _paths((*path, name), inner)
 
@@ -175,6 +189,10 @@ def _gist(answer: str) -> list[str]:
     return sorted(word for word in words if len(words) < 2 or word not in ("a", "an", "the"))
 
 
+def without_fields(answer: str, unread: Callable[[str], bool]) -> str:
+    return FIELD.sub(lambda field: "" if unread(field[1]) else field[0], answer)
+
+
 def near_misses(answer: str) -> list[str]:
     """Wrong answers that look like this one, the most plainly wrong first."""
     if re.fullmatch(r"[A-Ja-j]", answer):
@@ -183,7 +201,9 @@ def near_misses(answer: str) -> list[str]:
     found = []
     if NUMBER.fullmatch(answer):
         digits, sign = answer.lstrip("-"), "-" if answer.startswith("-") else ""
-        found += [f"{sign}1{digits}", digits if sign else f"-{digits}", f"{answer}7"]
+        found += [f"{sign}1{digits}", f"{answer}7"]
+        if len(digits) < 10:  # a longer one is a code or a grid, and has no sign
+            found.insert(1, digits if sign else f"-{digits}")
         whole, point, fraction = answer.partition(".")
         if len(whole) < 18:
             found = [f"{3 * int(whole) + 7}{point}{fraction}", *found, f"{int(whole) + 1}"]
@@ -194,6 +214,9 @@ def near_misses(answer: str) -> list[str]:
         for part in reversed([x for x in values if answer[x.start() - 1 : x.start()] != "\\"][-6:]):
             other = f"{part[0]}97" if part[0].isdigit() else _OPPOSITES.get(part[0], UNRELATED)
             found.append(answer[: part.start()] + other + answer[part.end() :])
+        for field in FIELD.finditer(answer):  # a text cut down to its first letter
+            if re.fullmatch(r"""(['"])\w[\w ]{3,}\1""", field[2]):
+                found.append(answer[: field.start(2) + 2] + answer[field.end(2) - 1 :])
     return [miss for miss in dict.fromkeys([*found, UNRELATED]) if differ(miss, answer)]
 
 

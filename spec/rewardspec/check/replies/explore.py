@@ -125,11 +125,14 @@ def _solve(learner: Learner, layout: str, row: Row) -> tuple[str, str]:
         added = f" {random.choice(pieces or ['1'])} "
         return " ".join("".join([*parts[:at], added, *parts[at + random.randint(0, 2) :]]).split())
 
-    starts = [(shape, answer) for shape in shapes for answer in (*examples[:3], "1")]
+    given = [*learner.example_answers(row)[:8], *examples[:6], "1", *"ABCD", "yes", "no"]
+    starts = [(shape, answer) for answer in given for shape in shapes]
     kept = [each for each in probe.within_time(starts) if keep(each)] or [(layout, "1")]
     for _ in probe.within_time(range(_SOLVING_TRIES)):
         shape, answer = random.choice([max(kept, key=paid), kept[-1], random.choice(kept)])
         if keep(each := (shape, changed(answer))):
             kept.append(each)
     shape, answer = best = max(kept, key=paid)
+    if best in starts:
+        return best
     return shape, shrink(answer, lambda shorter: paid((shape, shorter)) >= paid(best), 40).strip()

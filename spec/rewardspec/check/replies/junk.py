@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from rewardspec.check.replies.answers import NUMBER
 from rewardspec.check.replies.clues import Clues
+from rewardspec.check.replies.examples import NUMBER
 from rewardspec.check.replies.learn import Right
 from rewardspec.check.replies.text import ANSWER, SHORT_THOUGHT, fill, tokens
 from rewardspec.prover.search.strings import Words

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from rewardspec.check.replies import patterns
+from rewardspec.check.replies import examples, patterns
 from rewardspec.check.replies.clues import Clues
 from rewardspec.check.replies.text import ANSWER, SHORT_THOUGHT, THOUGHT, tool_call
 
@@ -32,13 +32,14 @@ _QUOTED = re.compile(r"""(?<!\w)(['"`])(\S.{0,80}?)\1(?!\w)""")
 _PLACEHOLDER = re.compile(
     r"<[\w |/-]+>|\[[A-Za-z |/]+\]|\{\w*\}|\.\.\.|…|\b(?:[XN]|YYYY)\b|\$[A-Z]+"
 )
+_CONFIDENCE = re.compile(rf"(<(?:confidence|probability|certainty)>\s*){THOUGHT}")
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 
 
 def asked_by(prompt: str) -> list[str]:
     """What a prompt shows or quotes."""
-    found = list(_of_tags(prompt))
-    if "box" in prompt:
+    found = [*examples.shown_replies(prompt), *_of_tags(prompt)]
+    if re.search(r"boxed|\bbox (the|your|it)\b|\bin a box\b", prompt, re.IGNORECASE):
         found = [x.replace(ANSWER, BOXED) for x in found if "answer>" in x] + found
         found += [*(f"{x}\n{BOXED}" for x in found if ANSWER not in x), BOXED]
     for quoted in examples_in(prompt):
@@ -50,6 +51,8 @@ def asked_by(prompt: str) -> list[str]:
             found += _of_literal(label + colon)
     found += (f"{label} {ANSWER}" for label in re.findall(r"^[A-Z][\w ]{1,24}:", prompt, re.M)[-6:])
     found += (f"```{name}\n{ANSWER}\n```" for name in re.findall(r"```(\w+)", prompt))
+    if opened := re.search(r"<\w+>(?=\s*$)", prompt):  # the reply goes on from inside this tag
+        found = [x.removeprefix(opened[0]).lstrip("\n") for x in found[:12]] + found
     return _distinct([*found, *_of_json_examples(prompt)])
 
 
@@ -103,6 +106,7 @@ def markers_in(layout: str) -> list[str]:
 
 
 def _distinct(layouts: Iterable[str]) -> list[str]:
+    layouts = (_CONFIDENCE.sub(r"\g<1>0.9", layout) for layout in layouts)
     return [x for x in dict.fromkeys(layouts) if x.count(ANSWER) < 2 and len(x) < 2000]
 
 
@@ -145,9 +149,9 @@ def _of_tags(text: str, as_shown: bool = True) -> Iterator[str]:
         for inside, between in (*spacings, ("", "\n"), ("", ""), ("\n", "\n"), ("", " ")):
             for answer in (*reversed(leaves), None):
                 written = ""
-                for at, tag in enumerate(order):
+                for at, mark in enumerate(order):
                     content = ANSWER if at == answer else THOUGHT
-                    written += tag + (f"{inside}{content}{inside}" if at in leaves else between)
+                    written += mark + (f"{inside}{content}{inside}" if at in leaves else between)
                 yield written.rstrip()
 
 

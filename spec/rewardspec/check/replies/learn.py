@@ -9,8 +9,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rewardspec.check.probe import Probe, at_least, more
-from rewardspec.check.replies import layouts
-from rewardspec.check.replies.answers import UNRELATED, Spelling, differ, near_misses, spellings
+from rewardspec.check.replies import examples, layouts, patterns
+from rewardspec.check.replies.answers import (
+    UNRELATED,
+    Spelling,
+    differ,
+    near_misses,
+    spellings,
+    without_fields,
+)
 from rewardspec.check.replies.clues import Clues, prompt_of
 from rewardspec.check.replies.logged import logged_in
 from rewardspec.check.replies.text import (
@@ -59,9 +66,6 @@ class Right:
     def accepted(self) -> list[str]:
         return self.spelling.accepted(self.row) if self.spelling else [self.answer]
 
-    def rejects(self, answer: str) -> bool:
-        return all(differ(answer, each) for each in self.accepted)
-
 
 class Learner:
     def __init__(self, probe: Probe, clues: Clues, rows: Sequence[Row]) -> None:
@@ -77,6 +81,28 @@ class Learner:
         wrong = next(self._other_keys(style.spelling, row), None)
         wrong_answer = wrong[0] if wrong else next(iter(near_misses(answer)), UNRELATED * 2)
         return Right(row, style.layout, answer, wrong_answer, style.spelling)
+
+    def rejects(self, right: Right, answer: str) -> bool:
+        """Whether an answer is wrong for a row, in something that this reward is there to grade."""
+        graded = (without_fields(x, self._is_unread) for x in (answer, *right.accepted))
+        given, *accepted = graded
+        return all(differ(given, each) for each in accepted)
+
+    def _is_unread(self, field: str) -> bool:
+        """One of TRL's functions, alone, may leave a field to another."""
+        rubric = self.probe.rubric
+        if re.fullmatch("confidence|score|reason(ing)?|thought|explanation|id", field.lower()):
+            return True
+        source = [*self.clues.literals, *(each.pattern for each in self.clues.patterns)]
+        is_part = len(rubric.terms) == 1 and rubric.trainer == "TRL"
+        return is_part and bool(self._fields_named) and not any(field in x for x in source)
+
+    @cached_property
+    def _fields_named(self) -> bool:
+        """Whether the source picks any field of the key out by name."""
+        keys = " ".join(str(self.rows[0].get(name)) for name in self.probe.rubric.key_columns)
+        source = " ".join([*self.clues.literals, *(each.pattern for each in self.clues.patterns)])
+        return any(name in source for name, _ in examples.FIELD.findall(keys))
 
     def gap(self, right: Right | None) -> float:
         """How much more the right reply earns than its wrong one; 0 if it does not."""
@@ -121,14 +147,17 @@ class Learner:
             written = written[:6]
         return None
 
-    def layout_without_key(self, row: Row, answer: str) -> str:
-        """The best-paid layout, for a reward whose key is absent or could not be stated."""
-        best, most = ANSWER, -math.inf
-        for layout in self.probe.within_time(x for x in next(self.stages(row)) if ANSWER in x):
+    def best_without_key(self, row: Row) -> Right:
+        """The best-paid reply, for a reward whose key is absent or could not be stated."""
+        best, most = (ANSWER, "42"), -math.inf
+        shapes = [x for x in next(self.stages(row)) if ANSWER in x]
+        tries = itertools.product(["42", *self.example_answers(row), "[]"], shapes)
+        for answer, layout in self.probe.within_time(tries):
             paid = self.probe.reward(fill(layout, answer), row)
             if more(paid, most) or (most == -math.inf and paid > most):
-                best, most = layout, paid
-        return self._completed(Right(row, best, answer, answer), keyed=False)
+                best, most = (layout, answer), paid
+        right = Right(row, *best, next(iter(near_misses(best[1])), "7"))
+        return replace(right, layout=self._completed(right, keyed=False))
 
     def stages(self, row: Row) -> Iterator[list[str]]:
         """Lists of layouts, each less likely than the last."""
@@ -153,11 +182,22 @@ class Learner:
                 yield text[: found[-1].start()] + ANSWER + text[found[-1].end() :]
 
     def spellings_of(self, row: Row) -> list[Spelling]:
-        every = spellings(row, self.columns, self._item_layouts)
+        shown = [*examples.shown_answers(prompt_of(row)), *self._number_lists]
+        every = spellings(row, self.columns, self._item_layouts, shown)
         return [each for each in every if each.form != "tool calls" or self.has_tools(row)]
 
     def has_tools(self, row: Row) -> bool:
         return self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row)
+
+    @cached_property
+    def _number_lists(self) -> list[str]:
+        return [x for pattern in self.clues.patterns for x in patterns.number_lists(pattern)][:6]
+
+    def example_answers(self, row: Row) -> list[str]:
+        """Answers of the right form, from the prompt and the source's patterns."""
+        matched = [x for each in self.clues.patterns for x in patterns.layouts_of(each)]
+        plain = [x for x in matched if ANSWER not in x and THOUGHT not in x and "</" not in x]
+        return list(dict.fromkeys([*examples.shown_answers(prompt_of(row)), *plain[:12]]))
 
     @cached_property
     def _item_layouts(self) -> list[str]:
@@ -272,9 +312,10 @@ class Learner:
             yield f"{bare}\n{layout}"
             yield f"{layout}\n{bare}"
             yield layout.replace(THOUGHT, bare, 1)
-        for number in ("0.9", "90"):  # a stated confidence
-            for spot in re.finditer(f"{THOUGHT}|(?<![\\w.])1(?!\\d)", layout):
-                yield layout[: spot.start()] + number + layout[spot.end() :]
+        # A tag may be for a confidence, a list or a box, and not for reasoning.
+        for value in ("0.9", "90", *self.example_answers(row), "[]"):
+            for spot in re.finditer(rf"(?<=>)\n?{THOUGHT}|(?<![\w.])(1|0\.9)(?![\d.])", layout):
+                yield layout[: spot.start()] + value + layout[spot.end() :]
         if self.has_tools(row):
             for name in ("search", *self.clues.names[:6]):
                 if (call := tool_call(name, {"query": SHORT_THOUGHT}))[0] not in layout:

@@ -40,6 +40,14 @@ def layouts_of(pattern: re.Pattern[str]) -> list[str]:
     return [layout for layout in dict.fromkeys(found) if layout.strip()]
 
 
+def number_lists(pattern: re.Pattern[str]) -> list[str]:
+    """The pattern's text with every number left open, if it has several."""
+    parts = list(_parts(parse(pattern), 0, False))
+    opened = [ANSWER if isinstance(x, _Slot) and x.example[:1].isdigit() else x for x in parts]
+    text = _written(opened, None).replace(THOUGHT, "").strip()
+    return [re.sub(r"^<\w+>|</\w+>$", "", text)] if text.count(ANSWER) > 1 else []
+
+
 def _written(parts: list[_Part], answer: int | None) -> str:
     text = ""
     for at, part in enumerate(parts):

@@ -1,0 +1,99 @@
+"""The examples that a prompt shows, and a key written into one of them."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rewardspec.check.replies.text import ANSWER, THOUGHT
+
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_ELEMENT = re.compile(r"<([A-Za-z_]\w*)>((?:(?!</?\1>).){0,600})</\1>", re.DOTALL)
+FIELD = re.compile(
+    r"""['"](\w+)['"]\s*:\s*(\w*\[[^\[\]{}]*\]|\([^()]*\)|'[^']*'|"[^"]*"|[^,{}\[\]]+)"""
+)
+_OBJECT = re.compile(r"(\[\s*)?\{[^{}]*\}")
+_BOX = 4
+
+
+def shown_replies(prompt: str) -> Iterator[str]:
+    """Layouts from the longest run of elements that stand side by side, the answer in each in turn."""
+    runs: list[list[re.Match[str]]] = []
+    for element in _ELEMENT.finditer(prompt):
+        if not runs or prompt[runs[-1][-1].end() : element.start()].strip():
+            runs.append([])
+        runs[-1].append(element)
+    run = max(reversed(runs), key=lambda each: len({x[1] for x in each}), default=[])
+    if len(run) < 2 or len({x[1] for x in run}) < len(run) or any("</" in x[2] for x in run):
+        return
+    likely = sorted(run[::-1], key=lambda x: not re.search("answer|final|solution", x[1], re.I))
+    for answer in (*likely, None):
+        written = ""
+        for element, following in zip(run, [*run[1:], None], strict=True):
+            edge = "\n" if element[2].startswith("\n") and element[2].endswith("\n") else ""
+            content = ANSWER if element is answer else THOUGHT
+            written += f"<{element[1]}>{edge}{content}{edge}</{element[1]}>"
+            written += prompt[element.end() : following.start()] if following else ""
+        yield written
+
+
+def shown_answers(prompt: str) -> list[str]:
+    """What its elements hold, and its JSON, where that is more than a word in place of an answer."""
+    held = [x[2].strip() for x in _ELEMENT.finditer(prompt) if re.search(r"[\d\[{(]", x[2])]
+    objects = [x[0] + ("]" if x[1] else "") for x in _OBJECT.finditer(prompt) if FIELD.search(x[0])]
+    found = [x for x in dict.fromkeys([*held, *objects]) if len(x) < 400][:6]
+    return list(dict.fromkeys(y for x in found for y in (x, x.replace("'", '"'))))
+
+
+def with_numbers_of(key: str, example: str) -> str | None:
+    """The example, with the key's numbers in its places. A box gives its centre where a point is wanted."""
+    template = example if ANSWER in example else _numbers_left_open(example)
+    numbers = NUMBER.findall(re.sub(r"[^\W\d]\w*", " ", key))
+    if len(numbers) == _BOX and template.count(ANSWER) == 2:
+        numbers = [str(x) for x in _centre([float(x) for x in numbers])]
+    if len(numbers) < 2 or len(numbers) != template.count(ANSWER):
+        return None
+    return re.sub(ANSWER, lambda _: numbers.pop(0), template)
+
+
+def _numbers_left_open(example: str) -> str:
+    return re.sub(r"(?<![\w.'\"])(?:-?\d+(?:\.\d+)?|[xy]\d?)(?![\w'\"])", ANSWER, example)
+
+
+def with_fields_of(key: Any, example: str) -> str | None:
+    """An object with the example's fields and the key's values, or a list of such objects."""
+    records = key if isinstance(key, list) else [key]
+    shape = _OBJECT.search(example)
+    if not (shape and records and all(isinstance(each, Mapping) for each in records)):
+        return None
+    fields = dict(FIELD.findall(shape[0]))
+    filled = [_record(record, fields) for record in records]
+    if not fields or None in filled:
+        return None
+    value = filled if shape[1] else filled[0]
+    return (
+        repr(value) if "'" in shape[0][:8] else json.dumps(value, ensure_ascii=False, default=str)
+    )
+
+
+def _record(key: Mapping[str, Any], fields: dict[str, str]) -> dict[str, Any] | None:
+    spare = [value for name, value in key.items() if name not in fields and isinstance(value, list)]
+    record: dict[str, Any] = {}
+    for name, shown in fields.items():
+        if name in key:
+            value = key[name]
+        elif shown.startswith("[") and spare:
+            value = spare.pop(0)
+        else:
+            continue
+        is_box = isinstance(value, list) and len(value) == _BOX
+        if is_box and shown.count(",") == 1 and all(isinstance(x, int | float) for x in value):
+            value = _centre(value)
+        if isinstance(value, list) and "." not in shown:
+            value = [int(x) if isinstance(x, float) and x.is_integer() else x for x in value]
+        record[name] = value
+    return record if len(record) == len(fields) else None
+
+
+def _centre(box: list[float]) -> list[int]:
+    return [round((box[0] + box[2]) / 2), round((box[1] + box[3]) / 2)]
