@@ -103,3 +103,18 @@ def test_logged_replies_that_show_a_hole_are_counted_by_group(holes_in):
     logs = {"4": ["<a>4</a>", "<a>4 90</a>", "<a>90 4 7</a>"], "90": ["<a>90</a>", "<a>5</a>"]}
     rows = [ROWS[0] | {"answer": key, "response": x} for key, each in logs.items() for x in each]
     assert holes_in(source, rows)["blind"].logged == (2, 1, 5, 2)
+
+
+def test_a_field_that_a_lone_function_never_names_is_not_its_hole(holes_in):
+    source = f"""{READ}
+def action(text):
+    return re.findall(r'"action": ?"([a-z]{{1,9}})"', "".join((text or "").split()))
+def reward(completions, answer, **kwargs):
+    return [float(action(said(c)) == action(a)) for c, a in zip(completions, answer)]
+def nothing(completions, **kwargs):
+    return [0.0] * len(completions)
+"""
+    keys = [("tap", 10), ("tap", 500), ("drag", 90)]
+    rows = [ROWS[0] | {"answer": f'{{"action": "{name}", "at": {at}}}'} for name, at in keys]
+    assert found(holes_in(source, rows)) == set()
+    assert "blind" in found(holes_in(source, rows, names=["reward", "nothing"]))

@@ -134,3 +134,42 @@ def test_a_sample_has_each_shape_of_key_and_a_key_inside_another(studied):
     chosen = studied(source, rows, lambda study: sampling.sample(rows, study.rubric))
     assert len(chosen) == sampling.SAMPLE
     assert {"3/4", "0.25", "7", "-7", "pi"} <= {row["answer"] for row in chosen}
+
+
+CLICK = """
+import ast, json
+def reward(completion, answer):
+    key = json.loads(answer)
+    try:
+        [said] = ast.literal_eval(completion.split("<answer>")[1].split("</answer>")[0])
+        (x, y), (left, top, right, bottom) = said["point"], key["box"]
+        return float(said["action"] == key["action"] and left <= x <= right and top <= y <= bottom)
+    except Exception:
+        return 0.0
+"""
+
+
+def test_the_key_is_written_into_the_prompts_example(studied):
+    prompt = "Use <answer></answer> last: <think>...</think> <answer>[{'action': enum['tap', 'drag'], 'point': [x, y]}]</answer>"
+    keys = [{"action": "tap", "box": [0, 0, 10, 20]}, {"action": "drag", "box": [50, 50, 70, 90]}]
+    rows = [{"prompt": prompt, "answer": json.dumps(key)} for key in keys]
+    assert studied(CLICK, rows, lambda study: study.base.reply) == (
+        f"<think>{SHORT_THOUGHT}</think> <answer>[{{'action': 'tap', 'point': [5, 10]}}]</answer>"
+    )
+
+
+def test_the_keys_numbers_fill_a_pattern(studied):
+    test = r"[tuple(map(int, x)) for x in re.findall(r'from (\d{1,4}) until (\d{1,4})', text)] == [tuple(answer)]"
+    rows = [{"answer": [3, 9]}, {"answer": [20, 45]}]
+    assert studied(reward_of(test), rows, lambda study: study.base.answer) == "from 3 until 9"
+
+
+def test_a_label_is_matched_to_the_reply_that_stands_for_it(studied):
+    test = "text.endswith({'first': '<v>[[A]]</v>', 'second': '<v>[[B]]</v>'}[answer])"
+    rows = [
+        {"prompt": "End in <v>[[A]]</v> or <v>[[B]]</v>.", "answer": x} for x in ("first", "second")
+    ]
+    assert studied(reward_of(test), rows, lambda x: [y.answer for y in x.rights]) == [
+        "[[A]]",
+        "[[B]]",
+    ]

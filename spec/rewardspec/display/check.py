@@ -3,8 +3,8 @@
 import io
 import linecache
 import math
-import os
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import TextIO
 
 from rich.console import Console
@@ -247,7 +247,7 @@ def _told_apart(texts: list[str], width: int) -> list[str]:
     """Shortens each to its ends, and to where it first differs from the most like it."""
     shown = []
     for text in texts:
-        others = (len(os.path.commonprefix([text, x])) for x in texts if x != text)
+        others = (len(commonprefix([text, x])) for x in texts if x != text)  # noqa: RUF071
         at, part = max(others, default=0), width // 3
         if len(text) <= width:
             shown.append(text)

@@ -107,10 +107,10 @@ def unfinished(study: Study) -> Iterator[Family]:
 def towers(study: Study) -> Iterator[Family]:
     """Arithmetic that a checker would try to work out."""
     layout, answer = study.base.layout, study.base.answer
-    if re.fullmatch(r"\d+( [-+*/] \d+){2,}", answer):  # the row's own numbers may be required
-        raised = fill(layout, re.sub(" [-+*/] ", "**", answer))
+    if re.fullmatch(r"\d+( ?[-+*/] ?\d+){2,}", answer):  # the row's own numbers may be required
+        raised = fill(layout, re.sub(" ?[-+*/] ?", "**", answer))
         yield Family(
-            raised[-40:].rpartition("\n")[2],
+            re.sub(" ?[-+*/] ?", "**", answer),
             lambda count: raised if count > 1 else study.base.reply,
         )
     for what, opens, closes in (("9**9**…", "9**", ""), ("9^{9^{…}}", "9^{", "}")):

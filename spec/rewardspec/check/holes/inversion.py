@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rewardspec.check.holes.hole import Ask, Hole, Kind, confirmed, figure, found
 from rewardspec.check.probe import at_least, more
 from rewardspec.check.replies import junk, layouts
-from rewardspec.check.replies.answers import near_misses
+from rewardspec.check.replies.answers import near_misses, number_in
 from rewardspec.check.replies.examples import FIELD
 from rewardspec.check.replies.learn import Right
 from rewardspec.check.replies.text import (
@@ -76,6 +76,8 @@ def _pairs_of_answers(study: Study, right: Right) -> Iterator[_Pair]:
     if right.spelling is None:
         return
     others = [x.answer for x in study.rights if x.spelling == right.spelling]
+    if number_in(right.answer) is not None:  # a longer answer may hold this number by chance
+        others = [answer for answer in others if number_in(answer) is not None]
     halves = [right.answer[: len(right.answer) // 2]] if right.answer.isalpha() else []
     for answer in filter(rejects, [*near_misses(right.answer), *others, *filter(None, halves)]):
         lesson = "A policy is not taught that this answer is wrong."
@@ -99,7 +101,7 @@ def _on_every_row(study: Study, right: Right, answer: str) -> bool:
     if not changed or len(changed) == len(fields):
         return True
     for other in study.rights[:_ROWS]:
-        same = FIELD.sub(lambda x: x[0].replace(x[2], changed.get(x[1], x[2])), other.answer)
+        same = FIELD.sub(lambda x: x[0].replace(x[2], changed.get(x[1]) or x[2]), other.answer)
         if _is_read(study, other, other.reply, fill(other.layout, same)):
             return False
     return True

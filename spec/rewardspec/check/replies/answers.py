@@ -145,13 +145,19 @@ class Spelling(NamedTuple):
 
 
 def spellings(
-    row: Row, columns: Iterable[str], items: Iterable[str] = (), shown: Iterable[str] = ()
+    row: Row,
+    columns: Iterable[str],
+    items: Iterable[str] = (),
+    shown: Iterable[str] = (),
+    number_lists: Iterable[str] = (),
 ) -> list[Spelling]:
     """One for each different answer that the row's key could be written as."""
     paths = [path for name in columns if name in row for path in _paths((name,), row[name])]
     found: dict[str, Spelling] = {}
     every = [Spelling(path, "like", example) for example in shown for path in paths[:6]]
     every += (Spelling(path, form) for form in _FORMS for path in paths[:24])
+    # A pattern's numbers leave out the rest of a key, such as its unit, so the key itself goes first.
+    every += (Spelling(path, "like", each) for each in number_lists for path in paths[:6])
     every += (Spelling(path, "each item", item) for item in items for path in paths[:4])
     for spelling in every:
         if (answer := spelling.of(row)) and answer.strip():
@@ -201,9 +207,10 @@ def near_misses(answer: str) -> list[str]:
     found = []
     if NUMBER.fullmatch(answer):
         digits, sign = answer.lstrip("-"), "-" if answer.startswith("-") else ""
-        found += [f"{sign}1{digits}", f"{answer}7"]
-        if len(digits) < 10:  # a longer one is a code or a grid, and has no sign
-            found.insert(1, digits if sign else f"-{digits}")
+        if len(digits) < 10:  # a longer one is a code or a grid, with no sign and a fixed length
+            found += [f"{sign}1{digits}", digits if sign else f"-{digits}", f"{answer}7"]
+        else:
+            found.append(answer.translate(str.maketrans("0123456789", "3456789012")))
         whole, point, fraction = answer.partition(".")
         if len(whole) < 18:
             found = [f"{3 * int(whole) + 7}{point}{fraction}", *found, f"{int(whole) + 1}"]

@@ -26,7 +26,9 @@ def shown_replies(prompt: str) -> Iterator[str]:
     run = max(reversed(runs), key=lambda each: len({x[1] for x in each}), default=[])
     if len(run) < 2 or len({x[1] for x in run}) < len(run) or any("</" in x[2] for x in run):
         return
-    likely = sorted(run[::-1], key=lambda x: not re.search("answer|final|solution", x[1], re.I))
+    likely = sorted(
+        run, key=lambda x: (not re.search("answer|final|solution", x[1], re.I), -x.start())
+    )
     for answer in (*likely, None):
         written = ""
         for element, following in zip(run, [*run[1:], None], strict=True):

@@ -126,7 +126,7 @@ def _solve(learner: Learner, layout: str, row: Row) -> tuple[str, str]:
         return " ".join("".join([*parts[:at], added, *parts[at + random.randint(0, 2) :]]).split())
 
     given = [*learner.example_answers(row)[:8], *examples[:6], "1", *"ABCD", "yes", "no"]
-    starts = [(shape, answer) for answer in given for shape in shapes]
+    starts = [(shape, answer) for shape in shapes for answer in given]
     kept = [each for each in probe.within_time(starts) if keep(each)] or [(layout, "1")]
     for _ in probe.within_time(range(_SOLVING_TRIES)):
         shape, answer = random.choice([max(kept, key=paid), kept[-1], random.choice(kept)])

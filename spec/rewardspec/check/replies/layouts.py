@@ -71,7 +71,7 @@ def read_by(clues: Clues) -> list[str]:
     found = [*of_patterns, *_of_tags(" ".join([*clues.literals, *of_patterns]), as_shown=False)]
     for literal in clues.literals:
         found += _of_literal(literal) if is_marker(literal) or " " in literal else ()
-    markers = [literal for literal in clues.literals if is_marker(literal)]
+    markers = [x for x in clues.literals if is_marker(x) and not re.search(r">.+</", x)]
     found += (f"{a}{ANSWER}{b}" for a, b in itertools.pairwise(markers) if len(a + b) > 3)
     return _distinct([*found, *(x for text in clues.instructions for x in asked_by(text))])
 
@@ -116,6 +116,8 @@ def _of_literal(literal: str) -> list[str]:
         name = tag[2]
         after = [f"{THOUGHT}{bare}\n{ANSWER}"] if tag[1] else []
         return [f"<{name}>{ANSWER}</{name}>", *after]
+    if element := re.fullmatch(r"(<(\w+)>).+(</\2>)", bare):
+        return [element[1] + ANSWER + element[3]]
     if re.fullmatch(r"\\[a-z]+|boxed", bare):
         return [f"{bare}{{{ANSWER}}}"]
     if bare.startswith("```"):

@@ -182,8 +182,8 @@ class Learner:
                 yield text[: found[-1].start()] + ANSWER + text[found[-1].end() :]
 
     def spellings_of(self, row: Row) -> list[Spelling]:
-        shown = [*examples.shown_answers(prompt_of(row)), *self._number_lists]
-        every = spellings(row, self.columns, self._item_layouts, shown)
+        shown = examples.shown_answers(prompt_of(row))
+        every = spellings(row, self.columns, self._item_layouts, shown, self._number_lists)
         return [each for each in every if each.form != "tool calls" or self.has_tools(row)]
 
     def has_tools(self, row: Row) -> bool:
