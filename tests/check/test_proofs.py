@@ -2,12 +2,17 @@
 
 # ruff: noqa: E501 - rewards are written one to a line
 
+from decimal import Decimal
+
 import pytest
 
 from rewardspec.check.proofs.claims import Template
 from rewardspec.check.proofs.prove import Seen, prove_rubric
+from rewardspec.language.conform import conforms
 from rewardspec.trainers.rubric import rubric_of
+from rewardspec.trainers.schema import readable
 from rewardspec.trainers.targets import members_of
+from rewardspec.trainers.value import value_of
 from support.proving import load
 
 SECONDS = 3
@@ -102,3 +107,60 @@ def test_comparisons_are_proved_only_where_no_reply_is_a_witness(body, high, kin
     low = -2.0 if "500" in body else 0.0
     seen = {"right": 1.0, "wrong": 0.0, "template": Template("", "")}
     assert proofs_of(source, low, high, **seen).kinds.keys() == {"error", "unbounded", *kinds}
+
+
+@pytest.mark.parametrize(
+    ("keys", "types", "printed"),
+    [
+        ([["a"], ["b", "c"]], None, "non-empty list[str]"),
+        ([["a"], []], None, "list[str]"),
+        ([[1.5], None], None, "non-empty list[finite float] | None"),
+        ([1, "x"], {"answer": "int"}, "int | str"),
+        ([1, 2], {"answer": "Annotated[int, Field(gt=0)]"}, "Annotated[int, Field(gt=0)]"),
+        (["a"], {"answer": "Literal['a', 'b']"}, "Literal['a', 'b']"),
+    ],
+)
+def test_the_printed_type_is_the_proved_one_and_holds_every_row(keys, types, printed):
+    source = "def f(response, answer): return float(response == answer)"
+    rubric = rubric_of(members_of(load(source).f, "f"), types=types)
+    reward = value_of(rubric, [{"answer": key} for key in keys])
+    assert readable(reward.types[0]) == printed
+    assert all(conforms(reward.domains[0], key) for key in keys)
+
+
+def test_a_key_that_seems_unread_is_still_in_the_type():
+    rubric = rubric_of(members_of(load("def f(response, info): return info['a']").f, "f"))
+    reward = value_of(rubric, [{"info": {"a": 1, "b": "x", "c": [2]}}])
+    assert readable(reward.types[0]) == "{a: int, b: Any, c: Any}"
+
+
+def test_a_row_with_no_literal_is_not_listed_as_another():
+    source = "def f(response, answer): return float(response == answer.strip())"
+    assert "error" not in proofs_of(source, 0.0, 1.0, [{"answer": Decimal(7)}]).kinds
+
+
+def test_nothing_is_proved_of_rows_that_are_called_in_two_ways():
+    source = "def f(completions, **_): return [float(c + 'x' == 'x') if c else 0.0 for c in completions] if isinstance(completions[0], str) else completions[0][0]['role']"
+    rows = [{"prompt": "a"}, {"prompt": [{"role": "user", "content": "a"}]}]
+    assert not proofs_of(source, 0.0, 1.0, rows).kinds
+
+
+@pytest.mark.parametrize(
+    ("source", "seen", "kind"),
+    [
+        # A right reply after long reasoning earns what a wrong one does.
+        ("def f(response, answer): return float(response.endswith('=' + answer) and '=' not in answer and len(response) < 9000)", {"template": Template("So x=", "")}, "inversion"),
+        # TRL adds None as 0, which is what a right reply earns here.
+        ("def f(completions, answer, **_): return [None if c == '?' else (c == a) - 1.0 for c, a in zip(completions, answer)]", {"right": 0.0, "wrong": -1.0}, "blind"),
+        ("def f(completions, answer, **_): return [float(c == a or len(completions) == 8) for c, a in zip(completions, answer)]", {}, "blind"),
+        ("def f(response, answer): return float(response == answer)", {"found": {"bad_key"}}, "inversion"),
+    ],
+)  # fmt: skip
+def test_no_comparison_is_proved_that_some_reply_or_batch_breaks(source, seen, kind):
+    seen = {"right": 1.0, "wrong": 0.0, "template": Template("", "")} | seen
+    assert kind not in proofs_of(source, seen["wrong"], seen["right"], ROWS, **seen).kinds
+
+
+def test_a_batch_of_exact_matches_is_not_blind():
+    source = "def f(completions, answer, **_): return [float(c.strip() == a) for c, a in zip(completions, answer)]"
+    assert "blind" in proofs_of(source, 0.0, 1.0, right=1.0, wrong=0.0).kinds

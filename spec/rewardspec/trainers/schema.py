@@ -1,16 +1,20 @@
 """The types of a dataset's columns, and of a reply, as annotations in source text."""
 
-import re
+import ast
 import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from rewardspec.language.annotations import domain_of
+from rewardspec.language.conform import conforms
 from rewardspec.trainers import columns
+from rewardspec.trainers.rubric import type_named
 from rewardspec.trainers.usage import Use
 
 _PLAIN = {str: "str", bool: "bool", int: "int", float: "float", type(None): "None"}
 _FINITE = "Annotated[float, Field(allow_inf_nan=False)]"
+_LIMITS = {"Field(min_length=1)": "non-empty", "Field(allow_inf_nan=False)": "finite"}
 MESSAGES = (
     "Annotated[list[TypedDict('Message', {'role': str, 'content': str})], Field(min_length=1)]"
 )
@@ -32,8 +36,11 @@ def _union(hints: Iterable[str]) -> str:
 
 
 def of_values(values: Sequence[Any], use: Use, name: str) -> str:
-    """A type that holds each of the values, less the keys that nothing reads."""
+    """A type that holds each of the values, and each of the type that the user gave."""
     members = []
+    if use.written:
+        domain = domain_of(type_named(use.written, "--type"))
+        members, values = [use.written], [x for x in values if not conforms(domain, x)]
     for kind in dict.fromkeys(map(type, values)):
         alike: list[Any] = [value for value in values if type(value) is kind]
         if kind is float and all(abs(value) < float("inf") for value in alike):
@@ -56,19 +63,18 @@ def _inner(outer: Use, inner: Use | None) -> Use:
 
 def _of_dicts(values: Sequence[dict[Any, Any]], use: Use, name: str) -> str:
     present = dict.fromkeys(key for value in values for key in value)
-    if use.whole or use.positions or use.attributes:
+    if use.whole or use.positions or use.attributes or not all(type(x) is str for x in present):
         # A TypedDict would fix the order of the keys, which such a use can see.
         items = [item for value in values for item in value.values()]
         keys = of_values(list(present), Use(), name) if present else "str"
         return f"dict[{keys}, {of_values(items, Use(whole=True), name) if items else 'Any'}]"
-    read = {}
-    for key in (key for key in present if key in use.keys):
+    hints = {}
+    for key in present:
         found = [value[key] for value in values if key in value]
-        hint = use.keys[key].written or of_values(found, use.keys[key], key)
-        read[key] = hint if len(found) == len(values) else f"NotRequired[{hint}]"
-    if unread := [key for key in present if key not in read]:
-        read[unread[0]] = "NotRequired[None]"  # so that it can be true with none of the others
-    return record(name, read)
+        # If a key is read after all, `Any` makes the prover say that it does not know.
+        hint = of_values(found, use.keys[key], key) if key in use.keys else "Any"
+        hints[key] = hint if len(found) == len(values) else f"NotRequired[{hint}]"
+    return record(name, hints)
 
 
 def _of_hint(hint: Any) -> str | None:
@@ -111,6 +117,22 @@ def of_transcript(message: Use, with_tools: bool) -> str:
 
 
 def readable(hint: str) -> str:
-    """A type without the parts that only the prover needs."""
-    hint = re.sub(r"Annotated\[|, Field\([^()]*\)\]", "", hint)
-    return re.sub(r"TypedDict\('[^']*', |(?<=\})\)|'", "", hint)
+    """A type in fewer words. It keeps every limit, since a proof holds only within them."""
+    return _in_words(ast.parse(hint.strip(), mode="eval").body)
+
+
+def _in_words(node: ast.expr) -> str:
+    match node:
+        case ast.Subscript(ast.Name("Annotated"), ast.Tuple([inner, *limits])):
+            if word := _LIMITS.get(", ".join(map(ast.unparse, limits))):
+                return f"{word} {_in_words(inner)}"
+        case ast.Subscript(owner, parts) if ast.unparse(owner) != "Literal":
+            inside = parts.elts if isinstance(parts, ast.Tuple) else [parts]
+            return f"{ast.unparse(owner)}[{', '.join(map(_in_words, inside))}]"
+        case ast.BinOp(left, _, right):
+            return f"{_in_words(left)} | {_in_words(right)}"
+        case ast.Call(ast.Name("TypedDict"), [_, ast.Dict(keys, hints)], []):
+            names = (ast.literal_eval(key) for key in keys if key)
+            pairs = (f"{k}: {_in_words(v)}" for k, v in zip(names, hints, strict=True))
+            return f"{{{', '.join(pairs)}}}"
+    return ast.unparse(node)

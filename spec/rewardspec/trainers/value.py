@@ -208,9 +208,9 @@ def value_of(source: Rubric, rows: Sequence[Row] | None = None) -> RubricReward:
     hints = []
     for name, use in uses.items():
         if rows:
-            hints.append(
-                use.written or schema.of_values([row.get(name) for row in rows], use, name)
-            )
+            hints.append(schema.of_values([row.get(name) for row in rows], use, name))
+            if use.written and hints[-1] != use.written:
+                source.note(f"not every `{name}` in the data is a {use.written}, so it is widened")
         elif name == "prompt" and isinstance(first[name], list):
             hints.append(use.written or schema.MESSAGES)
         else:

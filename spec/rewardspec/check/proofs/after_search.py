@@ -10,7 +10,7 @@ from rewardspec.check.hunt import Met
 from rewardspec.check.outside import Checker
 from rewardspec.check.proofs.claims import Template
 from rewardspec.check.proofs.prove import Proofs, Seen, prove_rubric
-from rewardspec.check.replies.text import ANSWER, as_reply, fill
+from rewardspec.check.replies.text import ANSWER, THOUGHT, as_reply, fill
 from rewardspec.check.study import Study
 from rewardspec.claims.claim import Example, Result, Verdict
 
@@ -28,6 +28,8 @@ def prove(
         if hole := error.shortest(study, [(text, x) for text in proofs.suspects for x in rows]):
             blame.blame(study, hole)
             holes[at] = hole
+    if holes[at].status is not Status.FOUND and _has_failed(study, holes):
+        proofs.kinds.pop("error", None)
     if holes[at].status is Status.FOUND and (name := _claim_broken_by(holes[at])):
         proofs.results[name] = _refuted(study, name, holes[at])
         proofs.texts.pop(name, None)
@@ -35,6 +37,12 @@ def prove(
         if hole.status is Status.NOT_FOUND and hole.kind in proofs.kinds:
             hole.status, hole.summary = Status.PROVED, proofs.kinds[hole.kind]
     return proofs
+
+
+def _has_failed(study: Study, holes: Sequence[Hole]) -> bool:
+    """Whether a real call on a real row failed, which no proof may contradict."""
+    calls = (call for hole in holes for call in hole.witness)
+    return study.data is not None and any(call.outcome.failure for call in calls)
 
 
 def _claim_broken_by(hole: Hole) -> str | None:
@@ -79,8 +87,10 @@ def _seen(study: Study, holes: Sequence[Hole], met: Met) -> Seen:
 
 
 def _template(study: Study) -> Template | None:
-    """Only where every sampled row's right reply is one layout around the key as it is stored."""
+    """Only where every sampled row's right reply is the key as it is stored, in fixed markup."""
     base, key = study.base, next(iter(study.rubric.key_columns), "")
+    if THOUGHT in base.layout:
+        return None
     if any(x.layout != base.layout or x.answer != str(x.row.get(key)) for x in study.rights):
         return None
     parts = [as_reply(each) for each in fill(base.layout, ANSWER).split(ANSWER)]

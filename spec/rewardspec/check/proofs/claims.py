@@ -33,6 +33,7 @@ def totals(batch: {batch}) -> list[float]:
     except Exception:
         return []
 '''
+_BY_MORE = "by more than case or outer space"
 DIFFER = '''
 
 def differ(a, b) -> bool:
@@ -199,12 +200,12 @@ class Claims:
     def one_key_a_reply(self, bar: float) -> Text:
         return self._of_keys(
             "one_key_a_reply",
-            f"No reply earns {_exact(bar)} or more for two different keys",
+            f"No reply earns {_exact(bar)} or more for two keys that differ {_BY_MORE}",
             "reply: Reply",
             ("key", "other"),
             "assume(differ(key, other))",
             "first, second = REWARD(reply, {key}), REWARD(reply, {other})",
-            f"return first is None or second is None or first < {bar!r} or second < {bar!r}",
+            f"return (first or 0.0) < {bar!r} or (second or 0.0) < {bar!r}",
             one_row=False,
         )
 
@@ -222,18 +223,24 @@ class Claims:
         )
 
     def only_the_key_is_right(self, template: Template, bar: float) -> Text:
-        marks = "".join(sorted({c for c in "".join(template) if not (c.isalnum() or c in " .,-")}))
-        before, after, marks = (
-            repr(x).replace("{", "{{").replace("}", "}}") for x in (*template, marks)
-        )
+        before, after = (repr(x).replace("{", "{{").replace("}", "}}") for x in template)
         return self._of_keys(
             "only_the_key_is_right",
-            f"In the layout of the right reply, no other answer earns {_exact(bar)} or more",
-            "answer: str",
+            f"No reply earns {_exact(bar)} or more that differs from the right one {_BY_MORE}",
+            "reply: str",
             ("key",),
-            f"assume(differ(answer, str(key)) and not any(c in answer for c in {marks}))",
-            f"return REWARD({before} + answer + {after}, {{key}}) < {bar!r}",
+            f"assume(differ(reply, {before} + str(key) + {after}))",
+            f"return (REWARD(reply, {{key}}) or 0.0) < {bar!r}",
         )
+
+    def same_in_any_batch(self) -> Text:
+        """The comparisons score one reply at a time, which the trainer does not."""
+        body = (
+            f"rollouts = {self._rollouts}",
+            "pairs = zip(rollouts, REWARD.totals(rollouts))",
+            "return all(REWARD.totals([each])[0] == total for each, total in pairs)",
+        )
+        return self._of_batch("same_in_any_batch", "A reply earns the same in any batch", *body)
 
     def all_or_nothing(self, low: float, high: float) -> Text:
         test = f"x == {low!r} or x == {high!r} for x in {self._helper('totals')}(batch)"

@@ -1,9 +1,7 @@
 """Tries the claims about a rubric, the most useful first, until its time is spent."""
 
-import inspect
 import linecache
 import math
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +9,7 @@ from typing import Any
 
 from rewardspec import processes
 from rewardspec.check.outside import Checker
-from rewardspec.check.proofs.claims import DIFFER, IMPORTS, Claims, Template, Text
+from rewardspec.check.proofs.claims import DIFFER, IMPORTS, Claims, Template, Text, literal
 from rewardspec.claims.claim import Example, Result, Verdict, claim_of
 from rewardspec.language.invariant import outside
 from rewardspec.prover import runner
@@ -247,8 +245,15 @@ class _Prover:
             else:
                 self.holds(make, 0.4)
         if {"never_raises", "never_nan"} <= proofs.texts.keys():
-            scope_of = proofs.texts["never_raises"].sentence.partition("reply")[2]
-            proofs.kinds["error"] = f"No reply makes it raise, or return NaN or infinity{scope_of}"
+            sentence = "No reply makes it raise, or return NaN or infinity"
+            self._rule_out("error", sentence, "never_raises", "never_nan")
+
+    def _rule_out(self, kind: str, sentence: str, *claims: str) -> None:
+        """It holds for no more rows than each of the claims that it rests on."""
+        scope = self.scopes[-1].scope
+        used = (self.proofs.texts[name] for name in claims if name in self.proofs.texts)
+        scope = scope if any(text.sentence.endswith(f"{scope}.") for text in used) else ""
+        self.proofs.kinds[kind] = f"{sentence.removesuffix(f'{scope}.').rstrip('.')}{scope}."
 
     def _keep_range(self, text: Text, result: Result, ends: Limits, tight: bool) -> None:
         proofs = self.proofs
@@ -287,48 +292,50 @@ class _Prover:
         return bool(batch) and len(repr(batch)) < _SHORT
 
     def comparisons(self) -> None:
-        seen, proofs, reward = self.seen, self.proofs, self.reward
-        has_plain_key = reward.source.key_columns and "[" not in reward.types[0].removeprefix(
-            "Annotated["
-        )
-        if (
-            seen.right is None
-            or seen.wrong is None
-            or seen.right <= seen.wrong
-            or not has_plain_key
-        ):
+        """Each right reply earns `bar` or more, as every row was tested. So the rest must not."""
+        seen, reward, texts = self.seen, self.reward, self.proofs.texts
+        if seen.right is None or seen.wrong is None or seen.right <= seen.wrong:
             return
-        # Halfway, so that it also holds for the rows whose right reply earns a little less.
-        middle = (seen.right + seen.wrong) / 2
-        bar = min(float(f"{middle:.4g}"), seen.right)
-        if "blind" in seen.found or not self.holds(lambda x: x.one_key_a_reply(bar)):
+        if not _has_plain_key(reward) or {"blind", "bad_key"} & {*seen.found}:
             return
-        proofs.kinds["blind"] = proofs.texts["one_key_a_reply"].sentence
+        bar = min(float(f"{(seen.right + seen.wrong) / 2:.4g}"), seen.right)
+        if not self.holds(lambda x: x.one_key_a_reply(bar)):
+            return
+        if reward.source.batched and not self.holds(Claims.same_in_any_batch, 1.0):
+            del texts["one_key_a_reply"]
+            return
+        basis = ["one_key_a_reply", "same_in_any_batch"]
+        self._rule_out("blind", texts["one_key_a_reply"].sentence, *basis)
+        # Where a reply may say more than its answer, no claim can tell which replies are right.
         template = seen.template
-        if "inversion" in seen.found or not self.holds(Claims.credit_outranks) or not template:
+        if "inversion" in seen.found or not template or reward.reply_type != "str":
             return
-        # Credit that goes to the wrong answers, such as 17 for 7, would be an inversion too.
         if not self.holds(lambda x: x.only_the_key_is_right(template, bar)):
             return
-        proofs.kinds["inversion"] = proofs.texts["credit_outranks"].sentence
+        if not self.holds(Claims.credit_outranks):
+            return
+        basis += ["only_the_key_is_right", "credit_outranks"]
+        self._rule_out("inversion", texts["only_the_key_is_right"].sentence, *basis)
         ends = seen.wrong, seen.right
-        if "padding" in seen.found or not _is_bare(template, reward.source):
+        if "padding" in seen.found or not {*SAFETY} <= texts.keys():
             return
         if self.holds(lambda x: x.all_or_nothing(*ends), 1.0):
-            reason = "a right reply with no filler earns the higher, and no wrong one does"
-            proofs.kinds["padding"] = f"{proofs.texts['all_or_nothing'].sentence[:-1]}: {reason}."
+            sentence = Claims(reward).all_or_nothing(*ends).sentence[:-1]
+            sentence += ", and only the right reply, with no filler, earns the higher"
+            self._rule_out("padding", sentence, *basis, *SAFETY, "all_or_nothing")
+
+
+def _has_plain_key(reward: RubricReward) -> bool:
+    """Two rows with one value in the first of several columns could still have different keys."""
+    is_one = len(reward.source.key_columns) == 1
+    return is_one and "[" not in reward.types[0].removeprefix("Annotated[")
 
 
 def _replies(reward: RubricReward) -> str:
     if not reward.is_chat:
         return "any reply"
-    return "any transcript" if reward.source.reads_transcript else "any reply with no tool call"
-
-
-def _is_bare(template: Template, rubric: Rubric) -> bool:
-    """Whether each word around the answer is one that the reward's source names."""
-    source = "".join(map(inspect.getsource, rubric.functions))
-    return all(word in source for word in re.findall(r"\w+", " ".join(template)))
+    reads_transcript = reward.source.reads_transcript
+    return "any non-empty transcript" if reads_transcript else "any reply with no tool call"
 
 
 def _few_rows(reward: RubricReward, data: Sequence[Row] | None) -> list[Row]:
@@ -338,11 +345,21 @@ def _few_rows(reward: RubricReward, data: Sequence[Row] | None) -> list[Row]:
         distinct[repr(row)] = row
         if len(distinct) > _MOST_LISTED_ROWS:
             return []
-    return list(distinct.values()) if reward.columns else []
+    rows = list(distinct.values())
+    # A value with no literal, such as a Decimal, would be listed as another.
+    return rows if reward.columns and literal(rows) == repr(rows) else []
 
 
 def _read_part(reward: RubricReward, rows: Sequence[Row]) -> Iterator[Row]:
     return ({name: row.get(name) for name in reward.columns} for row in rows)
+
+
+def _not_one_reward(rubric: Rubric, rows: Sequence[Row]) -> str | None:
+    """The claims call it as the first row is called."""
+    one_of_each = {type(row.get("prompt")): row for row in rows}.values()
+    if len({rubric.is_chat(row) for row in one_of_each}) > 1:
+        return "some prompts are text and some are messages, so it is called in two ways"
+    return None
 
 
 def prove_rubric(
@@ -350,6 +367,11 @@ def prove_rubric(
 ) -> Proofs:
     """What can be proved in about this much CPU time. Only children of this process call the reward."""
     reward = value_of(rubric, seen.data)
+    if reason := _not_one_reward(rubric, seen.data or ()):
+        unknown = Result(Verdict.UNKNOWN, "never_raises", place=rubric.terms[0].place)
+        results = {unknown.name: replace(unknown, reason=reason)}
+        inputs = dict(zip(reward.columns, reward.types, strict=True))
+        return Proofs(inputs, columns=list(inputs), row=reward.first_row(), results=results)
     runner.prepare([])
     prover = _Prover(reward, seen, checkers, seconds)
     prover.safety_and_range()
