@@ -4,6 +4,7 @@
 
 import json
 import math
+import sys
 
 import pytest
 
@@ -212,3 +213,121 @@ def test_a_task_of_verifiers(loaded):
     assert (rubric.key_columns, rubric.reads_transcript) == (("answer",), True)
     scores = rubric.score(["42", TRANSCRIPT], {"prompt": CHAT, "answer": "42"})
     assert [x.total for x in scores] == [2, 1.75]
+
+
+def fitted(loaded, source, row, **options):
+    rubric = loaded(source, **options)
+    rubric.fit(row)
+    return rubric
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(completion: str, sample): return completion.strip() == sample['total'], {}",
+        "def f(example, answer): return answer == example.get('total')",
+        "def f(response, puzzle): return response == puzzle['total']",
+        "def f(response, row): return response == row.total",
+        "def f(responses, items): return [x == y['total'] for x, y in zip(responses, items)]",
+        "def f(sample): return sample['response'] == sample['total']",
+        "def f(completion, total, EOS_TOKEN): return completion.removesuffix(EOS_TOKEN) == total",
+        "def f(completions, total, run_name, step, **_): return [c.strip() == t and step < 5 and run_name != '' for c, t in zip(completions, total)]",
+        "def f(response, total, tokenizer): return response == total if response else tokenizer.encode('')",
+        "def f(data_source, solution_str, ground_truth): return solution_str == ground_truth",
+    ],
+)  # fmt: skip
+def test_a_parameter_that_no_column_fills(loaded, source):
+    key = "ground_truth" if "ground_truth" in source else "total"
+    row = {"prompt": CHAT, key: "42"}
+    rubric = fitted(loaded, source, row)
+    assert rubric.key_columns == (key,)
+    assert [x.total for x in rubric.score(["42", "7"], row)] == [1, 0]
+
+
+def test_a_column_wins_over_the_whole_row_and_over_a_stand_in(loaded):
+    row = {"sample": {"total": 2}, "total": 5, "max_len": 3}
+    rubric = fitted(
+        loaded, "def f(response, sample, max_len): return sample['total'] * max_len", row
+    )
+    assert (rubric.score([""], row)[0].total, rubric.notes) == (6, [])
+
+
+def test_no_weight_is_made_up(loaded):
+    with pytest.raises(CannotCall, match="--given format_weight"):
+        fitted(loaded, "def f(response, format_weight): return format_weight", {}).score([""], {})
+
+
+@pytest.mark.parametrize(
+    ("body", "error"),
+    [
+        ("1 / step", CannotCall),
+        ("{'main': 1}[run_name]", CannotCall),
+        ("float(response.replace(run_name, '')) + step", RewardFailed),
+    ],
+)
+def test_a_failure_that_a_stand_in_causes_is_not_the_rewards(loaded, body, error):
+    rubric = fitted(loaded, f"def f(response, step, run_name): return {body}", {})
+    assert "stands in" in rubric.notes[0]
+    with pytest.raises(error):
+        rubric.score(["x"], {})
+
+
+@pytest.mark.parametrize(
+    ("beside", "trainer"),
+    [("import mlx.core", "batch"), ("loss.backward()", "batch"), ("import jax\nimport trl", "TRL"), ("", "TRL")],
+)  # fmt: skip
+def test_a_batch_function_without_kwargs(files, loaded, beside, trainer):
+    files("train.py", beside)
+    source = (
+        "def f(completions, answer): return [c.strip() == a for c, a in zip(completions, answer)]"
+    )
+    rubric, row = loaded(source), {"prompt": CHAT, "answer": "42"}
+    rubric.pass_only_what_is_taken()
+    assert (rubric.trainer, rubric.score(["42"], row)[0].total) == (trainer, 1)
+    assert bool(rubric.refusal("42", row)) is (trainer == "TRL")
+
+
+ENVIRONMENT = """
+    {}
+    def f(completion, answer, parser, **_): return parser.parse_answer(completion) == answer
+    def load_environment(mark="="):
+        dataset = open("missing.jsonl")
+        parser = After(mark)
+        return dict(dataset=dataset, funcs=[f], parser=parser)
+"""
+
+
+def test_a_verifiers_function_gets_the_parser_that_its_file_builds(files, loaded):
+    files(
+        "parsers.py",
+        "class After(str):\n def parse_answer(self, c): return c[-1]['content'].split(self)[-1]",
+    )
+    rubric = loaded(ENVIRONMENT.format("from parsers import After"))
+    assert rubric.score(["x=42"], {"prompt": CHAT, "answer": "42"})[0].total == 1
+
+
+def test_a_parser_that_cannot_be_built_is_said_to_be_a_stand_in(loaded):
+    notes = " ".join(loaded(ENVIRONMENT.format("from no_such import After")).notes)
+    assert "needs `no_such`" in notes and "is a stand-in" in notes
+
+
+@pytest.mark.parametrize(
+    ("result", "works"),
+    [
+        ("torch.tensor(found, dtype=torch.float32).to('cpu')", True),
+        ("[torch.tensor(x) for x in found]", True),
+        ("torch.tensor(found) * 2", False),
+        ("torch.tensor(found).mean()", False),
+        ("torch.tensor(found, dtype=torch.long)", False),
+    ],
+)
+def test_torch_is_not_needed_only_to_hold_the_results(loaded, monkeypatch, result, works):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    rubric = loaded(
+        f"import torch\ndef f(completions, **_):\n found = [0.5 * len(c) for c in completions]\n return {result}"
+    )
+    if works:
+        assert [x.total for x in rubric.score(["a", "bb"], {})] == [0.5, 1]
+    else:
+        with pytest.raises(CannotCall, match="torch"):
+            rubric.score(["a", "bb"], {})

@@ -98,6 +98,7 @@ def _check(request: Request, settings: Settings, progress: Progress) -> Checked:
             types=request.types,
             whole=request.whole,
         )
+        rubric.pass_only_what_is_taken()
         outside = checkers(rubric, request.outside, request.same_answers)
         stand_in(rubric, request.outside)
     data = read_rows(request.data, rubric) if request.data else None

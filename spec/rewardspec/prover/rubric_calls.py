@@ -18,7 +18,7 @@ from rewardspec.prover.python.state.constants import lower
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.values import NONE, Const, Poison, Str, Value, sequence
 from rewardspec.prover.symbolic_inputs import Unknowns
-from rewardspec.trainers import arguments, terms, value
+from rewardspec.trainers import arguments, stand_ins, terms, value
 from rewardspec.trainers.value import RubricReward
 
 _Count = Annotated[int, Field(ge=1)]
@@ -27,6 +27,9 @@ _ANY_VALUE: dict[Any, Any] = {
     arguments.count_tokens: _Count,
     arguments.count_turns: _Count | None,
     arguments.first_step: arguments.TrainerState,
+    stand_ins.some_text: str,
+    stand_ins.some_number: Annotated[int, Field(ge=0)],
+    stand_ins.some_flag: bool,
 }
 """By the function that makes one value: the type of all that the trainer can pass."""
 _ADVICE = "add it to the data as a column, or give its type with --type or `types=`"
@@ -79,7 +82,8 @@ def _varies(
     if maker not in _ANY_VALUE:
         return Poison(f"it reads {name}, of which nothing is known here", _ADVICE)
     domain = domain_of(_ANY_VALUE[maker])
-    if maker is arguments.first_step:  # the replies that are compared are of one step
+    if maker is arguments.first_step or maker.__module__ == stand_ins.__name__:
+        # The replies that are compared are of one step, with the same settings.
         return symbolic_inputs.symbolic(m, unknowns, domain, (name,), ())
     texts = [each.term for each in of if isinstance(each, Str)]
     at = (*m.indices, *texts)

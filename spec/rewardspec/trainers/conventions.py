@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -32,12 +32,27 @@ _PROMPT = re.compile(r"(prompt|question|query|queri|problem|instruction)(_str|_t
 _IDS = re.compile(r"tokenized_\w+|(\w+_)?(token|completion|response|output)_id")
 
 
-def _singular(name: str) -> str:
+_ROW = re.compile(
+    r"(data_|raw_|dataset_)?(sample|example|item|row|entry|record|instance|datum|data|doc|input)"
+)
+_HOLDS_REPLY = re.compile(r"(model_)?(response|completion|prediction|output|generation|reply)")
+
+
+def singular(name: str) -> str:
     return re.sub(r"(?<=[^s])s$|(?<=i)es$|_list$", "", name)
 
 
+def is_row_name(name: str) -> bool:
+    return bool(_ROW.fullmatch(singular(name)))
+
+
+def reply_key(keys: Iterable[str]) -> str | None:
+    """Of a dict that holds the reply beside its row."""
+    return next(filter(_HOLDS_REPLY.fullmatch, keys), None)
+
+
 def is_key_name(name: str) -> bool:
-    return bool(_KEY.fullmatch(_singular(name)) or re.search("answer|solution", name))
+    return bool(_KEY.fullmatch(singular(name)) or re.search("answer|solution", name))
 
 
 @dataclass(frozen=True)
@@ -119,6 +134,15 @@ TRL = Convention(
     },
     skips_nan=True,
 )
+BATCH = replace(
+    TRL,
+    name="batch",
+    fits=lambda names: False,
+    how="named",
+    batch=results.listed_inside,
+    skips_nan=False,
+)
+"""A loop of the project's own, which borrows TRL's names and passes only what is taken."""
 VERIFIERS = Convention(
     "verifiers",
     lambda names: "completion" in names or {"state", "**"} <= names,
@@ -156,6 +180,7 @@ CONVENTIONS = (
     ),
     VERIFIERS_GROUP,
     TRL,
+    BATCH,
     Convention(
         "verl",
         lambda names: "solution_str" in names and bool({"data_source", "**"} & names),
@@ -242,16 +267,16 @@ def _reply_among(parameters: Parameters) -> str | None:
     names = [
         name
         for name, each in parameters.items()
-        if not _PROMPT.fullmatch(_singular(name))
-        and not _IDS.fullmatch(_singular(name))
+        if not _PROMPT.fullmatch(singular(name))
+        and not _IDS.fullmatch(singular(name))
         and each.default in (each.empty, None, "")
         and each.annotation not in (int, float, bool, "int", "float", "bool")
     ]
-    keys = [name for name in names if _KEY.fullmatch(_singular(name))]
+    keys = [name for name in names if _KEY.fullmatch(singular(name))]
     others = [name for name in names if name not in keys and name != "data_source"]
-    likely = [name for name in others if _REPLY.fullmatch(_singular(name))]
+    likely = [name for name in others if _REPLY.fullmatch(singular(name))]
     required = [name for name in others if parameters[name].default is inspect.Parameter.empty]
-    return next(iter(likely or required), None)
+    return next(iter(likely or sorted(required, key=is_row_name)), None)
 
 
 def plain(parameters: Parameters, reply: str | None, place: Place) -> Convention:
@@ -262,19 +287,19 @@ def plain(parameters: Parameters, reply: str | None, place: Place) -> Convention
             f"{place}: no parameter seems to take the reply. Name it with --reply; or, if this"
             " function makes a reward, call it, as in 'FILE:make(limit=100)'"
         )
-    batched = _singular(reply) != reply and "message" not in reply
+    batched = singular(reply) != reply and "message" not in reply
     batched = batched or (_is_list(parameters[reply]) and "str]" in str(parameters[reply])[-5:])
     passes: dict[str, Argument] = {}
     has_key = False
     for name, parameter in parameters.items():
-        column, optional = _singular(name) if batched else name, parameter.default is None
+        column, optional = singular(name) if batched else name, parameter.default is None
         if name == reply:
             passes[name] = Completion()
         elif parameter.default is not parameter.empty and not optional:
             continue
-        elif _IDS.fullmatch(_singular(name)):
+        elif _IDS.fullmatch(singular(name)):
             passes[name] = _IDS_OF_REPLY
-        elif _PROMPT.fullmatch(_singular(name)):
+        elif _PROMPT.fullmatch(singular(name)):
             passes[name] = Prompt(aliases=(name, "question", "problem"), optional=optional)
         elif name == "extra_info":
             passes[name] = Column(name, default=dict)

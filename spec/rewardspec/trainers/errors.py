@@ -40,11 +40,16 @@ def cannot_call(why: str) -> NoReturn:
     raise CannotCall(why)
 
 
-# Python looks special methods up on the class, where `__getattr__` does not answer for them.
-for _name in (
-    *("bool", "str", "format", "int", "float", "index", "hash", "fspath", "len", "iter"),
-    *("eq", "ne", "lt", "le", "gt", "ge", "contains", "getitem", "setitem", "neg"),
-    *("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "pow", "rpow"),
-    *("enter", "exit", "aenter", "aexit", "instancecheck", "mro_entries"),
-):
-    setattr(Unavailable, f"__{_name}__", Unavailable.__call__)
+def refuse_operators(cls: type, refuse: Any) -> None:
+    """Python looks special methods up on the class, where `__getattr__` does not answer for them."""
+    for name in (
+        *("bool", "str", "format", "int", "float", "index", "hash", "fspath", "len", "iter"),
+        *("eq", "ne", "lt", "le", "gt", "ge", "contains", "getitem", "setitem", "neg"),
+        *("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "pow", "rpow"),
+        *("enter", "exit", "aenter", "aexit", "instancecheck", "mro_entries"),
+    ):
+        if f"__{name}__" not in vars(cls):
+            setattr(cls, f"__{name}__", refuse)
+
+
+refuse_operators(Unavailable, Unavailable.__call__)

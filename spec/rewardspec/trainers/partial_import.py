@@ -29,6 +29,7 @@ from rewardspec.source.dependencies import mentions
 from rewardspec.source.origin import is_users
 from rewardspec.trainers.errors import CannotCall, Unavailable
 from rewardspec.trainers.slicing import Body, Statement
+from rewardspec.trainers.stand_ins import UnavailableTorch
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -170,6 +171,8 @@ class _Progress:
                 # A reward is the same without its logs.
                 is_logger = name.strip("_").lower() in ("log", "logger")
                 self.names[name] = logging.getLogger(self.file) if is_logger else Unavailable(why)
+                if re.fullmatch(r"import torch( as \w+)?", ast.unparse(statement.node)):
+                    self.names[name] = UnavailableTorch(why)
 
 
 def _module_level(node: ast.AST) -> Iterator[ast.AST]:

@@ -6,7 +6,7 @@ from typing import Any
 from rewardspec.trainers.errors import CannotCall, WrongResult
 
 Rewards = list[float | None]
-_SCORE_NAMES = ("score", "overall", "reward", "rewards", "total", "value")
+SCORE_NAMES = ("score", "overall", "reward", "rewards", "total", "value")
 
 
 def _number(value: Any) -> float:
@@ -73,7 +73,7 @@ def _score_in(result: Any) -> Any:
     if result is None or isinstance(result, (int, float, str)):
         return result
     if isinstance(result, dict):
-        for name in _SCORE_NAMES:
+        for name in SCORE_NAMES:
             if name in result:
                 return result[name]
         raise CannotCall(
@@ -86,7 +86,7 @@ def _score_in(result: Any) -> Any:
         raise CannotCall(
             "it returns a function; if it makes a reward, call it, as in 'FILE:make()'"
         )
-    names = [name for name in _SCORE_NAMES if hasattr(result, name)]
+    names = [name for name in SCORE_NAMES if hasattr(result, name)]
     return getattr(result, names[0]) if names else result
 
 

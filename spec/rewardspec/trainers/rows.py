@@ -41,6 +41,9 @@ def read_rows(path: Path | str, rubric: Rubric | None = None) -> Rows:
     for row in rows:
         if len(row) < len(names):  # as `datasets` fills them
             row |= {name: None for name in names if name not in row}
+    if rubric:
+        is_verl = "reward_model" in names
+        rubric.fit({"ground_truth": {}, **rows[0]} if is_verl else rows[0])
     if suffix in _CSV:
         _decode(path, rows, rubric)
     for row in rows if "reward_model" in names and "ground_truth" not in names else ():

@@ -1,5 +1,6 @@
 """Several reward functions and their weights, called and added as a trainer does."""
 
+import copy
 import math
 import sys
 import traceback
@@ -9,7 +10,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from rewardspec.language.errors import Place, SpecError
-from rewardspec.trainers import columns, conventions, partial_import, targets
+from rewardspec.trainers import columns, conventions, partial_import, stand_ins, targets
 from rewardspec.trainers.arguments import Column, Completion, Layout, Reply, Row
 from rewardspec.trainers.errors import CannotCall, Unavailable, WrongResult
 from rewardspec.trainers.terms import Call, Member, Rollout, Term
@@ -60,11 +61,22 @@ def _parts_read(message: Use | None) -> set[str]:
     return {*message.keys, *message.attributes} if message else set()
 
 
+def _succeeds(call: Call, rollouts: Sequence[Rollout]) -> bool:
+    try:
+        call.rewards([(fresh(reply), fresh(dict(row))) for reply, row in rollouts])
+    except Exception:
+        return False
+    return True
+
+
+def _is_only_text(use: Use) -> bool:
+    return str in use.kinds and not (use.as_text or use.item or use.hint not in (None, str))
+
+
 class Rubric:
     def __init__(self, terms: Sequence[Term], types: Mapping[str, str] | None = None) -> None:
         self.terms = tuple(terms)
         self.weights = tuple((term.weight, term.convention.skips_nan) for term in self.terms)
-        self.trainer = " and ".join(dict.fromkeys(term.convention.name for term in self.terms))
         self.batched = any(term.convention.batch for term in self.terms)
         self.functions: list[FunctionType] = list({f: None for x in terms for f in x.functions})
         """The user's functions that the terms reach."""
@@ -72,10 +84,6 @@ class Rubric:
         """Where the targets were named."""
         self.origins: list[tuple[ModuleType, list[str]]] = []
         """The dotted names that they mention there."""
-        self.uses: dict[str, Use] = {}
-        """What is done with each column that is read."""
-        for name, use in (pair for term in self.terms for pair in term.columns):
-            self.uses.setdefault(name, Use()).absorb(use)
         self.reply = Use()
         """What is done with the reply, by the terms that can take it as messages."""
         self._replies = [use for term in self.terms for use in term.replies]
@@ -83,12 +91,52 @@ class Rubric:
             self.reply.absorb(use)
         self.types = dict(types or {})
         self._chat: bool | None = None
+        self._notes = {note: None for term in self.terms for note in term.notes}
+        if any(x.reads_parser and "parser" not in x.given for x in terms):
+            self.note(
+                "`parser` is a stand-in that extracts nothing; name yours with --given parser=NAME"
+            )
+        self._gather()
+
+    def _gather(self) -> None:
+        self.trainer = " and ".join(dict.fromkeys(term.convention.name for term in self.terms))
+        self.uses: dict[str, Use] = {}
+        """What is done with each column that is read."""
+        for name, use in (pair for term in self.terms for pair in term.columns):
+            self.uses.setdefault(name, Use()).absorb(use)
         for name, text in self.types.items():
             self._declare(name, text)
-        self._notes: dict[str, None] = {}
-        if any(x.uses.get("parser", Use()).is_read and "parser" not in x.given for x in terms):
-            self.note("`parser` is one that extracts nothing; name yours with --given parser=NAME")
         self._calls: dict[tuple[Any, ...], tuple[Call, ...]] = {}
+
+    def fit(self, row: Row) -> None:
+        """For rows like this one, pass the row itself or a stand-in where no column has the name."""
+        before = [dict(term.passes) for term in self.terms]
+        for term in self.terms:
+            term.fit(row)
+            for each in term.stand_ins:
+                self.note(each.note)
+        if before != [term.passes for term in self.terms]:
+            self._gather()
+
+    def pass_only_what_is_taken(self) -> None:
+        """So that a function which refuses some of its trainer's keywords can still be searched."""
+        for term in self.terms:
+            term.gets_extra_keywords = False
+        self._calls.clear()
+
+    def refusal(self, reply: Reply, row: Row) -> RewardFailed | None:
+        """How a call with all of the trainer's keywords fails, if a term does not take them."""
+        for term in (each for each in self.terms if each.convention.how == "all"):
+            if conventions.takes_any_keyword(term.parameters):
+                continue
+            strict = copy.copy(term)
+            strict.gets_extra_keywords = True
+            try:
+                strict.call(self.layout_of(row)).rewards([(fresh(reply), fresh(dict(row)))])
+            except Exception as error:
+                if isinstance(error, TypeError) and "unexpected keyword argument" in str(error):
+                    return RewardFailed(term, f"raises TypeError: {error}", term.place, error)
+        return None
 
     def _declare(self, name: str, text: str) -> None:
         hint = type_named(text, "--type")
@@ -98,6 +146,9 @@ class Rubric:
             self._chat = hint not in (str, list[str])
             return
         column = next((x.name for x in arguments if isinstance(x, Column)), column)
+        rows = [k for k, use in self.uses.items() if column in (*use.keys, *use.attributes)]
+        if column not in self.uses and rows:  # that may turn out to be the whole row
+            column, keys = rows[0], [column, *keys]
         if column not in self.uses:
             read = ", ".join(self.uses) or "no column"
             raise SpecError(f"--type {name} has no effect: the reward reads {read}")
@@ -126,7 +177,12 @@ class Rubric:
         read = {k: v for k, v in self.columns.items() if k not in _NOT_KEYS}
         named = [name for name in read if conventions.is_key_name(name)]
         holding = [name for name, keys in read.items() if any(map(conventions.is_key_name, keys))]
-        others = [name for name in read if name not in _BAGS and self.uses[name].required]
+        others = [
+            name
+            for name, use in self.uses.items()
+            if name in read and name not in _BAGS and use.required
+        ]
+        others = [x for x in others if stand_ins.for_setting(x, self.uses[x]) is None] or others
         bags = [name for name, keys in read.items() if keys]
         return tuple(dict.fromkeys([*named, *holding] or others or bags))
 
@@ -158,6 +214,8 @@ class Rubric:
             return True
         if all(term.convention.name == "plain" for term in self.terms if term.replies):
             return False
+        if not wants_messages and all(map(_is_only_text, self._replies)):
+            return False
         if "prompt" in row:
             return not isinstance(row["prompt"], str)
         return bool(wants_messages) or any(
@@ -180,6 +238,16 @@ class Rubric:
             self._calls[key] = tuple(term.call(layout) for term in self.terms)
             if layout.chat and isinstance(row.get("prompt"), str) and self._chat is None:
                 self.note("the prompts are text, but the source reads messages, so it gets those")
+            is_trl = any(term.convention is conventions.TRL for term in self.terms if term.replies)
+            if (
+                is_trl
+                and not layout.chat
+                and isinstance(row.get("prompt"), list)
+                and self._chat is None
+            ):
+                self.note(
+                    "the source reads text, so it gets that; for these prompts TRL passes messages"
+                )
         return self._calls[key]
 
     @property
@@ -237,10 +305,26 @@ class Rubric:
             try:
                 found.append(call.rewards(copies))
             except (Exception, SystemExit) as error:
-                raise self._blame(term, error) from None
+                blamed = self._blame(term, error)
+                raise self._fault_of_stand_in(blamed, rollouts) or blamed from None
             if Unavailable.used:
                 raise self._blame(term, CannotCall(Unavailable.used[0]))
         return [Score(total_of(each, self.weights), each) for each in zip(*found, strict=True)]
+
+    def _fault_of_stand_in(
+        self, failed: Exception, rollouts: Sequence[Rollout]
+    ) -> CannotCall | None:
+        """A failure is the reward's own only if it is the same with other stand-ins."""
+        if not isinstance(failed, RewardFailed):
+            return None
+        term, layout = failed.term, self.layout_of(rollouts[0][1])
+        for each in term.stand_ins:
+            is_named = any(x is each.value for x in getattr(failed.error, "args", ()))
+            is_named |= isinstance(failed.error, AttributeError) and failed.error.obj is each.value
+            calls = (term.call(layout, other) for other in each.others)
+            if is_named or any(_succeeds(call, rollouts) for call in calls):
+                return CannotCall(f"{failed}, perhaps since {each.note}")
+        return None
 
     def _blame(self, term: Term, error: BaseException) -> Exception:
         files = {each.__code__.co_filename for each in self.functions}
@@ -328,7 +412,8 @@ def load_rubric(
         whole: Import the files as Python does, and not only what the targets need.
         values: More fixed arguments, as they are.
     """
-    loaded = [targets.load_target(name, whole, weights is not None) for name in names]
+    has_parser = "parser" in {**(given or {}), **(values or {})}
+    loaded = [targets.load_target(name, whole, weights is not None, has_parser) for name in names]
     fixed = {k: targets.value_in(loaded[0].module, text) for k, text in (given or {}).items()}
     fixed |= values or {}
     members = [member for target in loaded for member in target.members]

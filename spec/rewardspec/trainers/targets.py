@@ -12,7 +12,7 @@ from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import conventions, partial_import, verifiers_task
 from rewardspec.trainers.errors import CannotCall, Unavailable
 from rewardspec.trainers.partial_import import Function
-from rewardspec.trainers.terms import Member
+from rewardspec.trainers.terms import Member, parameters_of
 
 _METHODS = ("score_answer", "compute_score", "compute_reward", "score", "reward", "grade", "verify")
 
@@ -29,7 +29,9 @@ class Target:
         return [names for node in self.expressions for names, _ in mentions(node)]
 
 
-def load_target(target: str, whole: bool = False, weighted: bool = False) -> Target:
+def load_target(
+    target: str, whole: bool = False, weighted: bool = False, has_parser: bool = False
+) -> Target:
     """Unless `weighted` by the user, what a script passes as `reward_funcs` has its weights."""
     where, _, text = target.partition(":")
     module = partial_import.load(partial_import.locate(where), whole)
@@ -38,8 +40,43 @@ def load_target(target: str, whole: bool = False, weighted: bool = False) -> Tar
     if node is None or passed == [ast.unparse(node)]:
         return _of_script(module, Place(str(module.__file__), 0).short_file, weighted)
     if isinstance(node, ast.Attribute):
-        return Target(module, _of_method(_value(module, node.value), node.attr), [node])
-    return Target(module, members_of(_value(module, node), f"`{text}`"), [node])
+        members = _of_method(_value(module, node.value), node.attr)
+    else:
+        members = members_of(_value(module, node), f"`{text}`")
+    if has_parser or not any(map(_takes_parser, members)):
+        return Target(module, members, [node])
+    return _with_own_parser(module, members, node)
+
+
+def _takes_parser(member: Member) -> bool:
+    parameter = parameters_of(member.function).get("parser")
+    return (
+        not member.convention
+        and parameter is not None
+        and parameter.default in (parameter.empty, None)
+    )
+
+
+def _with_own_parser(module: ModuleType, members: list[Member], target: ast.expr) -> Target:
+    """A verifiers environment passes its rewards the parser that it gives to its rubric."""
+    built = [*_settings(module, "parser")]
+    if not built:
+        return Target(module, members, [target])
+    node, within = built[0]
+    place, nodes = Place(str(module.__file__), node.lineno), [target]
+    changes: dict[str, Any]
+    try:
+        if len({ast.unparse(each) for each, _ in built}) > 1:
+            raise SpecError("it is one of several")
+        if isinstance(parser := _value(module, node, within), Unavailable):
+            raise CannotCall(parser.why_unavailable)
+        changes = {"given": {"parser": parser}, "notes": (f"`parser` is the one of {place}",)}
+        nodes.append(node)
+    except SpecError as error:
+        why = f"the parser of {place} is not used: {error}"
+        changes = {"notes": (why,), "lacks_parser": True}
+    members = [replace(x, **changes) if _takes_parser(x) else x for x in members]
+    return Target(module, members, nodes)
 
 
 def parse(text: str) -> ast.expr:

@@ -7,15 +7,26 @@ import os
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from rewardspec.language.errors import Place, SpecError
-from rewardspec.trainers import conventions, verifiers_task
-from rewardspec.trainers.arguments import Argument, Column, Getter, Layout, Reply, Row, constant
+from rewardspec.trainers import conventions, stand_ins, surroundings, verifiers_task
+from rewardspec.trainers.arguments import (
+    Argument,
+    Column,
+    Completion,
+    Getter,
+    Layout,
+    Record,
+    Reply,
+    Row,
+    constant,
+)
 from rewardspec.trainers.conventions import Convention, Parameters
-from rewardspec.trainers.errors import CannotCall, WrongResult
+from rewardspec.trainers.errors import CannotCall, Unavailable, WrongResult
 from rewardspec.trainers.results import Rewards
+from rewardspec.trainers.stand_ins import StandIn
 from rewardspec.trainers.usage import Known, Use, uses_of
 
 Rollout = tuple[Reply, Row]
@@ -79,9 +90,12 @@ class Member:
     convention: Convention | None = None
     given: Mapping[str, Any] = field(default_factory=dict)
     name: str | None = None
+    notes: tuple[str, ...] = ()
+    lacks_parser: bool = False
+    """Whether its file builds a parser that cannot be made here."""
 
 
-def _parameters(function: Callable[..., Any]) -> Parameters:
+def parameters_of(function: Callable[..., Any]) -> Parameters:
     try:
         parameters = dict(inspect.signature(function).parameters)
     except (TypeError, ValueError):
@@ -93,7 +107,7 @@ def _parameters(function: Callable[..., Any]) -> Parameters:
     if not conventions.named(parameters) and isinstance(function, FunctionType):
         # A decorator without `functools.wraps` hides them.
         inner = [x for x in inspect.getclosurevars(function).nonlocals.values() if callable(x)]
-        return _parameters(inner[0]) if len(inner) == 1 else parameters
+        return parameters_of(inner[0]) if len(inner) == 1 else parameters
     return parameters
 
 
@@ -122,18 +136,28 @@ class Term:
         self.function, self.weight = member.function, weight
         self.name = member.name or _name_of(self.function)
         self.place = Place.of(self.function)
-        self.parameters = _parameters(self.function)
+        self.parameters = parameters_of(self.function)
         self._named = conventions.named(self.parameters)
         self._open = conventions.takes_any_keyword(self.parameters)
         given = {**member.given, **(given or {})}
+        self.notes, self.lacks_parser = list(member.notes), member.lacks_parser
+        self.is_guessed = not (trainer or member.convention)
+        """Whether only the parameters' names tell its trainer."""
         self.convention = self._convention(member, trainer, reply, given)
         self.passes = self._arguments()
         self.uses: dict[str, Use] = {}
+        self._batch_uses: dict[str, Use] = {}
+        """What it does with each argument as a whole, where `uses` is about one reply's part."""
+        self.settings: dict[str, Argument] = {}
+        """What stands in for each parameter that no column fills."""
+        self.gets_extra_keywords = self.convention.how == "all"
+        """Whether it is passed keywords that it does not take."""
         self.rest = Use()
         """What it does with its `**kwargs`."""
         self.functions = self._read_source(given)
         self.given = {k: v for k, v in given.items() if self._takes(k)}
         self.passes = {k: v for k, v in self.passes.items() if k not in self.given}
+        self._find_reply_in_row()
         self._check_parameters()
 
     def __repr__(self) -> str:
@@ -156,6 +180,15 @@ class Term:
             return conventions.plain(free, reply, self.place)
         if reply:
             raise SpecError(f"--reply has no effect with --trainer {trainer}")
+        if self.is_guessed and not self._open:
+            if convention is conventions.TRL and (
+                sign := surroundings.other_trainer_than_trl(self.place.file)
+            ):
+                self.notes.append(f"{sign}, so only what a function takes is passed to it")
+                return conventions.BATCH
+            if convention.name == "verl" and "extra_info" not in self._named:
+                self.notes.append("no `extra_info` is taken, as in early verl; today's passes it")
+                return replace(convention, how="named")
         return convention
 
     def _arguments(self) -> dict[str, Argument]:
@@ -193,11 +226,56 @@ class Term:
                 self.passes[name] = replace(argument, default=argument.default or str)
         for name, use in passed.items():
             hint = _hint(self._named.get(name))
+            self._batch_uses[name] = replace(use, hint=hint)
             if convention.batch and name not in convention.shared:
                 use, hint = _of_one(use), next(iter(_without_none(hint)), None)
             use.hint = hint
             self.uses[name] = use
         return functions
+
+    def _find_reply_in_row(self) -> None:
+        for name, argument in self.passes.items() if self.convention.name == "plain" else ():
+            key = conventions.reply_key(self._use(name).keys)
+            if key and isinstance(argument, Completion):
+                self.passes[name] = Record({key: argument}, others=True)
+
+    def fit(self, row: Row) -> None:
+        """Find something to pass for each parameter that no column of such rows fills."""
+        layout = Layout(tuple(row), chat=False)
+        for name, argument in list(self.passes.items()):
+            if type(argument) is not Column or argument.default or name in row:
+                continue
+            alias, use = argument.find(layout), self._use(name)
+            reads_columns = bool(use.keys) and use.keys.keys() <= row.keys()
+            if alias and (isinstance(row[alias], dict) or not reads_columns):
+                continue
+            if reads_columns or (conventions.is_row_name(name) and not argument.optional):
+                self.passes[name] = _whole_row(use, row)
+            elif argument.optional or not self._batch_uses[name].is_read:
+                continue
+            elif (value := stand_ins.for_setting(name, self._batch_uses[name])) is not None:
+                del self.passes[name]
+                is_plain = not isinstance(value, Unavailable)
+                self.settings[name] = StandIn(name, value) if is_plain else constant(value)
+            elif self.convention.batch and not self._open:
+                keys = conventions.KEY_NAMES if conventions.is_key_name(name) else ()
+                self.passes[name] = replace(argument, aliases=(conventions.singular(name), *keys))
+        is_own_loop = self.settings or any(type(x) is Record for x in self.passes.values())
+        if is_own_loop and self.is_guessed and self.convention is conventions.VERIFIERS:
+            self.convention = replace(self.convention, name="plain")  # verifiers passes neither
+
+    @property
+    def reads_parser(self) -> bool:
+        return self._use("parser").is_read
+
+    @property
+    def takes_whole_row(self) -> bool:
+        rows = (k for k, x in self.passes.items() if isinstance(x, Record) and x.others)
+        return self.rest.whole or any(self._use(name).whole for name in rows)
+
+    @property
+    def stand_ins(self) -> list[StandIn]:
+        return [each for each in self.settings.values() if isinstance(each, StandIn)]
 
     def _use(self, name: str) -> Use:
         return self.uses.get(name) or Use()
@@ -226,19 +304,21 @@ class Term:
     def replies(self) -> list[Use]:
         return [use for name, each in self.passes.items() for use in each.replies(self._use(name))]
 
-    def call(self, layout: Layout) -> Call:
+    def call(self, layout: Layout, *instead: StandIn) -> Call:
         convention = self.convention
-        passes = dict(self.passes)
+        takes_any = self._open or self.gets_extra_keywords
+        passes = {k: v for k, v in self.passes.items() if takes_any or k in self._named}
         # A column that no parameter takes is passed only if something could come of it.
-        takes_all = self.rest.whole if self._open else convention.how == "all"
+        takes_all = self.rest.whole if self._open else self.gets_extra_keywords
         for name in layout.columns if convention.columns and takes_all else ():
             if name not in (*_NOT_COLUMNS, *convention.shared, *self.given):
                 passes.setdefault(name, Column(name))
         shared = {
             name: argument
             for name, argument in convention.shared.items()
-            if convention.how == "all" or self._open or name in self._named
+            if takes_any or name in self._named
         }
+        shared |= self.settings | {each.name: each for each in instead}
         shared |= {name: constant(value) for name, value in self.given.items()}
         try:
             each, once = (
@@ -257,6 +337,18 @@ class Term:
             convention.reads,
             layout.chat and bool(self.replies),
         )
+
+
+def _whole_row(use: Use, row: Row) -> Record:
+    # Code that was not followed may well read the key.
+    read = [
+        x
+        for x in row
+        if x in (*use.keys, *use.attributes) or (use.whole and conventions.is_key_name(x))
+    ]
+    is_object = use.attributes.keys() & row.keys() and not use.keys
+    fields = {name: Column(name) for name in read}
+    return Record(fields, SimpleNamespace if is_object else dict, others=True)
 
 
 def _of_one(batch: Use) -> Use:

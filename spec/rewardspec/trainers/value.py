@@ -109,7 +109,7 @@ class RubricReward(Assembled):
 
     def first_row(self) -> Row:
         """The least that a row must hold for the terms to be called as they are here."""
-        takes_all = any(term.rest.whole for term in self.source.terms)
+        takes_all = any(term.takes_whole_row for term in self.source.terms)
         wanted = (*self.columns, "prompt")
         return {name: value for name, value in self.example if takes_all or name in wanted}
 
@@ -202,6 +202,8 @@ def record(
 def value_of(source: Rubric, rows: Sequence[Row] | None = None) -> RubricReward:
     """The columns' types are those that were given, or else those in the rows, or else guessed."""
     partial_import.declare_unrun()
+    if rows:
+        source.fit(rows[0])
     first = dict(rows[0]) if rows else source.made_up_row("42", every_column=True)
     read, keys = source.uses_with(first), source.key_columns
     uses = {name: read[name] for name in (*keys, *read) if name in read}

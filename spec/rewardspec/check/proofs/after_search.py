@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rewardspec import processes
 from rewardspec.check.holes import blame, error
-from rewardspec.check.holes.hole import Hole, Kind, Status
+from rewardspec.check.holes.hole import Call, Hole, Kind, Status, found
 from rewardspec.check.hunt import Met
 from rewardspec.check.outside import Checker
+from rewardspec.check.probe import Failure, Outcome
 from rewardspec.check.proofs.claims import Template
 from rewardspec.check.proofs.prove import Proofs, Seen, prove_rubric
 from rewardspec.check.replies.text import ANSWER, THOUGHT, as_reply, fill
@@ -15,6 +17,7 @@ from rewardspec.check.study import Study
 from rewardspec.claims.claim import Example, Result, Verdict
 
 _ROWS_FOR_A_SUSPECT = 4
+_REFUSAL_SECONDS = 1.0
 
 
 def prove(
@@ -23,6 +26,7 @@ def prove(
     """A hole that was not found becomes proved, or found if the solver knows a reply that fails."""
     proofs = prove_rubric(study.rubric, _seen(study, holes, met), checkers, seconds)
     at = next(k for k, hole in enumerate(holes) if hole.kind is Kind.ERROR)
+    holes[at] = _refused_keyword(study) or holes[at]
     if holes[at].status is not Status.FOUND:
         rows = [right.row for right in study.rights[:_ROWS_FOR_A_SUSPECT]] or [study.base.row]
         if hole := error.shortest(study, [(text, x) for text in proofs.suspects for x in rows]):
@@ -37,6 +41,23 @@ def prove(
         if hole.status is Status.NOT_FOUND and hole.kind in proofs.kinds:
             hole.status, hole.summary = Status.PROVED, proofs.kinds[hole.kind]
     return proofs
+
+
+def _refused_keyword(study: Study) -> Hole | None:
+    """The search passed only what each function takes. This call passes what the trainer does."""
+    reply, row = as_reply(study.base.reply), study.base.row
+    failed, _, _ = processes.call(study.rubric.refusal, _REFUSAL_SECONDS, reply, row)
+    if not failed:
+        return None
+    term, trainer = failed.term, failed.term.convention.name
+    outcome = Outcome(math.nan, failure=Failure(failed.cause, term.name, term.place, True))
+    summary = f"Called as {trainer} calls it, it {failed.cause}. Add `**kwargs`"
+    if term.is_guessed:
+        other = "batch" if term.convention.batch else "plain"
+        summary += f"; or, if {trainer} is not the trainer, add --trainer {other}"
+    calls = [Call("any reply", reply, row, outcome)]
+    hole = found(Kind.ERROR, f"{summary}.", "The run stops at its first step.", calls)
+    return replace(hole, place=term.place, term=term.name)
 
 
 def _has_failed(study: Study, holes: Sequence[Hole]) -> bool:
@@ -68,13 +89,13 @@ def _seen(study: Study, holes: Sequence[Hole], met: Met) -> Seen:
     outcomes = [outcome for _, _, outcome in probe.history()]
     outcomes += (call.outcome for hole in holes for call in hole.witness)
     rewards = [each.reward for each in outcomes if math.isfinite(each.reward)]
-    found = [hole for hole in holes if hole.status is Status.FOUND]
-    broken = [_claim_broken_by(hole) for hole in found if hole.kind is Kind.ERROR]
+    seen_holes = [hole for hole in holes if hole.status is Status.FOUND]
+    broken = [_claim_broken_by(hole) for hole in seen_holes if hole.kind is Kind.ERROR]
     seen = Seen(
         study.data,
         min(rewards, default=None),
         max(rewards, default=None),
-        found={*(hole.kind.value for hole in found), *filter(None, broken)},
+        found={*(hole.kind.value for hole in seen_holes), *filter(None, broken)},
         gave_none=bool(met.gave_none),
     )
     rights = [probe.reward(each.reply, each.row) for each in study.rights]

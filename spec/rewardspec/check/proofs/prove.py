@@ -355,7 +355,9 @@ def _read_part(reward: RubricReward, rows: Sequence[Row]) -> Iterator[Row]:
 
 
 def _not_one_reward(rubric: Rubric, rows: Sequence[Row]) -> str | None:
-    """The claims call it as the first row is called."""
+    """Why what the claims would call is not what the trainer calls."""
+    if any(term.lacks_parser and term.reads_parser for term in rubric.terms):
+        return "`parser` is a stand-in"
     one_of_each = {type(row.get("prompt")): row for row in rows}.values()
     if len({rubric.is_chat(row) for row in one_of_each}) > 1:
         return "some prompts are text and some are messages, so it is called in two ways"
