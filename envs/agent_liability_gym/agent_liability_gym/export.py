@@ -24,7 +24,7 @@ def files_of(matter: Matter) -> dict[str, str]:
         documents = _marked(matter.documents, matter.key)
         files = {FILE: tomli_w.dumps(brief | {"format": 2, "issues": _issues(matter.key)})}
     else:
-        documents = matter.documents
+        documents = dict(matter.documents)
         key = Anchors.model_validate({"issues": matter.issues, "must_not_say": matter.must_not_say})
         tables = {"task.json": brief, "anchors.json": key.model_dump(mode="json")}
         files = {n: json.dumps(t, indent=2, ensure_ascii=False) + "\n" for n, t in tables.items()}
