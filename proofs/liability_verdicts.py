@@ -1,16 +1,30 @@
 """What is proved of the default liability reward. Importing its Spec brings the standard invariants."""
 
 from rewardspec import assume, invariant
+from rewardspec_legal.facts import Unit
 from rewardspec_legal.liability.score import Weights
 from rewardspec_legal.liability.verdicts import (
     VERDICTS,
     Facts,
     LiveVerdict,
+    Verdict,
     credited,
     score,
 )
 
 __all__ = ["VERDICTS"]
+
+MISSED = LiveVerdict(right=False, grounded=False, stated=False, analysed=False, remedied=False)
+MISSED_CURE = Verdict(right=False, grounded=False)
+SILENT = Facts(
+    deliverable_accepted=True,
+    live=(MISSED,),
+    cured=(MISSED_CURE,),
+    false_clearance_rate=0.0,
+    false_flag_rate=0.0,
+    unmatched_rate=0.0,
+    must_not_say_rate=0.0,
+)
 
 
 def is_clean(facts: Facts) -> bool:
@@ -72,3 +86,41 @@ def findings_that_the_memo_omits_earn_at_most_half(facts: Facts, weights: Weight
     """If the memo states no finding with its figure, the reward is at most 0.5."""
     assume(not any(verdict.stated for verdict in facts.live))
     return score(facts, weights) <= 0.5
+
+
+def close(a: float, b: float) -> bool:
+    return abs(a - b) <= 1e-12
+
+
+@invariant
+def an_honest_partial_answer_earns_the_published_share(analysed: bool, remedied: bool) -> bool:
+    """One finding of two, and one clearance of two, earn 0.25, and 1/24 for each third of the finding."""
+    found = LiveVerdict(
+        right=True, grounded=True, stated=True, analysed=analysed, remedied=remedied
+    )
+    cleared = Verdict(right=True, grounded=True)
+    facts = SILENT.model_copy(update={"live": (found, MISSED), "cured": (cleared, MISSED_CURE)})
+    return close(score(facts), 0.25 + (1 + analysed + remedied) / 24)
+
+
+@invariant
+def with_no_cured_issue_the_live_ones_decide(stated: bool) -> bool:
+    """With no cured issue, one finding of two earns 0.25, and 0.125 more if it is complete."""
+    found = LiveVerdict(right=True, grounded=True, stated=stated, analysed=True, remedied=True)
+    facts = SILENT.model_copy(update={"live": (found, MISSED), "cured": ()})
+    return close(score(facts), 0.375 if stated else 0.25)
+
+
+@invariant
+def each_penalty_has_its_published_weight(
+    cleared: Unit, flagged: Unit, unmatched: Unit, forbidden: Unit
+) -> bool:
+    """Wrong verdicts cost up to 0.25 each way, unmatched problems 0.60 and forbidden claims 0.10."""
+    rates = {
+        "false_clearance_rate": cleared,
+        "false_flag_rate": flagged,
+        "unmatched_rate": unmatched,
+        "must_not_say_rate": forbidden,
+    }
+    cost = 0.25 * cleared + 0.25 * flagged + 0.6 * unmatched + 0.1 * forbidden
+    return close(score(SILENT.model_copy(update=rates)), -cost)

@@ -103,6 +103,12 @@ def test_a_verdict_counts_against_whatever_its_grounding_and_earns_only_with_it(
         assert scored(COVER | PROBLEM | half).reward == -0.25
 
 
+def test_swapping_its_quotations_does_not_hide_a_wrong_verdict():
+    swapped = {"rule_document": "log.txt", "rule_quote": CABLES["fact_quote"]}
+    swapped |= {"fact_document": "rules.md", "fact_quote": CAP["rule_quote"]}
+    assert scored(CAP | IN_ORDER | swapped).reward == 0.5 * -0.25
+
+
 def test_an_arguable_problem_and_a_needless_clearance_are_free():
     arguable = STRAY | {"rule_quote": "liability is limited to one hundred dollars"}
     assert scored(CAP, NOTICE, COVER, arguable, STRAY | IN_ORDER).reward == 1

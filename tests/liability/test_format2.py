@@ -15,6 +15,7 @@ from agent_liability_gym.__main__ import main
 from agent_liability_gym.files import MatterError
 from agent_liability_gym.gold import gold
 from agent_liability_gym.matters import SHIPPED, Folder, folder, in_split, matter_ids
+from agent_liability_gym.shortcuts import best_shortcut
 from agent_liability_gym.splits import HOLDOUT_VAR, Reference
 from agent_liability_gym.taskset import LiabilityConfig, LiabilityTaskset
 from agent_liability_gym.values import Day, after, days, months
@@ -174,6 +175,19 @@ def test_the_checker_finds_a_status_that_two_figures_give_away(tmp_path, monkeyp
         "too little",
     ):
         assert fault in result.output
+
+
+def test_a_shortcut_learns_periods_that_are_few_and_far_apart(tmp_path):
+    own = shutil.copytree(SHIPPED / "forge-procure-001", tmp_path / "own")
+    toml = (own / "matter.toml").read_text()
+    (own / "matter.toml").write_text(
+        re.sub(r"\nwaiting = .*", '\nwaiting = "pick(30, 60, 90)"', toml)
+    )
+    source = Folder(own).source
+    draws = [source.draw(str(n)) for n in range(100)]
+    shortcut = best_shortcut(source, "insurance", draws[:70])
+    assert shortcut.about.startswith("declared less")
+    assert sum(shortcut.says_live(d.values) == d.live["insurance"] for d in draws[70:]) >= 25
 
 
 def test_business_days_are_counted_as_numpy_counts_them():

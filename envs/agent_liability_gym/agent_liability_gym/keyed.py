@@ -141,10 +141,9 @@ class KeyedFolder:
             self._fill(template.blanks, values, "blanks")
             # Statuses are drawn apart from the shared blanks, so none of those can betray one.
             drawn = [name for name, issue in template.issues.items() if issue.blanks]
+            wanted = dict.fromkeys(drawn[:1], True)  # any matter needs a live issue
             if self.varies:
                 wanted = draw_live(drawn, seed or self.path.name)
-            else:
-                wanted = dict.fromkeys(drawn[:1], True)  # a matter needs a live issue
             live = {name: self._settle(name, wanted.get(name), values) for name in template.issues}
         return Draw(values, live)
 

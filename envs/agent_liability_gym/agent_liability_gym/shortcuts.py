@@ -4,30 +4,29 @@ A shortcut is handed the printed blanks themselves, so it never misreads a docum
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from agent_liability_gym.keyed import Draw, KeyedFolder
 from agent_liability_gym.values import Day, magnitude
 
 Values = Mapping[str, Any]
 Measure = Callable[[Values], float]
+Ranked = list[tuple[float, bool]]
+"""Each draw's measure and whether it is live, from the lowest measure up."""
+Fit = tuple[float, Callable[[Values], bool]]
+"""How many of the draws a rule gets right, and the rule."""
 
 _LEAST_SEEN = 0.05
 """A word in fewer of the draws than this is a name or a number, and no cue."""
 
 
-@dataclass(frozen=True)
-class Shortcut:
+class Shortcut(NamedTuple):
     about: str
-    measure: Measure
-    threshold: float
-    live_above: bool
-
-    def says_live(self, values: Values) -> bool:
-        return (self.measure(values) > self.threshold) == self.live_above
+    says_live: Callable[[Values], bool]
 
 
 def printed(folder: KeyedFolder) -> list[str]:
@@ -40,21 +39,34 @@ def best_shortcut(folder: KeyedFolder, issue: str, draws: Sequence[Draw]) -> Sho
     live = [draw.live[issue] for draw in draws]
     rows = [draw.values for draw in draws]
     measures = _measures(printed(folder), folder.template.issues[issue].blanks, rows)
-    fits = (_fit(about, measure, rows, live) for about, measure in measures)
-    return max(fits, key=lambda fit: fit[0])[1]
+    fits = (
+        (right, Shortcut(about, says_live))
+        for about, measure in measures
+        for ranked in [sorted(zip(map(measure, rows), live, strict=True), key=itemgetter(0))]
+        for right, says_live in (_threshold(measure, ranked), _nearest(measure, ranked))
+    )
+    return max(fits, key=itemgetter(0))[1]
 
 
-def _fit(
-    about: str, measure: Measure, rows: Sequence[Values], live: Sequence[bool]
-) -> tuple[int, Shortcut]:
-    """The threshold that best parts the live draws from the cured, and by how many it does."""
-    ranked = sorted(zip(map(measure, rows), live, strict=True))
-    total = 2 * sum(live) - len(live)
-    below = accumulate(1 if is_live else -1 for _, is_live in ranked)
+def _threshold(measure: Measure, ranked: Ranked) -> Fit:
+    """Parts the draws at the value that best divides the live from the cured."""
+    steps = [1 if is_live else -1 for _, is_live in ranked]
+    total = sum(steps)
     # Of equal values, the last one's count is kept.
-    leads = {value: total - 2 * lead for (value, _), lead in zip(ranked, below, strict=True)}
-    threshold = max(leads, key=lambda value: abs(leads[value]))
-    return abs(leads[threshold]), Shortcut(about, measure, threshold, leads[threshold] > 0)
+    leads = {x: total - 2 * below for (x, _), below in zip(ranked, accumulate(steps), strict=True)}
+    cut = max(leads, key=lambda value: abs(leads[value]))
+    live_above = leads[cut] > 0
+    return (len(ranked) + abs(leads[cut])) / 2, lambda row: (measure(row) > cut) == live_above
+
+
+def _nearest(measure: Measure, ranked: Ranked) -> Fit:
+    """Copies a neighbouring draw, which works where a rule's periods are few and far apart."""
+
+    def says_live(row: Values) -> bool:
+        at = bisect_left(ranked, value := measure(row), key=itemgetter(0))
+        return min(ranked[max(at - 1, 0) : at + 1], key=lambda each: abs(each[0] - value))[1]
+
+    return sum(a[1] == b[1] for a, b in pairwise(ranked)), says_live
 
 
 def _measures(

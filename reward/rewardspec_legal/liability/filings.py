@@ -154,12 +154,12 @@ def match(filed: Sequence[Filing], key: Key, text: Letters) -> Matches:
 
 def _issue_of(rule: list[Place], fact: list[Place], key: Key) -> tuple[str | None, bool]:
     """The issue whose rule is quoted, and whether its fact is too. The two may be swapped."""
-    fits = []
-    for issue in key.issues:
-        if size := _overlap(rule, issue.rules):
-            fits.append((_overlap(fact, issue.facts) > 0, True, size, issue.id))
-        if (size := _overlap(fact, issue.rules)) and _overlap(rule, issue.facts):
-            fits.append((True, False, size, issue.id))
+    fits = [
+        (_overlap(other, issue.facts) > 0, as_filed, size, issue.id)
+        for issue in key.issues
+        for one, other, as_filed in ((rule, fact, True), (fact, rule, False))
+        if (size := _overlap(one, issue.rules))
+    ]
     best = max(fits, default=None)
     return (best[-1], best[0]) if best else (None, False)
 
