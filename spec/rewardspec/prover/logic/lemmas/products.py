@@ -132,8 +132,8 @@ class Products(Theory):
             for value in _few_values(few):
                 yield t.implies(t.eq(few, t.const(value)), t.eq(term, t.scale(value, other)))
         points = dict.fromkeys([(0, 0), *itertools.product((p.x.lo, p.x.hi), (p.y.lo, p.y.hi))])
-        points |= {(c, 0): None for c in (1, -1) if p.x.lo < c < p.x.hi}
-        points |= {(0, d): None for d in (1, -1) if p.y.lo < d < p.y.hi}
+        points |= {(c, 0): None for c in (1, -1) if p.x.lo <= c <= p.x.hi}
+        points |= {(0, d): None for d in (1, -1) if p.y.lo <= d <= p.y.hi}
         for c, d in points:
             if max(c, -c, d, -d) < _ENORMOUS:
                 yield plane(p, c, d)
