@@ -68,3 +68,13 @@ def test_a_rubric_in_the_proofs_is_found(script):
     script.edit("train.py", "0.5 * (", "0.25 * (")
     printed = script.run("rewardspec diff", status=1)
     assert "REWARD: never higher" in printed and "new = 0.5 * old." in printed
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_function_of_facts_is_not_taken_for_a_function_of_replies(project, imported):
+    facts = "from typing import NamedTuple\nclass Facts(NamedTuple):\n    right: bool\n"
+    pay = "def old(facts: Facts): return 0.5 * facts.right\n"
+    pay += "def new(facts: Facts): return 0.25 * facts.right\n"
+    project.write("records.py", facts)
+    project.write("pay.py", ("from records import Facts\n" if imported else facts) + pay)
+    assert "up to 0.25 lower" in project.run("rewardspec diff pay.py:old pay.py:new", status=1)

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +17,9 @@ from rewardspec.language.roles import Role
 from rewardspec.language.spec import Spec
 from rewardspec.source.fingerprint import extraction_fingerprint
 from rewardspec.trainers import Rubric, load_rubric, read_rows
+from rewardspec.trainers.arguments import Completion
 from rewardspec.trainers.rubric import type_named
+from rewardspec.trainers.terms import Term
 from rewardspec.trainers.value import RubricReward, value_of
 
 
@@ -51,11 +54,26 @@ def as_spec(name: str, reward: RubricReward) -> Spec[...]:
     return Spec(name, cast(Callable[..., float], reward))
 
 
+def _takes_facts(term: Term) -> bool:
+    """Whether it is annotated throughout, and what would pass for its reply holds no text.
+
+    Annotations are read as text, since a class that only they name is not imported yet.
+    """
+    hints = {name: each.annotation for name, each in term.parameters.items()}
+    if term.convention.name != "plain" or inspect.Parameter.empty in hints.values():
+        return False
+    replies = [hints[name] for name, x in term.passes.items() if isinstance(x, Completion)]
+    is_text = any(re.search(r"\b(str|dict|Any)\b", str(hint)) for hint in replies)
+    return not is_text and not inspect.iscoroutinefunction(term.function)
+
+
 def rubric_at(target: str, options: RubricOptions, seconds: float) -> RubricReward | None:
     """None for a Spec, a `rubric(...)` or a fully annotated function, which is compared as it is."""
 
     def needs_a_convention() -> bool:
         rubric = options.load(target, seconds)
+        if len(rubric.terms) == 1 and _takes_facts(rubric.terms[0]):
+            return False
         if len(rubric.terms) > 1 or rubric.batched:
             return True
         function = rubric.terms[0].function
