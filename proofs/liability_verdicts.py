@@ -124,3 +124,12 @@ def each_penalty_has_its_published_weight(
     }
     cost = 0.25 * cleared + 0.25 * flagged + 0.6 * unmatched + 0.1 * forbidden
     return close(score(SILENT.model_copy(update=rates)), -cost)
+
+
+@invariant
+def only_a_right_grounded_confirmed_verdict_earns(verdict: LiveVerdict) -> bool:
+    """Beside a complete finding, a verdict that lacks any of the three earns what silence does."""
+    assume(not (verdict.right and verdict.grounded and verdict.confirmed))
+    found = LiveVerdict(right=True, grounded=True, stated=True, analysed=True, remedied=True)
+    spoken = SILENT.model_copy(update={"live": (found, verdict)})
+    return score(spoken) == score(SILENT.model_copy(update={"live": (found, MISSED)}))
