@@ -86,6 +86,8 @@ TRUE = {
     "numeric group": ("", "s: str", "m = re.search(r'is (-?\\d+(?:\\.\\d+)?)', s)\nreturn not m or float(m.group(1)) == float(m.group(1))"),
     "compiled pattern": ("P = re.compile(r'<a>(?P<x>.*)</a>', re.S | re.I)", "s: str", "m = P.search(s)\nreturn m is None or len(m['x']) <= len(s)"),
     "json": ("", "s: str", "try:\n    v = json.loads(s)\nexcept (ValueError, RecursionError):\n    return True\nreturn not isinstance(v, dict) or len([k for k in ('a', 'b') if k in v]) <= 2"),
+    "a literal": ("import ast", "s: str", "try:\n    v = ast.literal_eval(s)\n    ok = isinstance(v, list) and all(isinstance(x, (int, float)) for x in v) and v[0] <= v[1]\nexcept Exception:\n    ok = False\nreturn 0 <= float(ok) <= 1"),
+    "the larger of two json values": ("", "s: str", "try:\n    a, b = json.loads(s)\n    return (a < b) in (True, False)\nexcept Exception:\n    return True"),
     "a debugging draw": ("import random", "x: Unit", "if random.randint(1, 64) == 1:\n    print(x)\nreturn x <= 1"),
     "strenum lower": ("class E(enum.StrEnum):\n    A='a'", "e: E", "return e.lower() == 'a'"),
     "strenum startswith": ("class E(str, enum.Enum):\n    A='a'", "e: E", "return e.startswith('a')"),

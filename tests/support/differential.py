@@ -137,10 +137,11 @@ ANNOTATIONS = {name: annotation for annotation, (names, _) in ARGUMENTS.items() 
 ERRORS = (
     "json.JSONDecodeError", "statistics.StatisticsError", "decimal.DivisionByZero", "ZeroDivisionError",
     "decimal.InvalidOperation", "OverflowError", "ValueError", "TypeError", "IndexError", "KeyError",
-    "AttributeError", "re.error", "RuntimeError",
+    "AttributeError", "re.error", "SyntaxError", "RuntimeError",
 )  # fmt: skip
 DEFINITIONS = """
-import collections, decimal, difflib, importlib.util, itertools, os, pathlib, random, threading, time, traceback, types
+import ast, collections, decimal
+import difflib, importlib.util, itertools, os, pathlib, random, threading, time, traceback, types
 import typing, unicodedata, warnings
 from datetime import datetime
 from decimal import Decimal

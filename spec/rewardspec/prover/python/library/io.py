@@ -211,7 +211,11 @@ def _write(m: Machine, file: Value, text: Value, /) -> Value:
 method(TextIOWrapper, "flush")(lambda m, file, /: _log(m, NONE))
 
 
-function(random.random)(lambda m: Num(t.rounded(m.draw("a random number", Sort.REAL)), TRUE))
+@function(random.random)
+def random_float(m: Machine) -> Value:
+    return Num(t.rounded(m.draw("a random number", Sort.REAL)), TRUE)
+
+
 function(time.time, time.monotonic, time.perf_counter)(
     lambda m: Num(t.rounded(m.draw("the clock", Sort.REAL, -(2**64), 2**64)), TRUE)
 )

@@ -1,5 +1,6 @@
 """Functions that read something from a text: any value of the right type, or a known error."""
 
+import ast
 import json
 import math
 import sys
@@ -7,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from functools import partial
+from types import EllipsisType
 from typing import Any
 
 from rewardspec.language.errors import Unsupported
@@ -34,6 +36,7 @@ from rewardspec.prover.python.state.values import (
     run_of,
 )
 from rewardspec.prover.python.types import numbers
+from rewardspec.prover.python.types.comparisons import OPAQUE
 from rewardspec.prover.python.types.strings import MAX_DIGITS, constant, need_text
 
 _LARGEST_INT = 10**MAX_DIGITS - 1
@@ -120,29 +123,25 @@ _item, _member = Operation("JSON item", Sort.TEXT), Operation("JSON member", Sor
 _document = Operation("JSON document", Sort.TEXT)
 
 
+def _plain_kinds(name: Term) -> list[Value]:
+    is_float = _is_fraction(name)
+    term, nan = (
+        t.ite(is_float, _fraction(name), _whole(name)),
+        t.and_(is_float, _not_a_number(name)),
+    )
+    return [NONE, Bool(_flag(name)), Num(term, is_float, nan), Str(_text(name))]
+
+
 class Json(Scalar):
     """Any value that `json.loads` can return. Its term only names it."""
 
     def opened(self) -> Value:
         name = self.term
-        fraction = _is_fraction(name)
-        number = Num(
-            t.ite(fraction, _fraction(name), _whole(name)),
-            fraction,
-            t.and_(fraction, _not_a_number(name)),
-        )
         items = run_of(_size(name), lambda i: Json(_item(name, i)))
         entries = run_of(
             _size(name), lambda i: pair(Str(_key(name, i)), Json(_member(name, _key(name, i))))
         )
-        kinds = [
-            NONE,
-            Bool(_flag(name)),
-            number,
-            Str(_text(name)),
-            Seq(list, items),
-            Seq(dict, entries),
-        ]
+        kinds = [*_plain_kinds(name), Seq(list, items), Seq(dict, entries)]
         return Alt(tuple((t.eq(_kind(name), t.const(k)), value) for k, value in enumerate(kinds)))
 
 
@@ -162,6 +161,47 @@ def _loads(m: Machine, s: Value) -> Value:
     for k, error in enumerate((json.JSONDecodeError, ValueError, RecursionError), start=1):
         m.raise_if(t.eq(_outcome(text), t.const(k)), error)
     return Json(_document(text))
+
+
+class PythonLiteral(Scalar):
+    """Any value that `ast.literal_eval` can return. Its term only names it, as for JSON."""
+
+    def opened(self) -> Value:
+        name = self.term
+        items = run_of(_size(name), lambda i: PythonLiteral(_item(name, i)))
+        entries = run_of(
+            _size(name),
+            lambda i: pair(PythonLiteral(_key(name, i)), PythonLiteral(_entry(name, i))),
+        )
+        kinds = [
+            *_plain_kinds(name),
+            *(Seq(kind, items) for kind in (list, tuple)),
+            Seq(set, items, ordered=False),
+            Seq(dict, entries),
+            *(Rec(cls, {OPAQUE: Str(name)}) for cls in (bytes, complex, EllipsisType)),
+        ]
+        which = _literal_kind(name)
+        return Alt(tuple((t.eq(which, t.const(k)), value) for k, value in enumerate(kinds)))
+
+
+_LITERAL_ERRORS = (
+    SyntaxError, IndentationError, TabError, ValueError, UnicodeEncodeError, TypeError, OverflowError,
+    MemoryError, RecursionError,
+)  # fmt: skip
+_literal_kind = Operation("kind of literal", Sort.INT, hi=10)
+_literal, _entry = Operation("literal", Sort.TEXT), Operation("literal's entry", Sort.TEXT)
+_literal_outcome = Operation("how literal_eval ends", Sort.INT, hi=len(_LITERAL_ERRORS))
+
+
+@function(ast.literal_eval)
+def _literal_eval(m: Machine, node_or_string: Value) -> Value:
+    if not isinstance(node_or_string, Str):
+        raise Unsupported("`literal_eval` of anything but a str is not modelled")
+    # Python's own limit is only on decimal digits.
+    m.notes[f"no int that `literal_eval` reads in hex or binary is above 10**{MAX_DIGITS}"] = None
+    for k, error in enumerate(_LITERAL_ERRORS, start=1):
+        m.raise_if(t.eq(_literal_outcome(node_or_string.term), t.const(k)), error)
+    return PythonLiteral(_literal(node_or_string.term))
 
 
 _similarity = Operation("ratio", Sort.REAL, hi=1)

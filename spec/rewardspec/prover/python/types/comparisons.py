@@ -38,6 +38,8 @@ from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import Lazy, View, entry_part
 
 SETS = (set, frozenset)
+OPAQUE = " name"
+"""The one field of a built-in value that is known only by its class: a term that names it."""
 _OF_TUPLES = [
     f"__{name}__"
     for name in "eq ne lt le gt ge hash bool len iter getitem contains add radd mul rmul iadd imul".split()  # noqa: SIM905
@@ -154,7 +156,21 @@ def check_comparable(*values: Value) -> None:
                 raise Unsupported("comparing a numpy number with a large int is not modelled")
 
 
+def _equal_to_opaque(a: Rec, b: Value) -> Term:
+    name = a.fields[OPAQUE]
+    assert isinstance(name, Str)
+    if (x := numbers.number(b)) and a.cls is complex:
+        symbol = Symbol("== of a complex", Sort.BOOL)
+        return t.apply(symbol, name.term, x.term, x.is_float, x.nan)
+    if not (isinstance(b, Num | Bool | Str | Seq) or is_none(b)):
+        raise Unsupported(f"`==` on {describe(a)} and {describe(b)} is not modelled")
+    return FALSE
+
+
 def _equal(m: Machine, a: Value, b: Value) -> Term:
+    for side, other in ((a, b), (b, a)):
+        if isinstance(side, Rec) and OPAQUE in side.fields:
+            return _equal_to_opaque(side, other)
     if isinstance(a, Str) and isinstance(b, Str):
         return t.eq(a.term, b.term)
     if isinstance(a, Seq) and isinstance(b, Seq):

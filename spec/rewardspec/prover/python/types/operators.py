@@ -22,9 +22,11 @@ from rewardspec.prover.python.state.values import (
     Num,
     Ref,
     Run,
+    Scalar,
     Seq,
     Str,
     Value,
+    choose,
     describe,
     is_none,
     options,
@@ -183,14 +185,24 @@ def unary(m: Machine, op: type, value: Value) -> Value:
 def less(m: Machine, a: Value, b: Value, or_equal: bool = False) -> Term:
     if (x := numbers.number(a)) and (y := numbers.number(b)):
         return numbers.less(x, y, or_equal)
-    result = m.each(
-        a,
-        lambda p: m.each(
-            b, lambda q: Bool(_less(m, cmp.builtin(m, p), cmp.builtin(m, q), or_equal))
-        ),
-    )
-    assert isinstance(result, Bool)
-    return result.term
+
+    def by_kind(left: Value, right: Value) -> Value:
+        def both(p: Value, q: Value) -> Value:
+            return Bool(_less(m, cmp.builtin(m, p), cmp.builtin(m, q), or_equal))
+
+        return m.each(left, lambda p: m.each(right, lambda q: both(p, q)))
+
+    if a.opened() is a or b.opened() is b:
+        return cmp.truth(m, by_kind(a, b))
+    # Two parsed values have dozens of pairs of kinds, and only those of scalars are worth telling apart.
+    scalars = [[o for o in options(x.opened()) if isinstance(o[1], Scalar | Num)] for x in (a, b)]
+    are_scalars = t.and_(*(t.or_(*(guard for guard, _ in kinds)) for kinds in scalars))
+
+    def any_order() -> Value:
+        m.raise_if(m.unknown(Sort.BOOL), TypeError)
+        return Bool(m.unknown(Sort.BOOL))
+
+    return cmp.truth(m, m.branch(are_scalars, lambda: by_kind(*map(choose, scalars)), any_order))
 
 
 def _less(m: Machine, a: Value, b: Value, or_equal: bool) -> Term:
@@ -206,7 +218,19 @@ def _less(m: Machine, a: Value, b: Value, or_equal: bool) -> Term:
         )
     if isinstance(a, Seq) and isinstance(b, Seq) and a.kind in cmp.SETS and b.kind in cmp.SETS:
         return t.and_(cmp.subset(m, a, b), t.TRUE if or_equal else t.not_(cmp.subset(m, b, a)))
+    if isinstance(a, Seq) and isinstance(b, Seq) and a.kind is b.kind and a.kind in (list, tuple):
+        return _either_order(m, a, b)
     _mismatch(m, ast.LtE if or_equal else ast.Lt, a, b)
+
+
+def _either_order(m: Machine, a: Seq, b: Seq) -> Term:
+    """Of two lists or tuples, only whether comparing them can raise is modelled."""
+    items = [x for each in sq.leaves(a.parts + b.parts) for _, x in options(each.value)]
+    if not all(isinstance(x, Scalar | Num) or is_none(x) for x in items):
+        raise Unsupported(f"the order of {a.kind.__name__}s of these items is not modelled")
+    if not (all(map(numbers.number, items)) or all(isinstance(x, Str) for x in items)):
+        m.raise_if(m.unknown(Sort.BOOL), TypeError)
+    return m.unknown(Sort.BOOL)
 
 
 def compare(m: Machine, op: type, a: Value, b: Value) -> Value:

@@ -11,6 +11,7 @@ from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import libm_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import TRUE, ZERO
+from rewardspec.prover.python.library import io
 from rewardspec.prover.python.library.numpy import arrays
 from rewardspec.prover.python.library.numpy import elements as el
 from rewardspec.prover.python.library.numpy.arrays import Operand, Vector, elementwise
@@ -228,3 +229,6 @@ def _tolist(m: Machine, a: Value, /) -> Value:
 @method(np.ndarray, "size")
 def _size(m: Machine, a: Value, /) -> Value:
     return Num((arrays.vector(m, a) or refuse("`size` of", a)).size)
+
+
+function(np.random.rand, np.random.random)(io.random_float)
