@@ -65,7 +65,7 @@ def _other_proofs(console: Console, checked: Checked) -> None:
     told = [hole.summary for hole in checked.holes if hole.status is Status.PROVED]
     for name, text in proofs.texts.items():
         is_told = text.sentence in told or (name in SAFETY and Kind.ERROR in proofs.kinds)
-        if not is_told and name not in ("never_none", "only_the_key_is_right", "all_or_nothing"):
+        if not is_told and name not in ("never_none", "same_in_any_batch", "all_or_nothing"):
             say(console, (f"{'proved':<10}", "green"), text.sentence)
 
 
@@ -133,7 +133,11 @@ def _heading(console: Console, checked: Checked) -> None:
     else:
         rows = "made-up keys (give yours with --data)" if checked.key else "made-up rows"
     form = "messages" if checked.chat else "text"
-    way = "a plain function" if checked.trainer == "plain" else f"{checked.trainer} calls it"
+    way = (
+        f"a {checked.trainer} function"
+        if checked.trainer in ("plain", "batch")
+        else f"{checked.trainer} calls it"
+    )
     say(console, f"Called as {way}, with {form}; searched on {rows}.")
     _calls(console, checked, checked.ordinary)
 

@@ -81,7 +81,7 @@ class _Tensor:
         self._numbers, self.why_unavailable = numbers, why
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._numbers)
+        yield from self._numbers
 
     def __len__(self) -> int:
         return len(self._numbers)

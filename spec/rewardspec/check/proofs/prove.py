@@ -9,6 +9,7 @@ from typing import Any
 
 from rewardspec import processes
 from rewardspec.check.outside import Checker
+from rewardspec.check.proofs.advice import with_flags
 from rewardspec.check.proofs.claims import DIFFER, IMPORTS, Claims, Template, Text, literal
 from rewardspec.claims.claim import Example, Result, Verdict, claim_of
 from rewardspec.language.invariant import outside
@@ -25,8 +26,14 @@ _EXAMPLES = 20
 """For Hypothesis. The search for holes has tried thousands of likelier replies by now."""
 _LEAST_SECONDS = 0.05
 _OVERRUN = 1.2
+_PATIENCE = 4
+"""Errors and the range may take this many times the proofs' time, and one attempt half of that.
+
+Most are decided or given up in a quarter of it, and an attempt that is cut short is wasted.
+"""
 _SHORT = 100_000
 """Characters: a tenth of the longest text that a proof covers."""
+_LATE = "its time ran out"
 _OUT_OF_TIME = ("the function is too long", "it did not return")
 Limits = tuple[float, float]
 SAFETY = ("never_raises", "never_nan", "never_none")
@@ -91,7 +98,8 @@ class _Prover:
         self, reward: RubricReward, seen: Seen, checkers: Sequence[Checker], seconds: float
     ) -> None:
         self.reward, self.seen, self.checkers = reward, seen, checkers
-        self.deadline = processes.cpu_seconds() + seconds
+        self.seconds, self.started = seconds, processes.cpu_seconds()
+        self.deadline = self.started + _PATIENCE * seconds
         self.proofs = Proofs(dict(zip(reward.columns, reward.types, strict=True)))
         self.proofs.guessed = seen.data is None and bool(reward.columns)
         self.proofs.replies = _replies(reward)
@@ -122,7 +130,7 @@ class _Prover:
         """Proved or unknown. Each claim has a process of its own, which is ended if it overruns."""
         place = self.reward.source.terms[0].place
         unknown = Result(Verdict.UNKNOWN, text.name, text.sentence, place)
-        late = replace(unknown, reason="its time ran out", advice="raise --timeout")
+        late = replace(unknown, reason=_LATE, advice="raise --timeout")
         seconds = share * (self.deadline - processes.cpu_seconds())
         self.has_gaps, self.fault = False, None
         if seconds < _LEAST_SECONDS:
@@ -151,6 +159,7 @@ class _Prover:
             result.reason, result.advice = late.reason, late.advice
         if result.at and result.at.file.startswith("<claims"):
             result.at = place
+        result.advice = with_flags(self.reward.source, result)
         return (
             replace(result, verdict=Verdict.UNKNOWN)
             if result.verdict is Verdict.VACUOUS
@@ -180,14 +189,19 @@ class _Prover:
         fault = "error" if not is_finite else "none" if None in rewards else "range"
         return decision, [reply for reply, _ in batch if isinstance(reply, str)], fault
 
-    def attempt(self, make: Callable[[Claims], Text], share: float = 0.6) -> tuple[Result, Claims]:
+    def attempt(self, make: Callable[[Claims], Text], share: float = 0.5) -> tuple[Result, Claims]:
         """For rows of any value first, and then for just the rows that there are."""
+        before = None
         for scope in tuple(self.scopes):
-            text = make(scope)
+            text, started = make(scope), processes.cpu_seconds()
             result = self._decide(text, share)
-            if result.verdict is Verdict.PROVED:
-                break
-            if self.fault and text.name == "all_is_well":
+            if result.reason == _LATE and before:
+                result, self.has_gaps = before, True
+            was_slow = processes.cpu_seconds() - started > self.seconds / 2
+            if result.verdict is Verdict.PROVED or (self.has_gaps and was_slow):
+                break  # fewer rows seldom close a gap
+            before = result if self.has_gaps else None
+            if (self.fault or was_slow) and text.name == "all_is_well":
                 self.scopes = self.scopes[-1:]  # some values of the types are no keys at all
         return result, scope
 
@@ -196,6 +210,11 @@ class _Prover:
         if proved := result.verdict is Verdict.PROVED:
             self.proofs.texts[text.name] = text
         return proved
+
+    def hurry(self) -> None:
+        """The other claims are proved less often, so they get what is left of the usual time."""
+        least = processes.cpu_seconds() + self.seconds / 2
+        self.deadline = min(self.deadline, max(self.started + self.seconds, least))
 
     def holds(self, make: Callable[[Claims], Text], share: float = 0.6) -> bool:
         result, scope = self.attempt(make, share)
@@ -378,6 +397,7 @@ def prove_rubric(
     prover = _Prover(reward, seen, checkers, seconds)
     prover.safety_and_range()
     if not prover.unread:
+        prover.hurry()
         prover.comparisons()
         if "bounded" not in prover.proofs.texts and "unbounded" not in seen.found:
             prover.extremes()

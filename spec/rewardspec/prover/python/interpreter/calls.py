@@ -183,7 +183,8 @@ def _call_cached(m: Machine, obj: Any, args: list[Value], keywords: Keywords) ->
         isinstance(arg, kinds) and arg.opened() is arg for arg in (*args, *keywords.values())
     ):
         raise Unsupported(
-            "a cache can answer for 1.0 with what it kept for 1", "use lru_cache(typed=True)"
+            "an `lru_cache` is keyed by more than text, so it may mix up equal arguments such as 1 and 1.0",
+            "use lru_cache(typed=True)",
         )
     result = call(m, Const(obj.__wrapped__), args, keywords)
     shared = Poison("a cached function returns an object that its callers share", "return a tuple")
