@@ -2,20 +2,25 @@
 
 # ruff: noqa: E501 - rewards are written one to a line
 
+import sys
 from decimal import Decimal
+from types import ModuleType
 
 import pytest
 
+from rewardspec.check.proofs.advice import with_flags
 from rewardspec.check.proofs.claims import Template
 from rewardspec.check.proofs.prove import Seen, prove_rubric
+from rewardspec.claims.claim import Result, Verdict
 from rewardspec.language.conform import conforms
+from rewardspec.language.errors import Place
 from rewardspec.trainers.rubric import rubric_of
 from rewardspec.trainers.schema import readable
 from rewardspec.trainers.targets import members_of
 from rewardspec.trainers.value import value_of
 from support.proving import load
 
-SECONDS = 3
+SECONDS = 1.5
 ROWS = [{"answer": "7"}, {"answer": "12"}]
 
 
@@ -164,3 +169,29 @@ def test_no_comparison_is_proved_that_some_reply_or_batch_breaks(source, seen, k
 def test_a_batch_of_exact_matches_is_not_blind():
     source = "def f(completions, answer, **_): return [float(c.strip() == a) for c, a in zip(completions, answer)]"
     assert "blind" in proofs_of(source, 0.0, 1.0, right=1.0, wrong=0.0).kinds
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("def worth(x) -> float: return eval(x)\ndef f(response): return worth(response)", "--outside worth=float"),
+        ("from library import parse\ndef f(response): return float(parse([response]))", "--outside parse=bool"),
+    ],
+)  # fmt: skip
+def test_the_advice_is_the_flag_that_settles_it(source, advice, monkeypatch):
+    library = ModuleType("library")
+    exec("def parse(x) -> bool: return True", vars(library))
+    monkeypatch.setitem(sys.modules, "library", library)
+    rubric = rubric_of(members_of(load(source).f, "f"))
+    reason = (
+        "`parse` runs code of library, where x" if "parse" in source else "`eval` is not modelled"
+    )
+    at = Place.of(rubric.functions[-1])
+    result = Result(Verdict.UNKNOWN, reason=reason, at=at, advice="declare it `@outside`")
+    assert with_flags(rubric, result).endswith(advice)
+
+
+def test_a_proof_is_for_any_value_of_a_stand_in():
+    source = "def f(response, answer, step): return float(response == answer) * (1 + (step > 500))"
+    proofs = proofs_of(source, 0.0, 1.0, ROWS)
+    assert "error" in proofs.kinds and proofs.high.proved != 1.0

@@ -17,8 +17,12 @@ from rewardspec.prover import runner
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import Decision, decide
 from rewardspec.prover.search import raw_inputs
+from rewardspec.source import definitions
 from rewardspec.trainers import Row, Rubric
-from rewardspec.trainers.rubric import type_named
+from rewardspec.trainers.arguments import varies
+from rewardspec.trainers.results import listed
+from rewardspec.trainers.rubric import total_of, type_named
+from rewardspec.trainers.terms import settled
 from rewardspec.trainers.value import RubricReward, value_of
 
 _MOST_LISTED_ROWS = 12
@@ -383,6 +387,14 @@ def _not_one_reward(rubric: Rubric, rows: Sequence[Row]) -> str | None:
     return None
 
 
+def _parse_once(reward: RubricReward) -> None:
+    """Each claim's process would otherwise parse the files that every call passes through."""
+    ours = (value_of, total_of, settled, listed, varies)
+    for file in {each.__code__.co_filename for each in (*ours, *reward.source.functions)}:
+        if module := definitions.module_at(file):
+            _ = module.codes
+
+
 def prove_rubric(
     rubric: Rubric, seen: Seen, checkers: Sequence[Checker] = (), seconds: float = 1.0
 ) -> Proofs:
@@ -393,6 +405,7 @@ def prove_rubric(
         results = {unknown.name: replace(unknown, reason=reason)}
         inputs = dict(zip(reward.columns, reward.types, strict=True))
         return Proofs(inputs, columns=list(inputs), row=reward.first_row(), results=results)
+    _parse_once(reward)
     runner.prepare([])
     prover = _Prover(reward, seen, checkers, seconds)
     prover.safety_and_range()

@@ -102,6 +102,11 @@ def budget(terms: int, deadline: float) -> Iterator[None]:
         _budgets.pop()
 
 
+def is_late() -> bool:
+    """For long work that makes no terms."""
+    return bool(_budgets) and time.process_time() > _budgets[-1][1]
+
+
 def known(op: Op, args: tuple[Term, ...], data: Any = None) -> Term | None:
     return _table.get((op, args, data))
 

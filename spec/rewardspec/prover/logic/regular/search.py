@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rewardspec.prover.logic.regular import alphabet
 from rewardspec.prover.logic.regular.machines import COPY, START, AllOf, Machine, Pipe
-from rewardspec.prover.logic.terms import Term
+from rewardspec.prover.logic.terms import Term, is_late
 
 Word = tuple[str | Term, ...]
 """A concatenation of single characters and of variables."""
@@ -149,7 +149,7 @@ class Search:
             if (stage := -behind) == len(stages):
                 return dict(zip(stages, texts, strict=False))
             self.steps -= len(letters)
-            if self.steps < stop or len(seen) > self.steps_for_one:
+            if self.steps < stop or len(seen) > self.steps_for_one or is_late():
                 raise OutOfSteps
             reading = [(k, each) for k, each in enumerate(readers) if stage in each.after]
             choices = [[state] for state in states]
