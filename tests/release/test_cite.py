@@ -6,11 +6,12 @@ import pytest
 from support.forked import forked
 
 REWARD = """
+    from html import escape
     BONUS = 0.25
     def score(right: bool, tidy: bool) -> float:
         return 0.5 * right + BONUS * tidy
     def read(reply):
-        return reply == "4", reply.islower()
+        return escape(reply) == "4", reply.islower()
 """
 CLAIMS = '''
     from reward import score
@@ -57,6 +58,7 @@ def test_only_a_change_of_meaning_makes_the_block_stale(plain, tmp_path):
     for name, old, new, cause in [
         ("reward.py", "0.25", "0.3", "the code that they call changed"),
         ("reward.py", "islower", "isupper", "Extraction changed: `reward:read`"),
+        ("reward.py", "from html", "from re", "comes from another library"),
         ("keys/a.json", "1", "2", "Extraction changed: `keys`"),
         ("proofs/claims.py", "at most<", "under<", "Claim changed: `at_most_one`"),
         ("CHANGELOG.md", "`never_negative`", "`never_hacked`", "was edited"),

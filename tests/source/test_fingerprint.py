@@ -1,3 +1,4 @@
+import decimal
 import os
 import shutil
 import subprocess
@@ -6,7 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from rewardspec.source.fingerprint import extraction_fingerprint, gaps, reward_fingerprint
+from rewardspec.source.fingerprint import (
+    detail_fingerprint,
+    extraction_fingerprint,
+    gaps,
+    reward_fingerprint,
+)
 
 HELPERS = """
 import functools, re
@@ -301,6 +307,9 @@ def holding(tmp_path):
         ("weighted(0.5)", "0.5", "0.6"),
         ("verl_reward(None, settings={'weight': 1})", "1", "2"),
         ("10**5000", "5000", "5001"),
+        ("numpy.array([100], dtype='int64')", "64", "8"),
+        ("numpy.vectorize(lambda x: x * 2)", "2", "3"),
+        ("numpy.vectorize(abs, otypes=[int])", "int", "float"),
     ],
 )
 def test_a_librarys_object_counts_by_what_it_holds(holding, value, old, new):
@@ -317,6 +326,7 @@ def test_a_librarys_object_counts_by_what_it_holds(holding, value, old, new):
         ("struct.Struct('i')", "Struct"),
         ("textwrap.TextWrapper(20)", "TextWrapper"),
         ("Table(int)", "holder.Table"),
+        ("numpy.frompyfunc(lambda x: x, 1, 1)", "ufunc"),
         ("iter([1])", "list_iterator"),
         ("Fussy()", "raises RuntimeError"),
         ("nested(5000)", "raises RecursionError"),
@@ -326,6 +336,78 @@ def test_what_cannot_be_covered_is_named_and_raises_nothing(holding, value, what
     (gap,) = gaps(score := holding(value))
     assert gap.name == "VALUE" and what in gap.what
     assert reward_fingerprint(score) == reward_fingerprint(holding(value))
+
+
+MODEL = "class P(pydantic.BaseModel):\n    "
+RECORD = "import dataclasses as dc\n@dc.dataclass(eq=True)\nclass P:\n    "
+RULES = "class Rule: pass\nclass Long(Rule): w = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "read", "old", "new"),
+    [
+        ("__LIMIT = 1", "__LIMIT", "1", "2"),
+        ("__limit__ = 1", "__limit__", "1", "2"),
+        ("class P: __limit__ = 1", "P.__limit__", "1", "2"),
+        ("def f(): 'Be fair.'", "f.__doc__", "fair", "harsh"),
+        (RULES, "Rule.__subclasses__()", "1", "2"),
+        (RULES, "Rule.__subclasses__()", "w = 1", "w = 1\nclass Short(Rule): pass"),
+        (MODEL + "_limit: int = 1", "P()", "1", "2"),
+        (MODEL + "_limit: int = pydantic.PrivateAttr(default_factory=lambda: 1)", "P()", "1", "2"),
+        (MODEL + "a: int = pydantic.Field(description='x')", "P.model_json_schema()", "x", "y"),
+        (RECORD + "a: int = dc.field(metadata={'weight': 1})", "P", "1", "2"),
+        ("import decimal; decimal.getcontext().prec = 28", "decimal.Decimal(1) / 3", "28", "2"),
+    ],
+)
+def test_what_no_plain_name_leads_to_is_covered(holding, code, read, old, new):
+    def taken(code):
+        with decimal.localcontext():
+            score = holding("0", f"{code}\ndef score(): return {read}")
+            assert gaps(score) == []
+            return reward_fingerprint(score)
+
+    assert taken(code) == taken(code) != taken(code.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new"),
+    [
+        (MODEL + "a: int = pydantic.Field(exclude=None)", "None", "True"),
+        (RECORD + "a: int", "True", "False"),
+        (RECORD + "a: int = dc.field(kw_only=False)", "False", "True"),
+        ("from html import escape as P", "html", "re"),
+    ],
+)
+def test_a_switch_or_another_library_moves_only_the_details(holding, code, old, new):
+    codes = (code, code, code.replace(old, new))
+    first, again, other = (holding("0", f"{x}\ndef score(): return P") for x in codes)
+    assert reward_fingerprint(first) == reward_fingerprint(other)
+    assert detail_fingerprint(first) == detail_fingerprint(again) != detail_fingerprint(other)
+
+
+@pytest.mark.parametrize(
+    ("read", "way"),
+    [
+        ("globals()[name]", "globals"),
+        ("getattr(sys.modules[__name__], name)", "sys.modules"),
+        ("importlib.import_module(name)", "import_module"),
+        ("fetch(name)", "import_module"),
+        ("eval(name)", "eval"),
+        ("eval(name, globals())", "globals"),
+        ("eval(name, {'__builtins__': None})", None),
+        ("name.eval()", None),
+        ("__import__('math').pi", None),
+    ],
+)
+def test_a_lookup_by_text_is_a_gap(holding, read, way):
+    head = "import importlib, sys\nfrom importlib import import_module as fetch\n"
+    found = gaps(holding("0", f"{head}def score(name): return {read}"))
+    assert [(gap.name, gap.what.split("`")[1]) for gap in found] == [("score", way)] * bool(way)
+
+
+def test_a_type_adapter_whose_private_parts_moved_is_a_gap_and_raises_nothing(holding):
+    score = holding("pydantic.TypeAdapter(int)", "del VALUE._config")
+    assert reward_fingerprint(score) and [gap.name for gap in gaps(score)] == ["VALUE"]
 
 
 def test_loggers_locks_and_sentinels_are_no_gaps(holding):

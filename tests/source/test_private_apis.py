@@ -6,6 +6,7 @@ import sys
 from multiprocessing import util
 
 import hypothesis
+import pydantic
 import pytest
 from hypothesis import strategies as st
 from hypothesis.internal.conjecture import providers
@@ -24,6 +25,11 @@ def test_patterns_parse_into_the_opcodes_that_we_read():
     assert (low, high, list(repeated)) == (0, sre.MAXREPEAT, [(sre.IN, [(sre.RANGE, (98, 99))])])
     used = {name for text in SOURCES.values() for name in re.findall(r"\bsre\.([A-Z_]+)", text)}
     assert used and all(hasattr(sre, name) for name in used)
+
+
+def test_a_type_adapter_keeps_its_arguments():
+    adapter = pydantic.TypeAdapter(list[int], config={"strict": True})
+    assert list(private_apis.adapter_arguments(adapter).values()) == [list[int], {"strict": True}]
 
 
 def test_hypothesis_scans_no_source(monkeypatch):

@@ -1,6 +1,7 @@
 """Tells which objects hold state that a fingerprint cannot read."""
 
 import struct
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,23 @@ class Gap:
     what: str
     path: Path | None = None
     """The file or folder, if that is what it is."""
+    advice: str = "Build it inside a function from plain values"
 
 
 def is_inert(value: Any) -> bool:
     return type(value).__module__.partition(".")[0].lstrip("_") in _INERT
+
+
+def is_made_to_order(value: Any) -> bool:
+    """Whether a library built this callable for the user, so that its name does not say what it does."""
+    if type(value).__name__ == "ufunc":
+        return str(value.__name__).endswith("(vectorized)")  # by `np.frompyfunc`
+    own = getattr(value, "__dict__", {})
+    if not callable(value) or "__name__" not in own or "__wrapped__" in own:
+        return False
+    is_type = type(value).__module__ in ("typing", "typing_extensions")
+    home = sys.modules.get(getattr(value, "__module__", ""))
+    return not is_type and getattr(home, own["__name__"], None) is not value
 
 
 def has_native_state(value: Any) -> bool:

@@ -12,6 +12,7 @@ import dataclasses
 import hashlib
 import importlib
 import inspect
+import itertools
 import json
 import re
 import sys
@@ -31,9 +32,9 @@ from pydantic_core import PydanticUndefined
 
 from rewardspec.language.annotations import resolved
 from rewardspec.language.spec import Spec
-from rewardspec.source import syntax
+from rewardspec.source import options, reflection, syntax
 from rewardspec.source.assembled import Assembled
-from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert
+from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert, is_made_to_order
 from rewardspec.source.definitions import Definition, definition_of, names_in
 from rewardspec.source.origin import Origin, is_standard_module, origin_of
 
@@ -70,6 +71,15 @@ def gaps(*roots: Any) -> list[Gap]:
     paths = [root for root in roots if isinstance(root, Path)]
     (walk := _Walk()).run([root for root in roots if not isinstance(root, Path)])
     return [*(Gap(x.name, "a file that is missing") for x in paths if not x.exists()), *walk.gaps]
+
+
+def detail_fingerprint(*roots: Any) -> str:
+    """Of the switches of each class, and the library that each function such as `escape` is from.
+
+    Most code has some, so adding them to the other digests would make every stored one stale.
+    """
+    (walk := _Walk()).run([root for root in roots if not isinstance(root, Path)])
+    return _digest(walk.details)[:16]
 
 
 def statement_fingerprint(claim: FunctionType, rewards: Iterable[Any] = ()) -> str:
@@ -139,13 +149,46 @@ class _Walk:
         self.variable: str | None = "the reward"
         """Through which the value at hand was reached. None among an installed package's own."""
         self.met_as: dict[int, str | None] = {}
+        self.details: list[Any] = []
+        self.mentioned: set[str] = set()
+        """The attributes that the user's own functions read."""
+        self.uses_decimal = False
 
     def run(self, root: Any) -> str:
         described = [self._safely(self.value, root)]
-        for each in self.queue:  # which grows meanwhile
-            self.variable = self._label_of(each)
-            described.append(self._safely(self._definition, each))
-        return _digest(described)
+        done, reflected = 0, {}
+        while done < len(self.queue):
+            for each in itertools.islice(self.queue, done, None):  # which grows meanwhile
+                self.variable = self._label_of(each)
+                described.append(self._safely(self._definition, each))
+            done = len(self.queue)
+            for number, each in enumerate(self.queue[:done]):
+                self.variable = self._label_of(each)
+                if self.variable and (found := self._safely(self._reflected, each)):
+                    reflected[number] = found
+        context = options.of_decimal() if self.uses_decimal else {}
+        return _digest([*described, *filter(None, [reflected, context])])
+
+    def _reflected(self, value: Any) -> Any:
+        """What counts only where the code asks for it: subclasses, docstrings and `__names__`."""
+        found: dict[str, Any] = {}
+        reads_docs = self.mentioned & {"__doc__", "getdoc", "model_json_schema"}
+        if (
+            reads_docs
+            and issubclass(type(value), FunctionType | type | ModuleType)
+            and value.__doc__
+        ):
+            found["__doc__"] = inspect.cleandoc(value.__doc__)
+        if issubclass(type(value), type):
+            if "__subclasses__" in self.mentioned:
+                found["__subclasses__"] = type.__subclasses__(value)
+            if "model_json_schema" in self.mentioned and issubclass(value, BaseModel):
+                found["descriptions"] = [x.description for x in value.model_fields.values()]
+            for name in () if issubclass(value, Enum) else self.mentioned & vars(value).keys():
+                special = name[0] == name[-1] == "_" and not reflection.is_bookkeeping(name)
+                if special and name != "__doc__" and type(vars(value)[name]) in (bool, *_PLAIN):
+                    found[name] = vars(value)[name]
+        return self._named(found)
 
     def _label_of(self, value: Any) -> str | None:
         if not issubclass(type(value), FunctionType | type | ModuleType):
@@ -213,6 +256,9 @@ class _Walk:
                 self.met_as[id(value)] = self.variable
                 self.queue.append(value)
             return ["own", self.numbers[id(value)]]
+        self.uses_decimal |= _home(value) == "decimal" and self.variable is not None
+        if isinstance(value, FunctionType) and self.variable is not None:
+            self.details.append((_home(value), value.__name__))
         if isinstance(value, type | ModuleType):
             return [_home(value), value.__name__]
         return [type(value).__name__.lstrip("_"), self._contents(value)]
@@ -240,17 +286,20 @@ class _Walk:
                 self._gap("a path, whose contents may be read", value.resolve())
                 return []
             case Spec():
-                options = inspect.signature(Spec).parameters
+                names = inspect.signature(Spec).parameters
                 # An option that is newer than a citation must not make it stale.
                 return self._attributes(
-                    value, [x for x in options if x != "outranks" or value.outranks]
+                    value, [x for x in names if x != "outranks" or value.outranks]
                 )
             case Assembled():
                 return self.value(value.parts())
             case FieldInfo():
                 return self._attributes(value, _FIELD_SETTINGS)
-            case TypeAdapter() if hasattr(value, "_type"):  # private, so it may move
-                return self._attributes(value, ["_type", "_config"])
+            case TypeAdapter():
+                # Imported here, so that whatever upstream moves is a gap and stops no scoring.
+                from rewardspec.source.private_apis import adapter_arguments
+
+                return self._named(adapter_arguments(value))
             case partial():
                 return self._attributes(value, ["func", "args", "keywords"])
             case property() | cached_property():
@@ -272,13 +321,19 @@ class _Walk:
                 return self._attributes(value, ["__name__", "__wrapped__", "registry"])
         if _home(value) in _TOLD_BY_REPR:
             return ascii(value)
-        if _home(value) in _TOLD_BY_STATE and not isinstance(value, TypeAdapter):
+        if _home(value) in _TOLD_BY_STATE:
             return self._state(value)
         if hasattr(value, "tolist"):
-            return self.value(value.tolist())
+            items, lost = self.value(value.tolist()), self._named(options.of_array(value))
+            return [items, lost] if lost else items
+        if _home(value) == "numpy" and hasattr(value, "descr"):  # a dtype
+            return str(value)
+        if _home(value) == "numpy" and hasattr(value, "pyfunc"):  # `np.vectorize`
+            return self._attributes(value, ["pyfunc", "otypes", "excluded", "signature"])
         if _home(value) == "regex" and hasattr(value, "named_lists"):
             return self._attributes(value, ["pattern", "flags", "named_lists"])
-        if has_state(value) and not any(hasattr(value, x) for x in (*_TOLD_BY_NAME, "template")):
+        named = any(hasattr(value, x) for x in (*_TOLD_BY_NAME, "template"))
+        if has_state(value) and (not named or is_made_to_order(value)):
             self._opaque(value)
         return self._attributes(value, [*_TOLD_BY_NAME, "pattern", "template"])
 
@@ -292,7 +347,8 @@ class _Walk:
         if isinstance(value, type):
             return self._class(value)
         if isinstance(value, ModuleType):
-            return self._variables({k: v for k, v in vars(value).items() if not k.startswith("__")})
+            special = {k for k in vars(value) if k.startswith("__") and k.endswith("__")}
+            return self._variables({k: v for k, v in vars(value).items() if k not in special})
         if has_native_state(value) and not (callable(value) and hasattr(value, "__name__")):
             self._opaque(value)
         if isinstance(value, BaseModel) and (value.model_extra or value.__pydantic_private__):
@@ -311,7 +367,13 @@ class _Walk:
             body = _bytecode(code)
         else:
             body = syntax.canonical(syntax.body_of(node))
-            scope = _referred_to(node, scope | _imported_in(node, function))
+            scope |= _imported_in(node, function)
+            if self.variable is not None:
+                self.mentioned |= reflection.mentioned(node)
+                for way in reflection.late_lookups(node, scope):
+                    what = f"which finds code or values through `{way}` as it runs"
+                    self.gaps[Gap(self.variable, what, advice="Name each choice in a dict")] = None
+            scope = _referred_to(node, scope)
             for name in sorted(syntax.changed_names(node) & scope.keys()):
                 # A memo or a counter would move the digest with use. It starts out empty.
                 if isinstance(scope[name], _WORKING_STATE) and scope.pop(name):
@@ -344,7 +406,13 @@ class _Walk:
             settings = [
                 (f.default, f.default_factory, f.init, f.compare) for f in dataclasses.fields(cls)
             ]
-        return self.value([cls.__name__, cls.__bases__, fields, settings]), self._variables(members)
+        heading = self.value([cls.__name__, cls.__bases__, fields, settings])
+        if self.variable is None:
+            return heading, self._variables(members)
+        if switches := options.switches_of_class(cls):
+            self.details.append([cls.__name__, switches])
+        moved_out = self._variables(options.values_of_class(cls))
+        return heading, self._variables(members), *([moved_out] if moved_out else [])
 
     def _state(self, value: Any) -> Any:
         slots = [name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ())]
@@ -434,7 +502,7 @@ def _referred_to(node: Definition, scope: dict[str, Any]) -> dict[str, Any]:
     """The values that a function reads. Of a module, only the attributes that it uses."""
     found = {}
     for name, *attributes in syntax.dotted_names(syntax.body_of(node)):
-        if name not in scope or name.startswith("__"):
+        if name not in scope or reflection.is_bookkeeping(name):
             continue
         value = scope[name]
         while attributes and isinstance(value, ModuleType) and _home(value) is None:

@@ -1,5 +1,6 @@
-"""The private parts of other libraries that the prover and its guard use. Scoring uses none of them.
+"""The private parts of other libraries that rewardspec uses.
 
+Scoring needs none of them: a fingerprint that cannot read a `TypeAdapter` reports a gap.
 `tests/source/test_private_apis.py` fails when one of them moves.
 """
 
@@ -16,6 +17,11 @@ sre: Any = _constants
 def parse(pattern: re.Pattern[str]) -> Any:
     """A pattern as a list of (opcode, argument)."""
     return _parser.parse(pattern.pattern, pattern.flags)
+
+
+def adapter_arguments(adapter: Any) -> dict[str, Any]:
+    """What a pydantic `TypeAdapter` was made from. Its public schema varies with pydantic's version."""
+    return {"_type": adapter._type, "_config": adapter._config}
 
 
 @contextlib.contextmanager

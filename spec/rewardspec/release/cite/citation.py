@@ -16,7 +16,12 @@ from rewardspec.project.settings import FINGERPRINT_WAIVER, Settings
 from rewardspec.release import targets
 from rewardspec.release.markdown import code, text
 from rewardspec.source.coverage import Gap
-from rewardspec.source.fingerprint import gaps, reward_fingerprint, statement_fingerprint
+from rewardspec.source.fingerprint import (
+    detail_fingerprint,
+    gaps,
+    reward_fingerprint,
+    statement_fingerprint,
+)
 
 FORMAT = 1
 
@@ -33,6 +38,8 @@ class Citation(BaseModel):
     """A digest of what each claim says, apart from the reward."""
     waived: dict[str, str] = {}
     ceilings: dict[str, str] = {}
+    details: str | None = None
+    """A digest of classes' switches and of where library functions come from. A block of 0.1.0 has none."""
 
 
 def survey(collection: Collection, settings: Settings) -> Citation:
@@ -42,6 +49,7 @@ def survey(collection: Collection, settings: Settings) -> Citation:
     whole, of_specs, statements = [], {}, {}
     seen: dict[str, Claim] = {}
     missed: list[Gap] = []
+    details = []
     for claim in (claim for claim in collection.claims if not claim.not_applicable):
         if (first := seen.setdefault(claim.name, claim)) is not claim:
             raise SpecError(
@@ -52,12 +60,14 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         if isinstance(claim.function, FunctionType):
             whole.append(reward_fingerprint(claim.function))
             missed += gaps(claim.function)
+            details.append(detail_fingerprint(claim.function))
             said = [claim.sentence, statement_fingerprint(claim.function, rewards)]
         else:
             assert claim.spec
             if claim.spec.name not in of_specs:
                 of_specs[claim.spec.name] = reward_fingerprint(claim.spec)
                 missed += gaps(claim.spec)
+                details.append(detail_fingerprint(claim.spec))
             said = list(claim.notes)
         statements[claim.name] = _digest(said)[:8]
     extractions = targets.extractions(settings, rewards)
@@ -73,6 +83,7 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         extraction=extraction,
         claims=statements,
         waived=dict(settings.waivers),
+        details=_digest(sorted([*details, *(detail_fingerprint(x) for x in roots)]))[:16],
     )
 
 
@@ -84,7 +95,7 @@ def _check_waived(missed: Sequence[Gap], settings: Settings) -> None:
         + (
             "List that path under `extraction` in [tool.rewardspec], or"
             if gap.path
-            else "Build it inside a function from plain values, or"
+            else f"{gap.advice}, or"
         )
         + f' add to [tool.rewardspec.waive]: "{name}" = "why it changes no score"'
         for name, gap in needed.items()
@@ -137,6 +148,8 @@ def changes(old: Citation, new: Citation) -> list[str]:
     if old.fingerprint != new.fingerprint and old.rewards == new.rewards:
         moved = f"from {code(old.fingerprint)} to {code(new.fingerprint)}"
         lines.insert(0, f"The claims or the code that they call changed: fingerprint {moved}")
+    if not lines and old.details not in (None, new.details):
+        lines.append("The options of a class changed, or a function comes from another library")
     return lines
 
 
