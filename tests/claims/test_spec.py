@@ -179,7 +179,7 @@ def facts_of(module, cited=1.0, **changes):
     [
         ({"cited": 1.5}, r"facts.items\[0\].cited is 1.5, but must be a float from 0.0 to 1.0"),
         ({"cited": math.nan}, "is nan"),
-        ({"cited": True}, "is True"),
+        ({"cited": "1"}, "is '1'"),
         ({"items": []}, "facts.items is .*length 1 to"),
         ({"parsed": 1}, "facts.parsed is 1"),
         ({"level": "medium"}, "must be 'easy' or 'hard'"),

@@ -4,6 +4,7 @@ import copy
 import pickle
 import textwrap
 
+import numpy as np
 import pytest
 
 from rewardspec import FactsError, SpecError
@@ -40,6 +41,8 @@ def load():
 load.weight = 0.5
 def helper(table=TABLE):
     return min(table.get("a"), 1)
+def weigh(a=0.5, *, b=1):
+    return a * b
 def add_to(parts):
     parts.append(W)
 def memo(cache, key):
@@ -77,6 +80,10 @@ def paying(body, tail=""):
         ("c = CONFIG\nreturn c.scale", "CONFIG.scale = 0.25", "CONFIG.scale"),
         ("getattr(CONFIG, 'scale')", "CONFIG.scale = 0.25", "CONFIG.scale"),
         ("BY_KIND['a']", "BY_KIND['a'] = 0.25", "BY_KIND"),
+        ("BY_KIND.get('b', 0.5)", "BY_KIND['b'] = 0.25", "BY_KIND"),
+        ("next(iter(TABLE.values()))", "TABLE['a'] = TABLE.pop('a')", "TABLE"),
+        ("weigh()", "weigh.__defaults__ = (0.25,)", "weigh"),
+        ("weigh()", "weigh.__kwdefaults__['b'] = 0", "weigh"),
         ("LIBRARY.tottime", "LIBRARY.tottime = 0.25", "LIBRARY.tottime"),
         ("load.weight", "load.weight = 0.25", "load.weight"),
         ("ARGS.w", "ARGS.w = 0.25", "ARGS.w"),
@@ -156,6 +163,85 @@ def test_a_copy_in_another_process_pays_and_watches():
     module.W = 0.25
     with pytest.raises(SpecError, match="W"):
         copies[0](module.Facts(True))
+
+
+def receiving(annotation):
+    """What a reward is given, when its Spec is called with one fact."""
+    module = load(f"""
+        from pydantic import AfterValidator
+        SEEN = []
+        @dataclass
+        class Facts:
+            fact: {annotation}
+        def score(f: Facts):
+            SEEN.append(f.fact)
+            return 1.0
+        SPEC = Spec("s", score)
+    """)
+    return lambda fact: module.SPEC(module.Facts(fact)) and module.SEEN[-1]
+
+
+PERCENT = "Annotated[int, Field(ge=0, le=100), AfterValidator(lambda n: n / 100)]"
+
+
+@pytest.mark.parametrize(
+    ("annotation", "given", "received"),
+    [
+        ("bool", np.isclose(1, 1), True),
+        ("int", np.sum([1, 2]), 3),
+        ("int", True, 1),
+        ("Unit", np.float32(0.5), 0.5),
+        ("Unit", np.array(0.5), 0.5),
+        ("Unit", np.True_, 1.0),
+        ("float | bool | None", np.True_, True),
+        ("Literal['a', 'b']", np.str_("a"), "a"),
+        ("str", np.str_("a"), "a"),
+        ("list[bool]", np.array([1, 0]) > 0, [True, False]),
+        ("tuple[Unit, ...]", np.array([1, 0]), (1.0, 0.0)),
+        ("dict[int, bool]", {np.int64(1): np.False_}, {1: False}),
+        (PERCENT, 0.07, 0.07),
+        ("Annotated[Unit, AfterValidator(lambda x: x * x)]", 0.25, 0.25),
+        ("Annotated[Unit, AfterValidator(lambda x: -x)]", -0.3, -0.3),
+    ],
+)
+def test_the_reward_gets_the_types_that_it_was_proved_for(annotation, given, received):
+    assert repr(receiving(annotation)(given)) == repr(received)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "given"),
+    [
+        ("bool", np.int64(1)),
+        ("bool", np.array([True])),
+        ("int", np.float64(1)),
+        ("Unit", np.float32(1.5)),
+        ("Unit", np.float32("nan")),
+        ("list[Unit]", np.array([0.5, 2])),
+        (PERCENT, 0.075),
+        (PERCENT, 7),
+    ],
+)
+def test_converting_lets_nothing_in_from_outside_the_annotation(annotation, given):
+    with pytest.raises(FactsError):
+        receiving(annotation)(given)
+
+
+@pytest.mark.parametrize(("options", "default"), [("eq=False", "0"), ("", "field(compare=False)")])
+def test_a_dataclass_is_checked_by_its_fields_and_not_by_its_equality(options, default):
+    module = load(f"""
+        from dataclasses import field
+        @dataclass({options})
+        class Facts:
+            right: Substance[Unit] = {default}
+            def __post_init__(self): self.right = min(self.right, 0.5)
+        def score(f: Facts): return f.right
+        SPEC = Spec("s", score)
+    """)
+    facts = module.Facts(1.0)
+    assert module.SPEC(facts) == 0.5
+    facts.right = 1.0
+    with pytest.raises(FactsError, match="left unchanged"):
+        module.SPEC(facts)
 
 
 def test_a_subclass_and_an_unvalidated_dataclass_are_not_paid():

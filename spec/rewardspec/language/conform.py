@@ -5,7 +5,9 @@ for `model_copy`, `model_construct`, defaults and later changes to a list.
 """
 
 import contextlib
+import dataclasses
 import reprlib
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +24,11 @@ class _Outside(Exception):
 
 
 def conform(domain: Domain, value: Any, name: str) -> Any:
-    """The value, with an int in place of a float converted. Raises FactsError outside the domain."""
+    """The value in the domain's own types. Raises FactsError outside the domain.
+
+    numpy's values become Python's, and a bool or an int becomes the wider number that is declared.
+    The proofs are about Python's types, and `np.True_ + np.True_` is not 2.
+    """
     try:
         return _CHECKS[type(domain)](domain, value)
     except _Outside as error:
@@ -45,37 +51,50 @@ def _at(step: str | int, domain: Domain, value: Any) -> Any:
         raise
 
 
+def _plain(value: Any) -> Any:
+    """What a scalar or an array of numpy's, pandas' or torch's holds. Anything else as it is."""
+    is_array = hasattr(type(value), "tolist") and hasattr(type(value), "dtype")
+    return value.tolist() if is_array else value
+
+
 def _choice(domain: d.Choice, value: Any) -> Any:
     if (domain is d.BOOL and type(value) is bool) or value in domain:
         return value
+    if (plain := _plain(value)) in domain:
+        return plain
     raise _Outside(value, " or ".join(map(repr, domain.values)))
 
 
 def _int(domain: d.Int, value: Any) -> Any:
     if type(value) is int and domain.low <= value <= domain.high:
         return value
+    if type(plain := _plain(value)) in (int, bool) and domain.low <= plain <= domain.high:
+        return int(plain)
     raise _Outside(value, f"an int from {domain.low} to {domain.high}")
 
 
 def _float(domain: d.Float, value: Any) -> Any:
-    exact_int = type(value) is int and abs(value) <= d.MAX_INT
-    if isinstance(value, float) or exact_int:
-        number = float(value)
+    plain: Any = value if type(value) is float else _plain(value)
+    exact_int = type(plain) in (int, bool) and abs(plain) <= d.MAX_INT
+    if isinstance(plain, float) or exact_int:
+        number = float(plain)
         if domain.low <= number <= domain.high or (domain.nan and number != number):
             return number
     raise _Outside(value, f"a float from {domain.low} to {domain.high}")
 
 
-def _sized(domain: d.Sized, value: Any, kind: type) -> None:
+def _sized(domain: d.Sized, value: Any, kind: type) -> Any:
+    if type(value) is not kind and (plain := _plain(value)) is not value:
+        value = tuple(plain) if kind is tuple and type(plain) is list else plain
     exact = type(value) is kind
     if not exact or not domain.shortest <= len(value) <= domain.longest:
         size = f"{domain.shortest:,} to {domain.longest:,}"
         raise _Outside(value, f"a {kind.__name__} of length {size}")
+    return value
 
 
 def _text(domain: d.Text, value: Any) -> Any:
-    _sized(domain, value, str)
-    return value
+    return _sized(domain, value, str)
 
 
 def _same_or(kind: Callable[[list[Any]], Any], old: Any, new: list[Any]) -> Any:
@@ -83,7 +102,7 @@ def _same_or(kind: Callable[[list[Any]], Any], old: Any, new: list[Any]) -> Any:
 
 
 def _many(domain: d.Many, value: Any) -> Any:
-    _sized(domain, value, domain.kind)
+    value = _sized(domain, value, domain.kind)
     return _same_or(domain.kind, value, [_at(i, domain.item, v) for i, v in enumerate(value)])
 
 
@@ -94,7 +113,7 @@ def _fixed(domain: d.Fixed, value: Any) -> Any:
 
 
 def _table(domain: d.Table, value: Any) -> Any:
-    _sized(domain, value, dict)
+    value = _sized(domain, value, dict)
     keys = _same_or(list, value, [_at("keys()", domain.key, key) for key in value])
     old = value.values()
     values = _same_or(list, old, [_at(str(k), domain.value, v) for k, v in value.items()])
@@ -102,7 +121,7 @@ def _table(domain: d.Table, value: Any) -> Any:
 
 
 def _one_of(domain: d.OneOf, value: Any) -> Any:
-    errors, converted = [], []
+    errors, converted, value = [], [], _plain(value)
     for member in domain.members:
         try:
             converted.append(_CHECKS[type(member)](member, value))
@@ -146,8 +165,43 @@ def _unchanged_by(validator: Callable[[Any], Any], value: Any) -> None:
         again = validator(value)
     except (ValueError, AssertionError) as error:
         raise _Outside(value, f"accepted by its validator ({error})") from None
-    if again is not value and again != value:
-        raise _Outside(value, "left unchanged by its validator")
+    if not _is_same(again, value):
+        raise _Outside(value, "left unchanged when its validator runs again")
+
+
+def _is_same(a: Any, b: Any) -> bool:
+    """A dataclass is compared by its fields, since its `==` may skip some, or go by identity."""
+    if type(a) is type(b) and dataclasses.is_dataclass(a):
+        names = [x.name for x in dataclasses.fields(a) if x.init or x.compare]
+        return a is b or all(_is_same(getattr(a, x, None), getattr(b, x, None)) for x in names)
+    return a is b or bool(a == b)
+
+
+def _rank(number: float) -> int:
+    """A double's position among all doubles."""
+    bits: int = struct.unpack("q", struct.pack("d", abs(number)))[0]
+    return bits if number >= 0 else -bits
+
+
+def _ranked(rank: int) -> float:
+    number: float = struct.unpack("d", struct.pack("q", abs(rank)))[0]
+    return number if rank >= 0 else -number
+
+
+def _is_result(run: Callable[[Any], Any], inner: Domain, value: Any) -> bool:
+    """Whether bisection finds a number that a validator, such as `percent / 100`, turns into this."""
+    if not isinstance(inner, d.Int | d.Float) or type(value) not in (int, float):
+        return False
+    rank, number = (int, int) if isinstance(inner, d.Int) else (_rank, _ranked)
+    low, high = rank(inner.low), rank(inner.high)
+    with contextlib.suppress(ValueError, AssertionError, ArithmeticError, TypeError):
+        rises = run(number(low)) <= run(number(high))
+        while low <= high:
+            result = run(number(middle := (low + high) // 2))
+            if result == value:
+                return type(result) is type(value)
+            low, high = (middle + 1, high) if (result < value) == rises else (low, middle - 1)
+    return False
 
 
 def _checked(domain: d.Checked, value: Any) -> Any:
@@ -157,9 +211,14 @@ def _checked(domain: d.Checked, value: Any) -> Any:
             with contextlib.suppress(ValueError, AssertionError):
                 results.append(domain.run(choice))
         return _choice(d.Choice(tuple(results)), value)
-    value = _CHECKS[type(domain.inner)](domain.inner, value)
-    _unchanged_by(domain.run, value)
-    return value
+    try:
+        inside = _CHECKS[type(domain.inner)](domain.inner, value)
+        _unchanged_by(domain.run, inside)
+    except _Outside:
+        if domain.effect == "maps" and _is_result(domain.run, domain.inner, value := _plain(value)):
+            return value
+        raise
+    return inside
 
 
 _CHECKS: dict[type, Callable[[Any, Any], Any]] = {

@@ -8,6 +8,7 @@ writes to, such as a cache: no proof takes that for a constant.
 import argparse
 import ast
 import copy
+import itertools
 import operator
 import threading
 from collections import defaultdict
@@ -33,6 +34,8 @@ from rewardspec.source.origin import Origin, is_users, origin_of
 _READ_EVERY_ATTRIBUTE = frozenset(
     {"getattr", "vars", "asdict", "astuple", "model_dump", "__dict__"}
 )
+_NEW_KEYS = 1000
+"""How many of a `defaultdict`'s newest keys are looked at, since lookups may add them without end."""
 _NEVER_SCORE = frozenset({"__repr__", "__str__", "__del__", "__init_subclass__"})
 
 
@@ -114,6 +117,24 @@ def _change_of(pin: Pin) -> Change:
     return Change(pin.label, old, new)
 
 
+def _constant_default(table: defaultdict[Any, Any]) -> Any:
+    """What a missing key gives, where asking has no effect: `float`, or `lambda: 0.5`."""
+    factory: Any = table.default_factory
+    code = factory.__code__ if type(factory) is FunctionType else None
+    constant = code and not (code.co_names or code.co_freevars or code.co_argcount)
+    default = factory() if constant or factory in (bool, int, float, str) else MISSING
+    return default if type(default) in heap.ATOMS else MISSING
+
+
+def _set_since(table: dict[Any, Any], size: int, default: Any) -> bool:
+    """Whether a key was added by something other than a lookup."""
+    added = min(max(len(table) - size, 0), _NEW_KEYS)
+    try:
+        return operator.countOf(itertools.islice(reversed(table.values()), added), default) < added
+    except RuntimeError:  # another thread's lookup added a key meanwhile
+        return _set_since(table.copy(), size, default)
+
+
 class _Walk:
     def __init__(self) -> None:
         self.pins: dict[tuple[int, Any], Pin] = {}
@@ -165,6 +186,10 @@ class _Walk:
         kept = copy.copy(value) if key is None else value
         self.pins.setdefault((id(owner), key), Pin(label, owner, key, read, kept))
         return value
+
+    def _pin_aspect(self, label: str, owner: Any, read: Callable[[], Any]) -> None:
+        """What `==` does not see of a collection."""
+        self.pins.setdefault((id(owner), MISSING), Pin(label, owner, None, read, read()))
 
     def _entry(self, label: str, owner: Any, table: Any, key: Any) -> Any:
         return self._pin(label, owner, key, partial(table.get, key, MISSING))
@@ -234,8 +259,12 @@ class _Walk:
             for key in list(obj):
                 self._entry(f"{label}[{key!r}]", obj, obj, key)
             self._whole(label, obj.default_factory)
+            if (default := _constant_default(obj)) is not MISSING:
+                self._pin_aspect(label, obj, partial(_set_since, obj, len(obj), default))
         elif is_a(obj, heap.MUTABLE):
             self._pin(label, obj, None, partial(operator.getitem, (obj,), 0))
+            if is_a(obj, dict) and len(obj) > 1:
+                self._pin_aspect(label, obj, partial(list, obj))  # the order of its keys
         for item in items:
             self._whole(f"{label}[...]", item)
 
@@ -249,6 +278,11 @@ class _Walk:
             return
         self.calls.append((function, receiver))
         given = heap.defaults(function)
+        label = f"{function.__name__}.__defaults__"
+        if function.__defaults__:
+            self._pin(label, function, "__defaults__", partial(getattr, function, "__defaults__"))
+        for name in (keywords := function.__kwdefaults__ or {}):
+            self._entry(f"{function.__name__}({name}=)", keywords, keywords, name)
         if receiver is not MISSING and code.co_argcount:
             given[code.co_varnames[0]] = receiver
         if (node := definitions.definition_of(function)) is None:  # typed at a prompt
