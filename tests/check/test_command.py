@@ -93,3 +93,19 @@ def test_the_howey_reward_has_no_hole(check, tmp_path):
     report = json.loads(done.stdout)
     assert (done.returncode, report["right_reply"]["reward"]) == (0, 1.0)
     assert [hole["kind"] for hole in report["holes"] if hole["status"] == "found"] == []
+
+
+@pytest.mark.slow
+def test_missing_kwargs_is_an_error_unless_another_trainer_is_named(check, tmp_path):
+    source = REWARDS.replace(
+        "def hashed(completions, answer, **kwargs)", "def own(completions, answer)"
+    )
+    (tmp_path / "rewards.py").write_text(source.replace("str(int(a) ** 5)", "a"))
+
+    def error(*flags):
+        holes = json.loads(check("rewards.py:own", "--json", *flags).stdout)["holes"]
+        return next(hole for hole in holes if hole["kind"] == "error")
+
+    refused = error()
+    assert refused["status"] == "found" and "--trainer batch" in refused["summary"]
+    assert error("--trainer", "batch")["status"] == "proved"

@@ -173,6 +173,7 @@ class _Progress:
                 self.names[name] = logging.getLogger(self.file) if is_logger else Unavailable(why)
                 if re.fullmatch(r"import torch( as \w+)?", ast.unparse(statement.node)):
                     self.names[name] = UnavailableTorch(why)
+                    self.notes["a stand-in for `torch.tensor` holds the results"] = None
 
 
 def _module_level(node: ast.AST) -> Iterator[ast.AST]:

@@ -11,6 +11,7 @@ from rewardspec.trainers.errors import Unavailable, cannot_call, refuse_operator
 from rewardspec.trainers.results import SCORE_NAMES
 from rewardspec.trainers.usage import Use
 
+TENSOR = "a tensor of torch"
 _OBJECT = re.compile(
     r"(\w+_)?(tokenizer|processor|processing_class|model|client|logger|writer|device|accelerator"
     r"|config|cfg|args)"
@@ -50,6 +51,10 @@ class StandIn(Argument):
             f"no column fills `{self.name}`, so {self.value!r} stands in for it;"
             f" give yours with --given {self.name}=VALUE"
         )
+
+    @property
+    def proved_for(self) -> str:
+        return "an int from 0" if type(self.value) is int else f"a {type(self.value).__name__}"
 
     @property
     def others(self) -> list["StandIn"]:
@@ -117,8 +122,8 @@ class UnavailableTorch(Unavailable):
     float = float32 = float64 = double = "float"
 
     def tensor(self, numbers: Any, dtype: Any = "float", device: Any = None) -> Any:
-        if dtype is not self.float:
+        if not isinstance(dtype, str):
             cannot_call(self.why_unavailable)
-        return varies("a tensor of torch", _Tensor, numbers, self.why_unavailable)
+        return varies(TENSOR, _Tensor, numbers, self.why_unavailable)
 
     Tensor = FloatTensor = as_tensor = tensor

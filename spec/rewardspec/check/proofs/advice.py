@@ -11,6 +11,7 @@ from rewardspec.language.errors import Place
 from rewardspec.source.definitions import definition_of
 from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import Rubric
+from rewardspec.trainers.stand_ins import TENSOR
 
 _LIBRARY = re.compile(r"`[^`]*` runs code of (\w+), where")
 _RETURNS = {"math_verify.parse": "list[Any]", "math_verify.verify": "bool"}
@@ -19,6 +20,8 @@ _PLAIN = (bool, int, float, str)
 
 def with_flags(rubric: Rubric, result: Result) -> str | None:
     """For a library, each of its functions that the reward calls; else the helper at the line."""
+    if TENSOR in (result.reason or ""):
+        return "return a list, and not a tensor"
     if "outside" not in (result.advice or ""):
         return result.advice
     library = _LIBRARY.match(result.reason or "")

@@ -106,7 +106,9 @@ class _Prover:
         self.deadline = self.started + _PATIENCE * seconds
         self.proofs = Proofs(dict(zip(reward.columns, reward.types, strict=True)))
         self.proofs.guessed = seen.data is None and bool(reward.columns)
-        self.proofs.replies = _replies(reward)
+        settings = {x.name: x.proved_for for term in reward.source.terms for x in term.stand_ins}
+        settings_text = (f"any {name} that is {kind}" for name, kind in settings.items())
+        self.proofs.replies = ", ".join([_replies(reward), *settings_text])
         self.scopes = [Claims(reward)]
         if rows := _few_rows(reward, seen.data):
             self.scopes.append(Claims(reward, rows))
