@@ -12,6 +12,7 @@ from rewardspec.language.invariant import mark_of, outsides_of
 from rewardspec.language.spec import Spec
 from rewardspec.source.dependencies import Graph, Reach, Unit
 from rewardspec.source.origin import is_standard_module
+from rewardspec.trainers.value import RubricReward
 
 
 @dataclass
@@ -43,12 +44,13 @@ def home(claim: Claim) -> str:
 def targets(claims: Sequence[Claim], enter: Callable[[Claim], None]) -> list[Site]:
     finder = _Finder(claims, enter)
     found: dict[Unit, Site] = {}
-    for reward in finder.rewards():
+    for reward in (rewards := finder.rewards()):
         for unit in reward.reach.run:
             if not isinstance(unit.node, ast.ClassDef):
                 found.setdefault(unit, Site(unit)).rewards.append(reward)
     for target in found.values():
         target.claims = [c for c, reach in finder.reaches if target.unit in reach]
+    found |= {site.unit: site for site in finder.inline_weights(rewards)}
     return sorted(found.values(), key=lambda x: (x.unit.source.file, x.unit.node.lineno))
 
 
@@ -118,6 +120,19 @@ class _Finder:
                 value = unit.value.score if isinstance(unit.value, Spec) else unit.value
                 found.append(self._reward(value, claim, [unit]))
         return found
+
+    def inline_weights(self, rewards: Sequence[ReachedReward]) -> list[Site]:
+        """The weights in a script's call of its trainer, as if they were a statement of their own."""
+        sites: dict[tuple[str, int, int], Site] = {}
+        for reward in (each for each in rewards if isinstance(each.function, RubricReward)):
+            for module, node in reward.function.source.inline_weights:
+                if source := self.graph.source(module):
+                    named = ast.Assign([ast.Name("reward_weights", ast.Store())], node)
+                    new = Site(Unit(source, ast.copy_location(named, node)))
+                    site = sites.setdefault((source.file, node.lineno, node.col_offset), new)
+                    site.rewards.append(reward)
+                    site.claims += (c for c, reach in self.reaches if reward.unit in reach)
+        return list(sites.values())
 
     def _called_by(self, claim: Claim) -> list[Unit]:
         return [

@@ -1,5 +1,6 @@
 """Several reward functions and their weights, called and added as a trainer does."""
 
+import ast
 import copy
 import math
 import sys
@@ -84,6 +85,8 @@ class Rubric:
         """Where the targets were named."""
         self.origins: list[tuple[ModuleType, list[str]]] = []
         """The dotted names that they mention there."""
+        self.inline_weights: list[tuple[ModuleType, ast.expr]] = []
+        """Lists of weights that a script writes into its call, and that no name stands for."""
         self.reply = Use()
         """What is done with the reply, by the terms that can take it as messages."""
         self._replies = [use for term in self.terms for use in term.replies]
@@ -420,6 +423,12 @@ def load_rubric(
     rubric = rubric_of(members, weights, trainer=trainer, reply=reply, given=fixed, types=types)
     rubric.modules = [target.module for target in loaded]
     rubric.origins = [(target.module, names) for target in loaded for names in target.names]
+    rubric.inline_weights = [
+        (target.module, node)
+        for target in loaded
+        for node in target.expressions[1:]
+        if isinstance(node, ast.List | ast.Tuple)
+    ]
     for note in (note for target in loaded for note in target.notes) if weights is None else ():
         rubric.note(note)
     return rubric
