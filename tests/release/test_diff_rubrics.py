@@ -78,3 +78,11 @@ def test_a_function_of_facts_is_not_taken_for_a_function_of_replies(project, imp
     project.write("records.py", facts)
     project.write("pay.py", ("from records import Facts\n" if imported else facts) + pay)
     assert "up to 0.25 lower" in project.run("rewardspec diff pay.py:old pay.py:new", status=1)
+
+
+def test_two_versions_that_read_different_messages_are_compared_on_transcripts(project):
+    pay = "def {}(completions, **kw): return [float(c[{}]['content'] == '') for c in completions]\n"
+    project.write("pay.py", pay.format("first", 0) + pay.format("last", -1) + pay.format("same", 0))
+    assert "one assistant message" in project.run("rewardspec diff pay.py:first pay.py:same")
+    printed = project.run("rewardspec diff pay.py:first pay.py:last", status=1)
+    assert "last: mixed" in printed and "Assumed: a reply is a non-empty list" in printed

@@ -141,3 +141,16 @@ def test_mutation_changes_the_functions_of_a_script(project):
         """,
     )
     assert re.search(r"\b[1-9]\d* caught", project.run("rewardspec prove --mutate", status=None))
+
+
+def test_a_proof_says_that_a_reply_is_one_message():
+    found = results(f"{TERMS}REWARD = rubric([right]){OUTRANKS}")["outranks"]
+    assert any("one assistant message" in note for note in found.assumptions)
+
+
+def test_a_refutation_shows_the_type_that_it_guessed():
+    found = results(
+        "def f(completions, **kw): return list(kw.get('level', other))\nother = [1.0]\n"
+        "R = rubric([f])\n@invariant\ndef claim(a: str): return R(a) is not None"
+    )["claim"]
+    assert "`level` is str (a guess)" in found.counterexample.rows[-1][0]

@@ -10,13 +10,14 @@ from pydantic import Field
 from rewardspec.claims.claim import Check
 from rewardspec.language import domain as d
 from rewardspec.language.annotations import domain_of
-from rewardspec.language.errors import Unsupported
-from rewardspec.prover import symbolic_inputs
+from rewardspec.prover import rubric_batches, symbolic_inputs
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.state.constants import lower
-from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import NONE, Const, Poison, Str, Value, sequence
+from rewardspec.prover.python.state.machine import FailingPath, Machine
+from rewardspec.prover.python.state.values import NONE, Const, Poison, Str, Value, options, sequence
+from rewardspec.prover.python.types import containers, iteration
+from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.symbolic_inputs import Unknowns
 from rewardspec.trainers import arguments, stand_ins, terms, value
 from rewardspec.trainers.value import RubricReward
@@ -32,28 +33,57 @@ _ANY_VALUE: dict[Any, Any] = {
     stand_ins.some_flag: bool,
 }
 """By the function that makes one value: the type of all that the trainer can pass."""
+_ONE_MESSAGE = "a reply is one assistant message, with no tool call or further turn"
+_AS_TEXT = "a reply is passed as text, and not as a list of messages"
 _ADVICE = "add it to the data as a column, or give its type with --type or `types=`"
 
 
-def install(m: Machine, unknowns: Unknowns, check: Check, read: Callable[[Check], Any]) -> None:
-    """`read` reads another predicate, under the same outside checkers."""
-    looked_at: set[RubricReward] = set()
+def install(
+    m: Machine, unknowns: Unknowns, check: Check, fresh: Callable[[], Any] = t.fresh_name
+) -> list[FailingPath]:
+    """Gives a list that fills, as the claim is read, with the paths on which a batch may matter.
+
+    They hold whatever path the claim is on. `fresh` names what the trainer makes up for each call.
+    """
+    of_batches: list[FailingPath] = []
+    looked_at: list[tuple[RubricReward, d.Fixed]] = []
+
+    def install_apart(other: Machine, numbering: Callable[[], Any]) -> None:
+        install(other, unknowns, replace(check, one_rollout=False), numbering)
 
     def alone(args: list[Value], keywords: dict[str, Value]) -> Value:
         reward = lower(m, args[0])
-        if reward not in looked_at:
-            _refuse_if_relative(reward, check, read)
-            looked_at.add(reward)
+        if reward.source.batched:
+            row = sq.known(iteration.column(containers.seq(m, args[2]), 1).parts) or []
+            rollout = rubric_batches.rollout_domain(reward, row)
+            if (reward, rollout) not in looked_at:
+                looked_at.append((reward, rollout))
+                for column in reward.guessed:
+                    m.notes[
+                        f"the rest of a batch is of these types: {reward.type_note(column)}"
+                    ] = None
+                of_batches.extend(
+                    rubric_batches.dependence(m, unknowns, check, reward, rollout, install_apart)
+                )
         batch = sequence(tuple, [sequence(tuple, args[1:])])
         return calls.call(m, Const(_first_total), [args[0], batch], {})
 
     def record(args: list[Value], keywords: dict[str, Value]) -> Value:
-        m.notes |= dict.fromkeys(lower(m, args[0]).source.notes)
+        reward = lower(m, args[0])
+        m.notes |= dict.fromkeys(reward.source.notes)
+        rollouts = sq.leaves(containers.seq(m, args[1]).parts)
+        replies = (iteration.entry_part(m.view(each.value), 0) for each in rollouts)
+        if any(isinstance(x, Str) for y in replies for _, x in options(y)):
+            if reward.is_chat:
+                m.notes[_ONE_MESSAGE] = None
+            elif reward.source.reply.tested:
+                m.notes[_AS_TEXT] = None
         return NONE
 
     def left_out(args: list[Value], keywords: dict[str, Value]) -> Value:
         reward, column = (lower(m, each) for each in args)
         domain = reward.domains[reward.columns.index(column)]
+        m.notes[f"a column that is left out has its type: {reward.type_note(column)}"] = None
         return symbolic_inputs.symbolic(m, unknowns, domain, (column, t.fresh_name()), m.indices)
 
     m.outside |= {
@@ -63,8 +93,9 @@ def install(m: Machine, unknowns: Unknowns, check: Check, read: Callable[[Check]
         id(value.copied): lambda args, keywords: args[0],
         id(value.wrong_arguments): lambda args, keywords: m.throw(TypeError),
         id(terms.settled): lambda args, keywords: m.each(args[0], partial(_settled, m)),
-        id(arguments.varies): lambda args, keywords: _varies(m, unknowns, check, *args),
+        id(arguments.varies): lambda args, keywords: _varies(m, unknowns, check, fresh, *args),
     }
+    return of_batches
 
 
 def _first_total(reward: RubricReward, batch: Any) -> float | None:
@@ -76,7 +107,13 @@ def _settled(m: Machine, result: Value) -> Value:
 
 
 def _varies(
-    m: Machine, unknowns: Unknowns, check: Check, what: Value, make: Value, *of: Value
+    m: Machine,
+    unknowns: Unknowns,
+    check: Check,
+    fresh: Callable[[], Any],
+    what: Value,
+    make: Value,
+    *of: Value,
 ) -> Value:
     maker, name = lower(m, make), lower(m, what)
     if maker not in _ANY_VALUE:
@@ -90,39 +127,4 @@ def _varies(
     if check.one_rollout and not m.indices and len(texts) == len(of):
         m.notes[f"what the trainer passes as {name} is the same for equal replies"] = None
         return symbolic_inputs.symbolic(m, unknowns, domain, (name,), at)
-    return symbolic_inputs.symbolic(m, unknowns, domain, (name, t.fresh_name()), at)
-
-
-def _refuse_if_relative(reward: RubricReward, check: Check, read: Callable[[Check], Any]) -> None:
-    """A reply has no reward of its own if its neighbour in the batch can change what it earns."""
-    for call, term in zip(reward.calls, reward.source.terms, strict=True):
-        if call.batch and _depends_on_neighbour(reward, call, check, read):
-            raise Unsupported(
-                f"what {term.name} pays a reply depends on the others in its batch",
-                "score the replies together, with the rubric's `group([first, second], ...)`",
-            )
-
-
-def _depends_on_neighbour(
-    reward: RubricReward, call: terms.Call, check: Check, read: Callable[[Check], Any]
-) -> bool:
-    def beside(reply: str, neighbour: str, values: tuple[Any, ...]) -> float:
-        row = reward.with_others(reward.row(values, {}))
-        return call.rewards([(reply, row), (neighbour, row)])[0] or 0.0
-
-    def by_itself(reply: str, neighbour: str, values: tuple[Any, ...]) -> float:
-        return call.rewards([(reply, reward.with_others(reward.row(values, {})))])[0] or 0.0
-
-    text = d.Text()
-    columns = d.Fixed(reward.domains)
-    parameters: dict[str, d.Domain] = {"reply": text, "neighbour": text, "values": columns}
-    pair = Check(beside, parameters, maximise=True, outside=check.outside)
-    reading = read(pair)
-    if reading.unsupported:
-        known = {(x.place, x.cause) for x in read(replace(pair, predicate=by_itself)).unsupported}
-        if any((gap.place, gap.cause) not in known for gap in reading.unsupported):
-            return True
-    if reading.value is None:
-        return False
-    neighbour = reading.unknowns.text(("neighbour",), text)
-    return any(neighbour in t.symbols_in(x) for x in (reading.value.term, reading.value.nan))
+    return symbolic_inputs.symbolic(m, unknowns, domain, (name, fresh()), at)

@@ -75,12 +75,11 @@ def read(
     for k, (checker, domain) in enumerate(check.outside):
         reading.outside.append(OutsideCalls(m, reading.unknowns, k, checker, domain))
         reading.outside[-1].install()
+    of_batches: list[FailingPath] = []
     if "rewardspec.trainers.value" in sys.modules:  # most claims have no rubric, and need not wait
         from rewardspec.prover import rubric_calls
 
-        rubric_calls.install(
-            m, reading.unknowns, check, lambda other: read(other, place, None, deadline)
-        )
+        of_batches = rubric_calls.install(m, reading.unknowns, check)
     m.notes |= dict.fromkeys(check.notes)
 
     def run() -> None:
@@ -125,4 +124,5 @@ def read(
         )
         if os.environ.get("REWARDSPEC_DEBUG"):
             raise
+    m.failing_paths += of_batches
     return reading

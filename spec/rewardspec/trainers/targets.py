@@ -1,9 +1,11 @@
 """Turns what the user names, `FILE:EXPRESSION` or a training script, into the functions of a rubric."""
 
 import ast
+import contextlib
 import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -12,6 +14,7 @@ from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import conventions, partial_import, verifiers_task
 from rewardspec.trainers.errors import CannotCall, Unavailable
 from rewardspec.trainers.partial_import import Function
+from rewardspec.trainers.script import Script
 from rewardspec.trainers.terms import Member, parameters_of
 
 _METHODS = ("score_answer", "compute_score", "compute_reward", "score", "reward", "grade", "verify")
@@ -37,7 +40,7 @@ def load_target(
     module = partial_import.load(partial_import.locate(where), whole)
     node = parse(text) if text.strip() else None
     passed = [ast.unparse(found) for found, _ in _settings(module, "reward_funcs")]
-    if node is None or passed == [ast.unparse(node)]:
+    if node is None or (not weighted and passed == [ast.unparse(node)]):
         return _of_script(module, Place(str(module.__file__), 0).short_file, weighted)
     if isinstance(node, ast.Attribute):
         members = _of_method(_value(module, node.value), node.attr)
@@ -121,30 +124,34 @@ def _settings(module: ModuleType, name: str) -> Iterator[tuple[ast.expr, Functio
 
 
 def _of_script(module: ModuleType, where: str, weighted: bool) -> Target:
-    funcs = [*_settings(module, "reward_funcs")] or [*_settings(module, "rubric")]
-    weights = [] if weighted else [*_settings(module, "reward_weights")]
-    if not funcs:
-        raise SpecError(
-            f"{where} passes no `reward_funcs=`, so name the function too, as in {where}:accuracy"
-        )
-    for found in (funcs, weights):
-        if len({ast.unparse(node) for node, _ in found}) > 1:
-            lines = " and ".join(str(node.lineno) for node, _ in found)
-            raise SpecError(
-                f"{where} sets its rewards in several ways, on lines {lines}; name the functions,"
-                f" as in '{where}:[accuracy, tidy]', and give --weights"
-            )
-    members = members_of(_value(module, *funcs[0]), f"`{ast.unparse(funcs[0][0])}`")
-    values = _value(module, *weights[0]) if weights else None
-    expressions = [node for node, _ in (*funcs[:1], *weights[:1])]
+    script = Script(partial_import.syntax_of(module), where)
+    funcs, weights = script.functions(), None if weighted else script.weights()
+    members = members_of(_value(module, *funcs), f"`{ast.unparse(funcs.node)}`")
+    values = _value(module, *weights) if weights else None
+    if isinstance(values, Unavailable):
+        script.refuse(weights.node if weights else funcs.node, values.why_unavailable)
+    expressions = [each.node for each in (funcs, weights) if each]
+    _load_neighbours(module)
     if values is None:
         unweighted = len(members) > 1 and members[0].weight is None
         notes = (f"{where} sets no `reward_weights`, so each is 1",) if unweighted else ()
-        return Target(module, members, expressions, notes)
+        return Target(module, members, expressions, (*notes, *script.notes))
     if len(values) != len(members):
         raise SpecError(f"{where} has {len(members)} reward functions and {len(values)} weights")
     members = [replace(each, weight=weight) for each, weight in zip(members, values, strict=True)]
     return Target(module, members, expressions)
+
+
+def _load_neighbours(module: ModuleType) -> None:
+    """Of the files beside it that a script imports. None is run, but what each can set is state."""
+    folder = Path(str(module.__file__)).parent
+    for node in ast.walk(partial_import.syntax_of(module)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for name in {getattr(node, "module", None) or each.name for each in node.names}:
+                file = folder / f"{name.replace('.', '/')}.py"
+                if isinstance(module, partial_import.PartialModule) and file.is_file():
+                    with contextlib.suppress(CannotCall):
+                        partial_import.load(file)
 
 
 def _of_method(owner: Any, name: str) -> list[Member]:

@@ -7,6 +7,7 @@ import inspect
 import keyword
 import math
 import re
+import reprlib
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -55,6 +56,8 @@ class RubricReward(Assembled):
     """A whole row."""
     others: tuple[tuple[str, Any], ...]
     """The data's other columns. A proof is refused if one is read after all."""
+    guessed: tuple[str, ...] = ()
+    """The columns whose types come neither from data nor from the user."""
 
     def __call__(self, reply: Reply, *values: Any, **named: Any) -> float | None:
         """The reward of a reply, given each column that is read, by position or by name."""
@@ -106,6 +109,10 @@ class RubricReward(Assembled):
         """A function or constant that the rewards use, from a file that cannot be imported."""
         owner, attribute = self.source.home_of(name)
         return getattr(owner, attribute)
+
+    def type_note(self, column: str) -> str:
+        hint = schema.readable(self.types[self.columns.index(column)])
+        return f"`{column}` is {hint}" + (" (a guess)" if column in self.guessed else "")
 
     def first_row(self) -> Row:
         """The least that a row must hold for the terms to be called as they are here."""
@@ -162,12 +169,18 @@ def variable_for(column: str) -> str:
 
 
 def alone(reward: RubricReward, reply: Reply, row: Row) -> float | None:
-    """The prover refuses this for a term that looks at the batch's other replies."""
+    """A proof about this holds at any position of any batch: see `prover.rubric_batches`."""
     return reward.totals([(reply, row)])[0]
 
 
 def left_out(reward: RubricReward, column: str) -> Any:
-    return fresh(dict(reward.optional)[column])
+    value = dict(reward.optional)[column]
+    line = f"`{column}` was left out, and taken to be {reprlib.repr(value)}"
+    if column in reward.guessed:
+        line += f"; {reward.type_note(column)} until you give `data=` or `types=`"
+    if (kept := receipts.get()) is not None and not any(each() == [line] for each in kept):
+        kept.insert(0, lambda: [line])
+    return fresh(value)
 
 
 def copied(value: Any) -> Any:
@@ -226,6 +239,7 @@ def value_of(source: Rubric, rows: Sequence[Row] | None = None) -> RubricReward:
         optional=tuple((name, first[name]) for name in uses if name not in keys),
         example=tuple(first.items()),
         others=tuple((name, value) for name, value in first.items() if name not in uses),
+        guessed=() if rows else tuple(name for name, use in uses.items() if not use.written),
     )
 
 

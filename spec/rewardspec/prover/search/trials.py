@@ -101,7 +101,7 @@ class Trials:
         if isinstance(error, AssumptionNotMet | raw_inputs.Refused):
             return _SKIPPED
         if error is not None:
-            return Trial(Status.FAILS, error=error, answers=tuple(answers))
+            return Trial(Status.FAILS, error=error, answers=tuple(answers), receipts=tuple(paid))
         assert isinstance(trial, Trial)
         is_shown = paid and trial.status is Status.FAILS
         return replace(trial, receipts=tuple(paid)) if is_shown else trial

@@ -16,10 +16,11 @@ from rewardspec.language.invariant import ConsistentOutside, Outside
 from rewardspec.language.roles import Role
 from rewardspec.language.spec import Spec
 from rewardspec.source.fingerprint import extraction_fingerprint
-from rewardspec.trainers import Rubric, load_rubric, read_rows
+from rewardspec.trainers import Rubric, load_rubric, read_rows, schema
 from rewardspec.trainers.arguments import Completion
 from rewardspec.trainers.rubric import type_named
 from rewardspec.trainers.terms import Term
+from rewardspec.trainers.usage import Use
 from rewardspec.trainers.value import RubricReward, value_of
 
 
@@ -132,15 +133,36 @@ def shared_checkers(olds: list[Checker], news: list[Checker]) -> tuple[Outside, 
     return tuple(ConsistentOutside(new.function, new.returns, ()) for new in news)
 
 
+def _transcript_type(old: RubricReward, new: RubricReward) -> str | None:
+    """One message stands for any reply only if both versions read the same one, and no other."""
+    both = Rubric([*old.source.terms, *new.source.terms])
+    if not (old.is_chat and new.is_chat) or both.reads_one_message:
+        return None
+    return schema.of_transcript(both.reply.item or Use(), both.reads_transcript)
+
+
+def narrowings(old: Spec[...], new: Spec[...]) -> list[str]:
+    """The types for which two rubrics are compared, since no signature of the user's shows them."""
+    if not (isinstance(old.score, RubricReward) and isinstance(new.score, RubricReward)):
+        return []
+    rewards, transcript = (old.score, new.score), _transcript_type(old.score, new.score)
+    notes = [f"each column has its type: {x.type_note(y)}" for x in rewards for y in x.columns]
+    if transcript:
+        notes.append(f"a reply is a {schema.readable(transcript)}")
+    return notes
+
+
 def on_the_same_row(old: Spec[...], new: Spec[...]) -> tuple[Spec[...], Spec[...]]:
     """Two rubrics may read different columns. Each is made to take all, marked as the task's."""
     if not (isinstance(old.score, RubricReward) and isinstance(new.score, RubricReward)):
         return old, new
+    transcript = _transcript_type(old.score, new.score)
     names = list({**new.signature.parameters, **old.signature.parameters})
 
     def widened(spec: Spec[...], other: Spec[...], reward: RubricReward) -> Spec[...]:
         known = {**other.signature.parameters, **spec.signature.parameters}
         hints = [known[name].annotation for name in names]
+        hints[0] = type_named(transcript, "a reply") if transcript else hints[0]
         hints[1:] = [Annotated[hint, Role.GIVEN] for hint in hints[1:]]
         parameters = [
             inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=hint)

@@ -199,7 +199,9 @@ def _compared(row: RewardDiff, settings: Settings) -> RewardDiff:
         )
     outside = rubrics.shared_checkers(row.old.checkers, row.new.checkers)
     old, new = rubrics.on_the_same_row(row.old.spec, row.new.spec)
-    return replace(row, found=compare(old, new, session.options_of(settings), outside))
+    found = compare(old, new, session.options_of(settings), outside)
+    assumed = (*found.assumptions, *rubrics.narrowings(row.old.spec, row.new.spec))
+    return replace(row, found=replace(found, assumptions=tuple(dict.fromkeys(assumed))))
 
 
 def _in_git_terms(text: str, copies: list[Export | None]) -> str:

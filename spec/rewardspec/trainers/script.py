@@ -1,0 +1,328 @@
+"""Shows, from a training script's text, which functions and weights reach its trainer.
+
+The script is not run, so only the plain ways of passing them are followed. Any other is refused.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, NoReturn
+
+from rewardspec.language.errors import SpecError
+from rewardspec.source.definitions import Comprehension, Definition, bound_names, parameters
+from rewardspec.source.dependencies import mentions
+from rewardspec.trainers.partial_import import Function
+from rewardspec.trainers.slicing import Body, Statement, bound_by, root_of
+
+_FUNCTIONS, _WEIGHTS = "reward_funcs", "reward_weights"
+_AGGREGATION = "multi_objective_aggregation"
+_LIBRARIES = ("trl", "unsloth")
+_ONLY_READ = ("print", "len", "zip", "enumerate", "sum", "list", "tuple", "str", "repr", "asdict")
+_LOGS = ("debug", "info", "warning", "format")
+_OF_THE_LAUNCH = (
+    *("parse_args", "parse_known_args", "parse_args_and_config", "parse_args_into_dataclasses"),
+    *("argv", "environ", "getenv"),
+)
+_ARGS_POSITION = 2
+
+
+class Passed(NamedTuple):
+    node: ast.expr
+    within: Function | None
+
+
+def _keyword(call: ast.Call, name: str) -> ast.expr | None:
+    return next((each.value for each in call.keywords if each.arg == name), None)
+
+
+def _is_spread(call: ast.Call) -> bool:
+    starred = any(isinstance(each, ast.Starred) for each in call.args)
+    return starred or any(each.arg is None for each in call.keywords)
+
+
+def _names(node: ast.AST) -> list[str]:
+    return [names[0] for names, _ in mentions(node)]
+
+
+def _package(node: ast.AST, alias: ast.alias | None = None) -> str:
+    """What an import statement imports from, or "" if that is relative or it is no import."""
+    if not isinstance(node, ast.Import | ast.ImportFrom) or getattr(node, "level", 0):
+        return ""
+    return str(getattr(node, "module", (alias or node.names[0]).name)).partition(".")[0]
+
+
+def _owns(scope: ast.AST, name: ast.Name) -> bool:
+    """Whether a name that lies inside this node is its own variable."""
+    if isinstance(scope, Comprehension) and name not in ast.walk(scope.generators[0].iter):
+        return any(name.id in bound_by(each.target) for each in scope.generators)
+    return isinstance(scope, Definition) and name.id in bound_names(scope)
+
+
+class Script:
+    def __init__(self, tree: ast.Module, file: str) -> None:
+        self.file, self.nodes, self.top = file, list(ast.walk(tree)), Body(tree.body)
+        self.parents = {child: x for x in self.nodes for child in ast.iter_child_nodes(x)}
+        self.bodies: dict[Function | None, Body] = {None: self.top}
+        self.notes: list[str] = []
+        keywords = [x for x in self.nodes if isinstance(x, ast.keyword)]
+        found = [x for x in keywords if x.arg == _FUNCTIONS]
+        found = found or [x for x in keywords if x.arg == "rubric"]
+        if not found:
+            raise SpecError(
+                f"{file} passes no `reward_funcs=`, so name the function too, as in {file}:accuracy"
+            )
+        self.sites = sorted(found, key=lambda each: each.lineno)
+
+    def refuse(self, node: ast.AST, why: str) -> NoReturn:
+        raise SpecError(
+            f"{self.file}:{getattr(node, 'lineno', 1)}: {why}, so what reaches the trainer is not"
+            f" known. Name the functions, as in '{self.file}:[accuracy, tidy]', and give --weights"
+            " (`weights=` in `rubric`)"
+        )
+
+    def functions(self) -> Passed:
+        site, *others = self.sites
+        for other in others:
+            if ast.dump(other) != ast.dump(site) or self._scope(other) is not self._scope(site):
+                self.refuse(other, "the rewards are set in several ways, here and above")
+        for node in self.nodes:
+            is_theirs = isinstance(node, ast.Attribute) and node.attr == _FUNCTIONS
+            if is_theirs and not self._is_read(node):
+                self.refuse(node, f"`{ast.unparse(node)}` may be changed here")
+        for other in others:
+            self._settled(other.value, other)
+        return self._settled(site.value, site)
+
+    def weights(self) -> Passed | None:
+        """None if it is shown that the script sets none."""
+        if self.sites[0].arg != _FUNCTIONS:  # a verifiers rubric holds its own
+            return None
+        site, *others = self.sites
+        for other in others:
+            self.refuse(other, "a second trainer is made here")
+        call = self.parents[site]
+        if not isinstance(call, ast.Call) or not self._is_librarys(call.func):
+            self.refuse(call, "the rewards are not passed straight to one of TRL's trainers")
+        self._stays_here(call)
+        given = _keyword(call, "args") or next(iter(call.args[_ARGS_POSITION:]), None)
+        if given is None and _is_spread(call):
+            self.refuse(call, "the trainer's arguments are unpacked from elsewhere")
+        config, setter = self._config(given, site) if given else (call, None)
+        weights = setter.value if setter else _keyword(config, _WEIGHTS)
+        if weights is None and _is_spread(config):
+            self.refuse(config, "the settings are unpacked from elsewhere")
+        how = _keyword(config, _AGGREGATION)
+        if how is not None and getattr(how, "value", None) != "sum_then_normalize":
+            self.refuse(how, f"with this `{_AGGREGATION}` the rewards may not be simply added")
+        for node in self.nodes:
+            if self._may_set_weights(node) and not (setter and node in setter.targets):
+                self.refuse(node, "the weights may be set or changed here")
+        return self._settled(weights, setter or config) if weights else None
+
+    # Where things are
+
+    def _around(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            yield (node := self.parents[node])
+
+    def _scope(self, node: ast.AST) -> Function | None:
+        scopes = [x for x in self._around(node) if isinstance(x, Definition | ast.ClassDef)]
+        if scopes and (
+            len(scopes) > 1 or all(x.node is not scopes[0] for x in self.top.statements)
+        ):
+            self.refuse(node, "this lies in a class, or in a nested or conditional function")
+        if scopes and not isinstance(scopes[0], Function):
+            self.refuse(node, "this lies in a class")
+        return next((each for each in scopes if isinstance(each, Function)), None)
+
+    def _body(self, scope: Function | None) -> Body:
+        if scope and scope not in self.bodies:
+            self.bodies[scope] = Body(scope.body)
+        return self.bodies[scope]
+
+    def _statement(self, node: ast.AST, body: Body) -> Statement:
+        around = {node, *self._around(node)}
+        return next(each for each in body.statements if each.node in around)
+
+    def _uses(self, name: str, scope: Function | None) -> Iterator[ast.Name]:
+        """Wherever the variable that has this name in this scope is mentioned."""
+        home = scope if scope and name in bound_names(scope) else None
+        for node in (x for x in self.nodes if isinstance(x, ast.Name) and x.id == name):
+            if next((x for x in self._around(node) if _owns(x, node)), None) is home:
+                yield node
+
+    # What is done with a value
+
+    def _is_read(self, node: ast.AST) -> bool:
+        """Whether this mention neither changes the value nor hands it to what could."""
+        if not isinstance(getattr(node, "ctx", None), ast.Load):
+            return False
+        match self.parents[node]:
+            case ast.Call(ast.Name(name)):
+                return name in _ONLY_READ
+            case ast.Call(ast.Attribute(attr=name)):
+                return name in _LOGS
+            case ast.Subscript(ctx=ast.Load()) | ast.FormattedValue() | ast.Compare() | ast.BinOp():
+                return True
+            case ast.comprehension() | ast.For() | ast.If() | ast.Starred() | ast.UnaryOp():
+                return True
+        return False
+
+    def _may_set_weights(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Attribute(attr=name) if name in (_WEIGHTS, _AGGREGATION):
+                return not self._is_read(node)
+            case ast.Call(ast.Name("setattr" | "getattr"), [_, ast.Constant(name), *_]):
+                return name in (_WEIGHTS, _AGGREGATION)
+        return False
+
+    def _is_librarys(self, callee: ast.expr) -> bool:
+        """A class of the user's own may set anything."""
+        name = root_of(callee)
+        if not isinstance(callee, ast.Name | ast.Attribute) or name is None:
+            return False
+        spelled = ast.unparse(callee).rpartition(".")[2]
+        sources: dict[str, list[str]] = {"*": [], name: []}
+        for node in self.nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in node.names:
+                    sources.get(next(bound_by(alias)), []).append(_package(node, alias))
+                    spelled = alias.name if alias.asname == spelled else spelled
+            elif isinstance(node, Function | ast.ClassDef | ast.Name) and name in bound_by(node):
+                return False
+        is_class = spelled.endswith(("Trainer", "Config")) and "(" not in ast.unparse(callee)
+        return is_class and all(each in _LIBRARIES for each in sources[name] or sources["*"])
+
+    def _stays_here(self, trainer: ast.Call) -> None:
+        """What this file does to a trainer is read here, and what another file does is not."""
+        names = [x.id for x in getattr(self.parents[trainer], "targets", ()) if hasattr(x, "id")]
+        for use in (x for name in names for x in self._uses(name, self._scope(trainer))):
+            call = self.parents[use]
+            call = self.parents[call] if isinstance(call, ast.keyword) else call
+            if isinstance(call, ast.Call) and self.top.is_imported(name := root_of(call.func)):
+                imports = (each.node for each in self.top.binders[name or ""])
+                if not all(_package(each) in _LIBRARIES for each in imports):
+                    self.refuse(use, f"`{use.id}` is handed to code that may change its weights")
+
+    def _config(self, given: ast.expr, site: ast.AST) -> tuple[ast.Call, ast.Assign | None]:
+        """The call that makes the trainer's `args`, and the statement that then sets its weights."""
+        made, setter = given, None
+        if isinstance(given, ast.Name):
+            made, setter = self._followed(given, self._scope(site))
+        if not isinstance(made, ast.Call) or not self._is_librarys(made.func):
+            self.refuse(made, "the trainer's `args` is not made here by one of TRL's own classes")
+        return made, setter
+
+    def _followed(
+        self, given: ast.Name, scope: Function | None
+    ) -> tuple[ast.expr, ast.Assign | None]:
+        name, uses = given.id, list(self._uses(given.id, scope))
+        stores = [each for each in uses if not isinstance(each.ctx, ast.Load)]
+        home = scope if scope and name in bound_names(scope) else None
+        body, binding = self._body(home), self.parents[stores[0]] if stores else None
+        is_parameter = home and name in (each.arg for each in parameters(home))
+        if len(stores) != 1 or is_parameter or len(body.binders.get(name, ())) != 1:
+            self.refuse(given, f"the trainer's `args`, `{name}`, is not assigned just once here")
+        if not isinstance(binding, ast.Assign | ast.AnnAssign) or not binding.value:
+            self.refuse(stores[0], f"`{name}` is not made here by one of TRL's own classes")
+        if len(getattr(binding, "targets", ())) > 1:
+            self.refuse(binding, f"`{name}` has a second name")
+        setter = None
+        for use in (each for each in uses if each not in (given, stores[0])):
+            parent = self.parents[use]
+            if not isinstance(parent, ast.Attribute):
+                if not self._is_read(use):
+                    self.refuse(use, f"`{name}` is handed to code that may change its weights")
+            elif parent.attr.startswith("__"):
+                self.refuse(use, f"`{name}` may be changed here")
+            elif parent.attr == _WEIGHTS and isinstance(line := self.parents[parent], ast.Assign):
+                own = self._statement(line, body) if home is scope is self._scope(line) else None
+                if own and own.node is line and line.targets == [parent]:
+                    is_before = own.position < self._statement(given, body).position
+                    setter = line if is_before else setter
+        return binding.value, setter
+
+    # Whether an expression has, at the end of the script, the value that it had where it stood
+
+    def _settled(self, node: ast.expr, at: ast.AST) -> Passed:
+        scope, names = self._scope(at), _names(node)
+        self._is_fixed(node)
+        if scope:
+            body = self._body(scope)
+            kept = self._unchanged(body, names, self._statement(at, body).position)
+            names = [*names, *(each[0] for statement in kept for each in statement.mentions)]
+            self._takes_defaults(scope, names)
+            names = [name for name in names if name not in bound_names(scope)]
+        starts = (each.position for each in self.top.statements if each.trains)
+        end = min(starts, default=len(self.top.statements))
+        self._unchanged(self.top, names, end if scope else self._statement(at, self.top).position)
+        if isinstance(node, ast.Name):
+            self._has_no_alias(node, scope)
+        return Passed(node, scope)
+
+    def _unchanged(self, body: Body, names: list[str], position: int) -> list[Statement]:
+        """Refuses if what the names rest on is set after this position, or by what is not run."""
+        kept, left = body.slice(names)
+        needed = {*names, *(each[0] for statement in kept for each in statement.mentions)}
+        eager = set(names)  # what goes into the value, and is not just read by its functions
+        for statement in reversed(kept):
+            is_definition = isinstance(statement.node, Function | ast.ClassDef)
+            if not is_definition and (statement.binds | statement.changes) & eager:
+                eager |= {each[0] for each in statement.mentions}
+        for statement in (each for each in kept if not each.defers):
+            if (statement.binds | statement.changes) & eager:
+                self._is_fixed(statement.node)
+        for statement in (*kept, *(each for each, _ in left)):
+            is_late = statement.position >= position
+            if statement.is_import or not (is_late or statement not in kept):
+                continue
+            # Something that the functions read later is state, which the prover is told of.
+            changed = (statement.binds | statement.changes) & eager
+            if statement in kept:
+                written = {name.partition(".")[0] for _, name, _ in statement.writes()}
+                rebound = {x for x in statement.binds if len(body.binders[x]) > 1}
+                changed |= (rebound | (written & statement.changes)) & needed
+            for name in sorted(changed):
+                self.refuse(statement.node, f"`{name}` may be set or changed here")
+        return kept
+
+    def _is_fixed(self, node: ast.AST) -> None:
+        for each in ast.walk(node):
+            if getattr(each, "attr", getattr(each, "id", None)) in _OF_THE_LAUNCH:
+                self.refuse(each, "the rewards depend on the command line or the environment")
+
+    def _takes_defaults(self, function: Function, names: Iterable[str]) -> None:
+        """A parameter is given its default, which is right only if no caller passes another."""
+        read = sorted({each.arg for each in parameters(function)} & set(names))
+        uses = list(self._uses(function.name, None))
+        if read and not uses and function.name == "load_environment":  # verifiers calls it
+            self.notes.append(f"load_environment() has its defaults: `{'`, `'.join(read)}`")
+            return
+        for name in read if function.decorator_list or not uses else ():
+            self.refuse(
+                function, f"the rewards depend on `{name}`, an argument of {function.name}()"
+            )
+        for use in uses if read else ():
+            call = self.parents[use]
+            if not isinstance(call, ast.Call) or call.func is not use or call.args or call.keywords:
+                self.refuse(use, f"the rewards depend on `{read[0]}`, an argument of {use.id}()")
+
+    def _has_no_alias(self, passed: ast.Name, scope: Function | None) -> None:
+        """A list could be changed under another name, or in a function that is called later."""
+        uses = list(self._uses(passed.id, scope))
+        stores = [each for each in uses if not isinstance(each.ctx, ast.Load)]
+        values = [getattr(self.parents[each], "value", None) for each in stores]
+        if not any(isinstance(x, ast.List | ast.ListComp | ast.BinOp | ast.Name) for x in values):
+            return
+        homes = {self._scope(each) for each in stores}
+        for value in (each for each in values if isinstance(each, ast.Name)):
+            if passed.id != value.id and value.lineno <= passed.lineno:
+                self._has_no_alias(value, self._scope(value))
+        for use in (x for x in uses if x is not passed and x not in stores):
+            parent = self.parents[use]
+            if self._is_read(use) or getattr(parent, "arg", None) in (_FUNCTIONS, _WEIGHTS):
+                continue
+            is_followed = isinstance(parent, ast.Subscript) or (
+                isinstance(parent, ast.Attribute) and isinstance(self.parents[parent], ast.Call)
+            )
+            if not (is_followed and homes == {self._scope(use)}):
+                self.refuse(use, f"`{use.id}` may be changed here, or through another name")
