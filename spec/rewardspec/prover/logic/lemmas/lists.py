@@ -52,9 +52,16 @@ def extended(short: Term, long: Term) -> Term:
 
 
 def _below_peak(total: Term, peak: Term, sign: int) -> Term:
+    """If no item is above the peak, nor is their mean."""
     count, body = total.args[0], body_of(total)
     above = b.exists(count, lambda i: t.lt(peak, t.scale(sign, body(i))))
-    return t.or_(above, t.le(t.scale(sign, total), t.mul(count, peak)))
+    bounds = [t.le(t.scale(sign, total), t.mul(count, peak))]
+    if mean := t.known("div", (t.rounded(total), count)):
+        # Said outright, since the lemmas about products reach this only by luck.
+        slack = max(total.args[-1].size, 1) * doubles.power_of_two(-53)  # from rounding the sum
+        is_plain = t.and_(t.lt(ZERO, count), t.truth(total.size <= doubles.LARGEST))
+        bounds.append(t.implies(is_plain, t.le(t.scale(sign, mean), t.shift(peak, slack))))
+    return t.or_(above, t.and_(*bounds))
 
 
 def _reads(binder: Term) -> set[Any]:
