@@ -391,7 +391,7 @@ def _not_one_reward(rubric: Rubric, rows: Sequence[Row]) -> str | None:
 
 def _parse_once(reward: RubricReward) -> None:
     """Each claim's process would otherwise parse the files that every call passes through."""
-    ours = (value_of, total_of, settled, listed, varies)
+    ours: tuple[Any, ...] = (value_of, total_of, settled, listed, varies)
     for file in {each.__code__.co_filename for each in (*ours, *reward.source.functions)}:
         if module := definitions.module_at(file):
             _ = module.codes
