@@ -83,7 +83,11 @@ def test_a_call_that_is_stuck_in_compiled_code_ends_its_process(monkeypatch):
 
 
 def hoards():
-    kept = b"x" * 100_000_000
+    """It keeps growing, as a fork starts with less resident than its parent: no library's pages."""
+    kept = []
+    for _ in range(20):
+        kept.append(b"x" * 30_000_000)
+        time.sleep(0.03)
     time.sleep(600)
     return kept
 
