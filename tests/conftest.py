@@ -1,3 +1,4 @@
+import compileall
 import os
 import re
 import shlex
@@ -9,6 +10,13 @@ from pathlib import Path
 import pytest
 
 from support.forked import forked
+
+
+def pytest_configure(config):
+    """Where PYTHONDONTWRITEBYTECODE is set, each new process would compile the packages again."""
+    if sys.dont_write_bytecode and not hasattr(config, "workerinput"):
+        for folder in ("spec", "reward", "envs"):
+            compileall.compile_dir(config.rootpath / folder, quiet=1)
 
 
 class Project:

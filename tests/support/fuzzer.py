@@ -13,6 +13,7 @@ import sys
 import warnings
 from collections import Counter
 from random import Random
+from unittest import mock
 
 from rewardspec.processes import cores, each_in_child
 from rewardspec.prover.logic import smt, solver
@@ -204,9 +205,10 @@ def try_program(seed, text):
     return counts, wrong
 
 
+# Many small searches find more than a few long ones.
+@mock.patch.multiple(solver, MAX_LEMMAS=300, EFFORT=100_000, ORDER_ROUNDS=1)
+@mock.patch.object(regular, "STEPS", 10_000)
 def try_programs(seeds, text):
-    # Many small searches find more than a few long ones.
-    solver.MAX_LEMMAS, solver.EFFORT, solver.ORDER_ROUNDS, regular.STEPS = 300, 100_000, 1, 10_000
     counts, wrong = Counter(), []
     for seed in seeds:
         more, found = try_program(seed, text)
@@ -218,7 +220,7 @@ def try_programs(seeds, text):
 def fuzz(claims, text=False, first=0, workers=None, until_wrong=False):
     """Try at least this many claims, in batches of programs that each get a process."""
     smt.warm_up()
-    try_program(first, text=True)  # imports and caches are then paid for once
+    try_programs([first], text=True)  # imports and caches are then paid for once
     counts, wrong = Counter(), []
     starts = range(first, first + claims, BATCH)
     jobs = [lambda start=start: try_programs(range(start, start + BATCH), text) for start in starts]
