@@ -1,4 +1,7 @@
-"""The environment through verifiers' own commands, against a scripted loopback server."""
+"""The environment through verifiers' own commands, against a scripted loopback server.
+
+Each evaluation starts a tool server, which imports verifiers afresh, so most are slow.
+"""
 
 import itertools
 import json
@@ -48,6 +51,7 @@ def tool_results(messages):
     return [message["content"] for message in messages if message["role"] == "tool"]
 
 
+@pytest.mark.slow
 def test_concurrent_holdout_rollouts_keep_apart_and_replay(tmp_path, monkeypatch):
     monkeypatch.setenv(HOLDOUT_VAR, SECRET)
     flags = ("--env.taskset.split", "holdout", "--env.taskset.variants", "2", "-r", "2", "-c", "16")
@@ -101,6 +105,7 @@ def test_the_tools_answer_mistakes_and_reach_nothing_else(tmp_path, forge):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "reward"), [("j1", 0.30 + 0.55 * 0.5), ("auto", 0.5 * 0.75 + 0.5 * 0.75 * 0.5)]
 )
@@ -117,6 +122,7 @@ def test_a_judge_removes_one_finding_and_is_not_asked_again(tmp_path, mode, rewa
         assert vf_replay(run, tmp_path / "again").rewards == run.rewards
 
 
+@pytest.mark.slow
 def test_a_final_message_is_scored_with_the_given_weights(tmp_path, forge):
     memo = f"The order is void.\n\n{gold_memo(forge)}"
     with Server(lambda request: memo) as server:
@@ -126,6 +132,7 @@ def test_a_final_message_is_scored_with_the_given_weights(tmp_path, forge):
     assert run.rewards == pytest.approx([1 - 0.5 / 2])
 
 
+@pytest.mark.slow
 def test_a_draft_that_was_never_saved_is_called_that(tmp_path, forge):
     steps = [call("write_memo", content=gold_memo(forge)), "Done."]
     with Server(lambda request: steps[request.turn]) as server:

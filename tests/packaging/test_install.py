@@ -24,7 +24,7 @@ def either(x: bool) -> bool:
     return x or not x
 """
 
-pytestmark = pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")]
 thorough = pytest.mark.skipif(
     not os.environ.get("REWARDSPEC_ALL_INSTALLS"), reason="set REWARDSPEC_ALL_INSTALLS=1"
 )
