@@ -65,7 +65,7 @@ def _other_proofs(console: Console, checked: Checked) -> None:
     told = [hole.summary for hole in checked.holes if hole.status is Status.PROVED]
     for name, text in proofs.texts.items():
         is_told = text.sentence in told or (name in SAFETY and Kind.ERROR in proofs.kinds)
-        if not is_told and name not in ("never_none", "same_in_any_batch", "all_or_nothing"):
+        if not is_told and name not in ("never_none", "all_or_nothing"):
             say(console, (f"{'proved':<10}", "green"), text.sentence)
 
 

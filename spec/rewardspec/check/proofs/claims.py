@@ -233,15 +233,6 @@ class Claims:
             f"return (REWARD(reply, {{key}}) or 0.0) < {bar!r}",
         )
 
-    def same_in_any_batch(self) -> Text:
-        """The comparisons score one reply at a time, which the trainer does not."""
-        body = (
-            f"rollouts = {self._rollouts}",
-            "pairs = zip(rollouts, REWARD.totals(rollouts))",
-            "return all(REWARD.totals([each])[0] == total for each, total in pairs)",
-        )
-        return self._of_batch("same_in_any_batch", "A reply earns the same in any batch", *body)
-
     def all_or_nothing(self, low: float, high: float) -> Text:
         test = f"x == {low!r} or x == {high!r} for x in {self._helper('totals')}(batch)"
         sentence = f"Every reward is {_exact(low)} or {_exact(high)}"

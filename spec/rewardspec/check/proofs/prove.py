@@ -326,10 +326,7 @@ class _Prover:
         bar = min(float(f"{(seen.right + seen.wrong) / 2:.4g}"), seen.right)
         if not self.holds(lambda x: x.one_key_a_reply(bar)):
             return
-        if reward.source.batched and not self.holds(Claims.same_in_any_batch, 1.0):
-            del texts["one_key_a_reply"]
-            return
-        basis = ["one_key_a_reply", "same_in_any_batch"]
+        basis = ["one_key_a_reply"]
         self._rule_out("blind", texts["one_key_a_reply"].sentence, *basis)
         # Where a reply may say more than its answer, no claim can tell which replies are right.
         template = seen.template
