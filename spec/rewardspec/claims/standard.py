@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from rewardspec.claims import by_role as f
-from rewardspec.claims import pairs
+from rewardspec.claims import extremes, pairs
 from rewardspec.claims.by_role import Field
 from rewardspec.claims.claim import Check, Claim, positional
+from rewardspec.claims.declaration import check_roles
 from rewardspec.language import domain as d
 from rewardspec.language.conform import conform
 from rewardspec.language.domain import Domain
@@ -93,43 +94,6 @@ def _having(*roles: Role) -> f.Chooses:
     return lambda field: field.role in roles
 
 
-def _nothing(field: Field, domain: Domain) -> Domain:
-    """The values that are not above 0."""
-    if (none := _not_positive(domain)) is None:
-        role = field.role and field.role.value
-        raise SpecError(f"`{field}` cannot be 0, which a {role} field must allow")
-    return none
-
-
-def _not_positive(domain: Domain) -> "Domain | None":
-    match domain:
-        case d.Int() | d.Float() if domain.low == 0:
-            return d.Choice((0 if isinstance(domain, d.Int) else 0.0,))
-        case d.Int() if domain.low < 0:
-            return replace(domain, high=min(domain.high, 0), open_above=False)
-        case d.Float() if domain.low < 0:
-            return replace(domain, high=min(domain.high, 0.0))
-        case d.Choice(values) if min(values) <= 0:
-            return d.Choice(tuple(value for value in values if value <= 0))
-        case d.OneOf(members) if kept := tuple(filter(None, map(_not_positive, members))):
-            return d.OneOf(kept)
-    return None
-
-
-def _limit(domain: Domain, side: int) -> Any:
-    """A declared bound: the lower for 0, the upper for 1."""
-    end = (f.ends(domain) or (None, None))[side]
-    ints = [part for part in d.walk(domain) if isinstance(part, d.Int)]
-    unbounded = any((part.open_below, part.open_above)[side] for part in ints)
-    return None if end is None or unbounded or abs(end) > 1e308 else end
-
-
-def _best(field: Field, domain: Domain) -> Domain:
-    if (end := _limit(domain, field.role is not Role.PENALTY)) is None:
-        raise SpecError(f"`{field}` has no best value; bound it, or give the Spec `best=`")
-    return d.Choice((end,))
-
-
 class _Derived:
     def __init__(self, spec: Spec[...]) -> None:
         self.spec, self.names = spec, list(spec.parameters)
@@ -142,55 +106,12 @@ class _Derived:
         self.facts, self.settings = f.grouped(facts), dict(list(spec.parameters.items())[1:])
         self.pins: dict[str, Any] = {}
         self.leaves = list(f.leaves(self.facts))
-        self._check_roles(facts)
+        check_roles(facts, spec.place)
         self._inputs(self.facts, at_shipped=True)
         self.pay = positional(spec.score)
         self.bottom, self.top, self.unscaled = map(
             spec.function_of, (spec.bottom, spec.top, spec.unscaled)
         )
-
-    def _check_roles(self, facts: Domain) -> None:
-        for field, domain in self.leaves:
-            problem = None
-            if field.role is None:
-                problem = f"has no role; give it one of {', '.join(role.value for role in Role)}"
-            elif field.role is Role.VALIDITY and not (
-                isinstance(domain, d.Choice) and domain.is_bool
-            ):
-                problem = "is a Validity, so it must be a bool"
-            elif field.role not in (Role.FORMAT, Role.GIVEN) and f.ends(domain) is None:
-                problem = f"is a {field.role.value}, so it must be a bool or a number"
-            if problem:
-                raise SpecError(f"the field `{field}` {problem}", self._place_of(field))
-        for record in (part for part in d.walk(facts) if isinstance(part, d.Record)):
-            for member in (each for each in record.members if each.omittable):
-                where, place = record.cls.__name__, self._place_of(f.ROOT.inside(record, member))
-                if member.default is None:
-                    raise SpecError(
-                        f"{where} has the optional key `{member.name}`; use `| None` instead", place
-                    )
-                try:
-                    conform(member.domain, member.default(), member.name)
-                except FactsError as error:
-                    raise SpecError(f"{where}: the default of {error}", place) from None
-
-    def _place_of(self, field: Field) -> Place:
-        for record in (part for part in d.walk(self.facts) if isinstance(part, d.Record)):
-            if any(
-                m.name == field.path[-1] and field.role is f.ROOT.inside(record, m).role
-                for m in record.members
-            ):
-                try:
-                    lines, first = inspect.getsourcelines(record.cls)
-                except (OSError, TypeError):
-                    break
-                own = [
-                    k
-                    for k, line in enumerate(lines)
-                    if line.strip().startswith(f"{field.path[-1]}:")
-                ]
-                return Place(inspect.getfile(record.cls), first + (own or [0])[0])
-        return self.spec.place
 
     def fields(self, role: Role) -> list[Field]:
         return list(dict.fromkeys(field for field, _ in self.leaves if field.role is role))
@@ -231,7 +152,7 @@ class _Derived:
         )
 
     def _valid(self) -> Domain:
-        return f.narrowed(self.facts, _having(Role.VALIDITY), _best)
+        return f.narrowed(self.facts, _having(Role.VALIDITY), extremes.best)
 
     def _paired(
         self,
@@ -320,7 +241,7 @@ class _Derived:
 
     def _mean_grounding(self) -> Callable[..., float]:
         def measure(domain: Domain) -> Callable[[Any], float]:
-            if _limit(domain, 0) != 0 or not (most := _limit(domain, 1)):
+            if extremes.limit(domain, 0) != 0 or not (most := extremes.limit(domain, 1)):
                 raise SpecError(
                     "bound each Grounding field from 0 to its maximum, or give the Spec `share=`"
                 )
@@ -353,7 +274,7 @@ class _Derived:
             ),
             self._single(
                 "With no grounding the reward is at most 0.",
-                f.narrowed(self.facts, grounding, _nothing),
+                f.narrowed(self.facts, grounding, extremes.nothing),
                 lambda *values: pay(*values) <= 0,
             ),
             self._single(
@@ -364,7 +285,7 @@ class _Derived:
 
     def no_format_only_credit(self) -> list[Check]:
         """With nothing right, the reward is at most 0."""
-        pay, empty = self.pay, f.narrowed(self.facts, f.is_substance, _nothing)
+        pay, empty = self.pay, f.narrowed(self.facts, f.is_substance, extremes.nothing)
         ceiling = replace(self._single("", empty, lambda *values: pay(*values)), maximise=True)
         return [
             replace(self._single("", empty, lambda *values: pay(*values) <= 0), ceiling=ceiling)
@@ -386,7 +307,7 @@ class _Derived:
         free = {
             field
             for field, domain in self.leaves
-            if field.role is Role.FORMAT and _limit(domain, 1) is None
+            if field.role is Role.FORMAT and extremes.limit(domain, 1) is None
         }
         if self.spec.best is not None:
             best: Domain = d.Choice((conform(self.facts, self.spec.best, "best"),))
@@ -394,7 +315,7 @@ class _Derived:
             best = f.narrowed(
                 self.facts,
                 lambda field: field.role is not Role.GIVEN and field not in free,
-                _best,
+                extremes.best,
                 True,
             )
         # A top that is a plain number can be reached at only one set of weights.
@@ -438,7 +359,9 @@ class _Derived:
             return pairs.Rivals(
                 lambda field: field.role not in shared,
                 fact,
-                lambda domain, field: f.narrowed(domain, _having(*best), _best, field=field),
+                lambda domain, field: f.narrowed(
+                    domain, _having(*best), extremes.best, field=field
+                ),
             )
 
         way = rivals((Role.GIVEN,), (Role.VALIDITY, *limiting))
