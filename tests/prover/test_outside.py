@@ -60,6 +60,20 @@ def refuted_other_arguments(a: str, b: str):
 @outside(check, **SAME)
 def refuted_other_option(a: str):
     return check(a, "") == check(a, "", False)
+@dataclass
+class Question:
+    text: str
+@invariant
+@outside(check, **SAME)
+def proved_equal_records(a: str):
+    return check(Question(a), "") == check(Question(a), "")
+@dataclass(eq=False)
+class Unique:
+    text: str
+@invariant
+@outside(check, **SAME)
+def refuted_records_that_are_not_equal(a: str):
+    return check(Unique(a), "") == check(Unique(a), "")
 @invariant
 @outside(check, **SAME)
 def refuted_changed_list(a: str):

@@ -1,6 +1,7 @@
 """Each fails when another library moves a private part that we use."""
 
 import ast
+import functools
 import re
 import sys
 from multiprocessing import util
@@ -30,6 +31,23 @@ def test_patterns_parse_into_the_opcodes_that_we_read():
 def test_a_type_adapter_keeps_its_arguments():
     adapter = pydantic.TypeAdapter(list[int], config={"strict": True})
     assert list(private_apis.adapter_arguments(adapter).values()) == [list[int], {"strict": True}]
+
+
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize("size", [None, 9])
+def test_a_cache_shows_the_calls_that_it_holds(size, typed):
+    cached = functools.lru_cache(size, typed)(lambda *args, **keywords: dict.fromkeys("abcdef"))
+    calls = [
+        ((), {}),
+        (("a",), {}),
+        (((1, 2),), {}),
+        ((1, 2.0), {}),
+        ((), {"a": 1}),
+        ((1,), {"a": 1, "b": 2}),
+    ]
+    for args, keywords in calls:
+        cached(*args, **keywords)
+    assert private_apis.cached_calls(cached) == calls
 
 
 def test_hypothesis_scans_no_source(monkeypatch):

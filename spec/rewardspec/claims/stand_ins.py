@@ -12,7 +12,7 @@ from typing import Any
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.language.invariant import AssumptionNotMet, Outside
-from rewardspec.language.records import field_names
+from rewardspec.language.records import equals_by_fields, field_names
 from rewardspec.source import heap
 from rewardspec.source.origin import Origin, origin_of
 
@@ -67,7 +67,7 @@ def _key(value: Any) -> Any:
         return frozenset(map(_key, value))
     if kind in (list, tuple):
         return kind, *map(_key, value)
-    if (names := field_names(kind)) is not None:
+    if (names := field_names(kind)) is not None and equals_by_fields(kind):
         return kind, *(_key(heap.attribute(value, name)) for name in names)
     return id(value)
 

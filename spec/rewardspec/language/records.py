@@ -22,6 +22,16 @@ def field_names(cls: type) -> list[str] | None:
     return list(cls.model_fields) if issubclass(cls, BaseModel) else None
 
 
+def default_factories(cls: type) -> dict[str, Any]:
+    """The functions that make the defaults of a dataclass or a model, by field."""
+    from pydantic import BaseModel
+
+    fields = getattr(cls, "__dataclass_fields__", {})
+    if issubclass(cls, BaseModel):
+        fields = cls.model_fields | cls.__private_attributes__
+    return {name: x.default_factory for name, x in fields.items() if callable(x.default_factory)}
+
+
 def is_frozen(cls: Any) -> bool:
     from pydantic import BaseModel
 
@@ -43,6 +53,16 @@ def is_generated(cls: type, name: str) -> bool:
         and method.__code__.co_filename == "<string>"
         and method.__code__.co_qualname.startswith("__create_fn__.")
     )
+
+
+def equals_by_fields(cls: type) -> bool:
+    """Whether two instances with the same fields are equal, which `eq=False` denies."""
+    from pydantic import BaseModel
+
+    equals: Any = cls.__eq__
+    if issubclass(cls, BaseModel):
+        return equals is BaseModel.__eq__ and not cls.__private_attributes__
+    return equals is tuple.__eq__ if is_named_tuple(cls) else is_generated(cls, "__eq__")
 
 
 def changed_copy(value: Any, changes: dict[Any, Any]) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 from rewardspec.language import domain as d
 from rewardspec.language.invariant import Outside
-from rewardspec.language.records import field_names
+from rewardspec.language.records import equals_by_fields
 from rewardspec.prover import symbolic_inputs
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.smt import Model, Unseen
@@ -62,6 +62,7 @@ class OutsideCalls:
         m.notes[f"{note}, and changes nothing"] = None
         m.loose_errors |= set(checker.raises)
         m.outside[id(checker.function)] = self._call
+        m.has_checkers = True
 
     def _call(self, args: list[Value], keywords: calls.Keywords) -> Value:
         m = self.m
@@ -112,7 +113,7 @@ class OutsideCalls:
             case Alt(options):
                 shape, terms = self._joined(Alt, [option for _, option in options])
                 return shape, (*(guard for guard, _ in options), *terms)
-            case Rec(cls, fields) if field_names(cls) is not None:
+            case Rec(cls, fields) if equals_by_fields(cls):
                 return self._joined((cls, *fields), list(fields.values()))
             case Seq(kind, parts):
                 shapes = (kind, *(self._key(item.value)[0] for item in sq.leaves(parts)))

@@ -6,22 +6,19 @@ library that changes its argument, is covered by the verdict: that names each va
 """
 
 import ast
-import bisect
 import builtins
 import functools
-import heapq
 import importlib
 import operator
-import random
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from types import FunctionType, MethodType, ModuleType
+from types import EllipsisType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from rewardspec.language.errors import Place
-from rewardspec.language.records import field_names
-from rewardspec.source import definitions, heap
+from rewardspec.language.records import default_factories, field_names
+from rewardspec.source import definitions, heap, sharing
 from rewardspec.source.definitions import Definition
 from rewardspec.source.heap import MISSING, is_a
 
@@ -29,17 +26,6 @@ _MAX_DEPTH = 16
 _STEPS_FOR_CALLS = 20_000
 """After this many steps in one function and what it calls, no more of its calls are followed."""
 _MOST_PARAMETERS = 8
-_SETTERS = {id(each) for each in (setattr, delattr, object.__setattr__, object.__delattr__)}
-_CHANGE_FIRST_ARGUMENT = {
-    id(each)
-    for each in (
-        *(heapq.heappush, heapq.heappop, heapq.heapify, heapq.heapreplace, heapq.heappushpop),
-        *(bisect.insort_left, bisect.insort_right, random.shuffle),
-        *(operator.setitem, operator.delitem, operator.iadd, operator.ior),
-    )
-}
-_GIVE_AN_ITEM = frozenset({"get", "pop", "popleft", "setdefault"})
-_PICKERS = {id(each) for each in (next, min, max, random.choice)}
 _NONE: frozenset[int] = frozenset()
 
 
@@ -105,13 +91,28 @@ class Analysis:
 
     def write(self, obj: Any, key: Any, place: Place) -> None:
         # A module's attributes are its functions' globals.
-        owner = heap.instance_dict(obj) if is_a(obj, ModuleType) else obj
+        owner = heap.instance_dict(obj) if is_a(obj, ModuleType) else sharing.memory_of(obj)
         self.objects[id(owner)] = owner
         self.writes.setdefault(id(owner), {}).setdefault(key, place)
 
     def written(self, owner: Any) -> dict[Any, Place]:
         """The writes to an object, by attribute or through its `__dict__`."""
-        return self.writes.get(id(heap.instance_dict(owner)), {}) | self.writes.get(id(owner), {})
+        own = self.writes.get(id(sharing.memory_of(owner)), {})
+        return self.writes.get(id(heap.instance_dict(owner)), {}) | own
+
+    def arrays(self, value: May) -> May:
+        """The arrays among these. A view of one is taken to be that array."""
+        return self.of(x for x in self.each(value.be) if sharing.is_array(x))
+
+    def remember(self, name: str, value: May) -> None:
+        if value.be or value.hold:
+            self.fields[name] = self.fields.get(name, NOTHING) | May(value.be, value.hold)
+
+    def remember_defaults(self, cls: type) -> None:
+        """A `default_factory` may hand every instance an object that exists now."""
+        for name, factory in default_factories(cls).items():
+            if type(factory) is FunctionType:
+                self.remember(name, self.run(factory, [], {}))
 
     def all_within(self, value: May) -> May:
         """A value, or anything near the top of it."""
@@ -126,6 +127,8 @@ class Analysis:
     def _inside(obj: Any) -> Iterable[Any]:
         if (found := heap.items(obj)) is not None:
             return found
+        if sharing.is_array(obj):
+            return [obj] if obj.ndim > 1 else []  # a row is a view
         if callable(obj) or is_a(obj, ModuleType):
             return []
         return [heap.attribute(obj, name) for name in heap.attribute_names(obj)]
@@ -237,12 +240,19 @@ class Scope:
                         self._store(ast.Name(captured, lineno=node.lineno), parts)
                 self._children(node)
             case ast.withitem(source, ast.expr() as target):
-                self._store(target, self.value(source))
+                self._store(target, self._entered(self.value(source)))
             case ast.For() | ast.AsyncFor() | ast.comprehension():
                 self._store(node.target, self.analysis.items(self.value(node.iter)))
                 self._children(node)
             case _:
                 self._children(node)
+
+    def _entered(self, manager: May) -> May:
+        """What `with` binds: the manager, what its generator yields, or what `__enter__` returns."""
+        methods = self._attribute(manager, "__enter__") | self._attribute(manager, "__aenter__")
+        functions = [x for x in self.analysis.each(methods.be) if type(x) is FunctionType]
+        returned = union(self.analysis.run(x, [manager], {}) for x in functions)
+        return manager | returned | self.analysis.items(May(hold=manager.hold))
 
     def _children(self, node: ast.AST) -> None:
         """A loop is gone through again if that gave one of its variables more to be."""
@@ -281,12 +291,7 @@ class Scope:
         for obj in owners:
             self._write(obj, name, node)
         if name:
-            self._remember(name, value)
-
-    def _remember(self, name: str, value: May) -> None:
-        if value.be or value.hold:
-            fields = self.analysis.fields
-            fields[name] = fields.get(name, NOTHING) | May(value.be, value.hold)
+            self.analysis.remember(name, value)
 
     def _change(self, owner: ast.expr, key: Any, added: May) -> None:
         for obj in self.analysis.each(self.value(owner).be):
@@ -312,9 +317,19 @@ class Scope:
             case ast.Name(name):
                 return analysis.of([self.names.get(name, vars(builtins).get(name))])
             case ast.Attribute(owner, name):
-                return self._attribute(self.value(owner), name)
+                found = self.value(owner)
+                if name in definitions.MUTATORS:  # a method that is kept, to be called later
+                    for obj in analysis.each(found.be):
+                        if is_a(obj, heap.MUTABLE) or sharing.is_array(obj):
+                            self._write(obj, None, node)
+                return self._attribute(found, name)
             case ast.Subscript(owner, ast.Slice()):
-                return analysis.items(self.value(owner)).boxed()
+                found = self.value(owner)
+                return analysis.items(found).boxed() | analysis.arrays(found)
+            case ast.Subscript(owner, ast.Tuple() | ast.Constant(None | EllipsisType()) as key):
+                self.value(key)
+                found = self.value(owner)
+                return analysis.items(found) | analysis.arrays(found)
             case ast.Subscript(owner, key):
                 self.value(key)
                 return self._item(self.value(owner), self._constant(key))
@@ -336,14 +351,17 @@ class Scope:
                     scope.visit(clause)
                 return scope._parts(node).boxed()
             case ast.Dict(keys, values):
-                found = zip(keys, map(self.value, values), strict=True)
-                return union(x if key else analysis.items(x) for key, x in found).boxed()
+                entries = zip(keys, map(self.value, values), strict=True)
+                return union(x if key else analysis.items(x) for key, x in entries).boxed()
             case ast.List() | ast.Tuple() | ast.Set():
                 return self._parts(node).boxed()
             case ast.BinOp():
                 return analysis.items(self._parts(node)).boxed()
             case ast.Yield():
                 self.returned |= self._parts(node).boxed()
+                return NOTHING
+            case ast.YieldFrom(source):
+                self.returned |= analysis.items(self.value(source)).boxed()
                 return NOTHING
         parts = self._parts(node)
         return parts if isinstance(node, ast.BoolOp | ast.IfExp | ast.Await) else NOTHING
@@ -370,14 +388,33 @@ class Scope:
         members = [heap.attribute(x, name) for x in (*objects, *analysis.each(owner.instance_of))]
         getters = [x.fget for x in members if type(x) is property and type(x.fget) is FunctionType]
         found = analysis.of(members) | union(analysis.run(x, [owner], {}) for x in getters)
+        if name in sharing.VIEWS:
+            found |= analysis.arrays(owner)
         if objects and all(is_a(obj, ModuleType) for obj in objects):
             return found
         return found | analysis.fields.get(name, NOTHING)
 
     def _call(self, node: ast.Call) -> May:
-        analysis, callee = self.analysis, node.func
         args = [self.value(arg) for arg in node.args]
         keywords = {each.arg or "**": self.value(each.value) for each in node.keywords}
+        return self._on_arrays(node, args, keywords) | self._dispatch(node, args, keywords)
+
+    def _on_arrays(self, node: ast.Call, args: list[May], keywords: dict[str, May]) -> May:
+        """Note the arrays that a call writes to, and give those of which it may return a view."""
+        analysis, name = self.analysis, getattr(node.func, "attr", getattr(node.func, "id", None))
+        first = analysis.arrays(args[0]) if args else NOTHING
+        written = analysis.all_within(keywords["out"]) if "out" in keywords else NOTHING
+        uncopied = any(x.arg == "copy" and not self._constant(x.value) for x in node.keywords)
+        if name in sharing.CHANGE_AN_ARRAY or (name == "nan_to_num" and uncopied):
+            written |= first
+        for obj in analysis.each(analysis.arrays(written).be):
+            self._write(obj, None, node)
+        if name == "shuffle" and node.args:  # of any generator, and of a list too
+            self._change(node.args[0], None, NOTHING)
+        return first | first.boxed() if name in sharing.VIEWS or uncopied else NOTHING
+
+    def _dispatch(self, node: ast.Call, args: list[May], keywords: dict[str, May]) -> May:
+        analysis, callee = self.analysis, node.func
         passed = union([*args, *keywords.values()])
         if isinstance(callee, ast.Name) and callee.id in self.inner:
             return self._nested(self.inner[callee.id], args, keywords)
@@ -405,16 +442,21 @@ class Scope:
         followed = [x for x in members if type(x) is FunctionType]
         if is_module or any(analysis.follows(x.__code__.co_filename) for x in followed):
             return result
-        if name in definitions.MUTATORS:
+        arrays = analysis.arrays(owner)
+        if name in sharing.VIEWS:
+            result |= arrays
+        if name in definitions.MUTATORS or (arrays.be and name in sharing.ARRAY_MUTATORS):
             unbound = classes is not NOTHING and node.args  # as in `dict.update(table, ...)`
             self._change(node.args[0] if unbound else callee.value, None, passed)
-        if name in _GIVE_AN_ITEM and node.args:
+        if name in sharing.GIVE_AN_ITEM and node.args:
             return self._item(owner, self._constant(node.args[0])) | union(args[1:])
         inside = analysis.items(owner)
-        return result | (inside if name in _GIVE_AN_ITEM else inside.boxed())
+        return result | (inside if name in sharing.GIVE_AN_ITEM else inside.boxed())
 
     def _call_back(self, node: ast.Call, passed: May) -> None:
         """A function that is handed to a thread or to `map` may get what is handed over with it."""
+        for each in self.analysis.each(passed.be):
+            self._run_bound(each, node)
         written = [*node.args, *(keyword.value for keyword in node.keywords)]
         local = [self.inner.get(x.id) if isinstance(x, ast.Name) else x for x in written]
         nodes = [x for x in local if isinstance(x, Definition)]
@@ -427,12 +469,20 @@ class Scope:
             for function in functions:
                 self.analysis.run(function, anything, {})
 
+    def _run_bound(self, callee: Any, node: ast.Call) -> None:
+        if (changed := sharing.changed_by(callee)) is not None and not is_a(changed, ModuleType):
+            self._write(changed, None, node)
+
     def _apply(self, callee: Any, node: ast.Call, args: list[May], keywords: dict[str, May]) -> May:
         analysis, first = self.analysis, args[0] if args else NOTHING
         named = [self._constant(arg) for arg in node.args] + [None, None]
-        if id(callee) in _SETTERS:
+        self._run_bound(callee, node)
+        if (position := sharing.output_position(callee)) is not None:
+            for obj in analysis.each(analysis.arrays(union(args[position:])).be):
+                self._write(obj, None, node)
+        if id(callee) in sharing.SETTERS:
             self._set(first, named[1], union(args[2:]), node)
-        elif id(callee) in _CHANGE_FIRST_ARGUMENT and node.args:
+        elif sharing.changes_first_argument(callee) and node.args:
             self._change(node.args[0], None, union(args[1:]))
         elif callee is globals:
             return analysis.of([self.names])
@@ -443,7 +493,7 @@ class Scope:
             return found | union(args[2:])
         elif callee is importlib.import_module:
             return analysis.of([sys.modules.get(named[0])])
-        elif id(callee) in _PICKERS:
+        elif id(callee) in sharing.PICKERS:
             return analysis.items(first) | union(args if len(args) > 1 else ())
         elif type(callee) is MethodType:
             return self._apply(
@@ -472,5 +522,8 @@ class Scope:
         if type(initialiser := heap.static(cls, "__init__")) is FunctionType:
             self.analysis.run(initialiser, [instance, *args], keywords)
         for name, value in (*zip(field_names(cls) or (), args, strict=False), *keywords.items()):
-            self._remember(name, value)
-        return instance
+            self.analysis.remember(name, value)
+        if self.analysis.follows(heap.file_of(cls) or "<string>"):
+            self.analysis.remember_defaults(cls)
+            return instance
+        return instance | union([*args, *keywords.values()]).boxed()  # as `nullcontext` does

@@ -58,7 +58,7 @@ def switches_of_class(cls: Any) -> dict[str, Any]:
 
 def of_array(array: Any) -> dict[str, Any]:
     """What `tolist` loses: a narrow type, which overflows and rounds, and a Series' labels."""
-    found = {}
+    found: dict[str, Any] = {}
     if not (dtype := str(getattr(array, "dtype", "object"))).startswith(_PYTHONS_DTYPES):
         found["dtype"] = dtype
     labels = getattr(array, "index", None)

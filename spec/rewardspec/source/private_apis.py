@@ -5,6 +5,8 @@ Scoring needs none of them: a fingerprint that cannot read a `TypeAdapter` repor
 """
 
 import contextlib
+import functools
+import gc
 import re
 from collections.abc import Callable, Iterator
 from re import _constants, _parser  # type: ignore[attr-defined]
@@ -22,6 +24,29 @@ def parse(pattern: re.Pattern[str]) -> Any:
 def adapter_arguments(adapter: Any) -> dict[str, Any]:
     """What a pydantic `TypeAdapter` was made from. Its public schema varies with pydantic's version."""
     return {"_type": adapter._type, "_config": adapter._config}
+
+
+def cached_calls(cached: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]] | None:
+    """The arguments of each answer that a `functools.lru_cache` holds. None if they cannot be read."""
+    (probe := functools.cache(lambda a: None))(a=0)
+    if not (probed := _cache_keys(probe)) or (keys := _cache_keys(cached)) is None:
+        return None
+    mark, calls = probed[0][0], []  # the mark stands between positional and keyword arguments
+    for key in keys:
+        parts = key if type(key) is tuple else (key,)
+        at = next((k for k, part in enumerate(parts) if part is mark), None)
+        if cached.cache_parameters()["typed"]:  # the type of each argument follows
+            count = len(parts) // 2 if at is None else at + (len(parts) - 2 * at - 1) // 3
+            parts = parts[: len(parts) - count]
+        named = () if at is None else parts[at + 1 :]
+        calls.append((parts[:at], dict(zip(named[::2], named[1::2], strict=True))))
+    return calls
+
+
+def _cache_keys(cached: Any) -> list[Any] | None:
+    """An answer may be a dict too, but the cache's own is the last before its `__dict__`."""
+    tables = [x for x in gc.get_referents(cached) if type(x) is dict and x is not vars(cached)]
+    return list(tables[-1]) if tables and len(tables[-1]) == cached.cache_info().currsize else None
 
 
 @contextlib.contextmanager

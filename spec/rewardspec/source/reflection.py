@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 from rewardspec.source import syntax
@@ -49,7 +50,10 @@ def late_lookups(node: Definition, scope: dict[str, Any]) -> Iterator[str]:
                 yield "sys.modules"
             case ast.Attribute(attr=name) | ast.alias(name) if name in _FINDERS:
                 yield name
-            case ast.Name(name) if type(value := scope.get(name)) in (type(len), type(mentioned)):
+            case ast.Name(name) if type(value := scope.get(name, name)) in (
+                BuiltinFunctionType,
+                FunctionType,
+            ):
                 if value.__name__ in _FINDERS | _BUILTINS:
                     yield value.__name__
 

@@ -11,7 +11,9 @@ from rewardspec.prover.python.state import writers
 from support.proving import load, reading_of, solver_proves
 
 VALUES = """
-import heapq, os, sys, types
+import contextlib, dataclasses, heapq, os, sys, types
+import numpy as np
+ARRAY = np.array([1.0, 1.0])
 W = 1.0
 TABLE = {"a": 1.0}
 PARTS = [{"a": 1.0}]
@@ -66,6 +68,24 @@ CHANGES = {
     "callback": ("TABLE['a']", "def g(t): t['a'] = 2\ndef f(): list(map(g, [TABLE]))", "f()"),
     "lambda": ("TABLE['a']", "def f(): sorted([TABLE], key=lambda t: t.update(a=2))", "f()"),
     "match": ("TABLE['a']", "def f():\n    match [TABLE]:\n        case [t]: t['a'] = 2", "f()"),
+    "slice of an array": ("ARRAY[0]", "def f():\n    head = ARRAY[:1]\n    head *= 2", "f()"),
+    "kept view": ("ARRAY[0]", "HEAD = ARRAY[:1]\ndef f(): HEAD[0] = 2", "f()"),
+    "read through a view": ("HEAD[0]", "HEAD = ARRAY[:1]\ndef f(): ARRAY[0] = 2", "f()"),
+    "reshaped": ("ARRAY[0]", "def f(): np.asarray(ARRAY).reshape(2, 1).T[0, 0] = 2", "f()"),
+    "out=": ("ARRAY[0]", "def f(): np.multiply(ARRAY, 2, out=ARRAY)", "f()"),
+    "out by position": ("ARRAY[0]", "def f(): np.multiply(ARRAY, 2, ARRAY)", "f()"),
+    "copyto": ("ARRAY[0]", "def f(): np.copyto(ARRAY, 2)", "f()"),
+    "ufunc.at": ("ARRAY[0]", "def f(): np.add.at(ARRAY, 0, 1)", "f()"),
+    "put": ("ARRAY[0]", "def f(): ARRAY.put(0, 2)", "f()"),
+    "bound method": ("TABLE['a']", "put = TABLE.update\ndef f(): put(a=2)", "f()"),
+    "local bound method": ("TABLE['a']", "def f():\n    put = TABLE.update\n    put(a=2)", "f()"),
+    "bound callback": ("TABLE['a']", "put = TABLE.update\ndef f(): list(map(put, [{'a': 2}]))", "f()"),
+    "context manager": ("TABLE['a']", "@contextlib.contextmanager\ndef g(): yield TABLE\ndef f():\n    with g() as t: t['a'] = 2", "f()"),
+    "__enter__": ("TABLE['a']", "class E:\n    def __enter__(self): return TABLE\n    def __exit__(self, *a): pass\ndef f():\n    with E() as t: t['a'] = 2", "f()"),
+    "nullcontext": ("TABLE['a']", "def f():\n    with contextlib.nullcontext(TABLE) as t: t['a'] = 2", "f()"),
+    "yield from": ("PARTS[0]['a']", "def g(): yield from PARTS\ndef f():\n    for p in g(): p['a'] = 2", "f()"),
+    "default_factory": ("TABLE['a']", "@dataclass\nclass E:\n    made: dict = dataclasses.field(default_factory=lambda: TABLE)\n    def f(self): self.made['a'] = 2", "E().f()"),
+    "a model's default_factory": ("TABLE['a']", "class E(BaseModel):\n    given: dict = Field(default_factory=lambda: TABLE)\ndef f(e): e.given['a'] = 2", "f(E())"),
     "main block": ("W", "if __name__ == '__main__':\n    W = 2", "W = 2"),
 }  # fmt: skip
 HARMLESS = {
@@ -152,6 +172,29 @@ def test_a_module_that_is_no_longer_loaded_is_still_searched():
     module = claiming("W", CHANGES["global"][1])
     del sys.modules[module.__name__]
     assert not solver_proves(reading_of(module.claim))
+
+
+def test_copies_and_items_of_an_array_may_change():
+    copies = "ARRAY[0], ARRAY.sum(), ARRAY * 2, ARRAY.copy(), np.array(ARRAY), np.add(ARRAY, ARRAY)"
+    changes = "".join(f"\n    {name} *= 2" for name in "abcdeg")
+    module = claiming("ARRAY[0]", f"def f():\n    a, b, c, d, e, g = {copies}{changes}")
+    assert solver_proves(reading_of(module.claim))
+
+
+@pytest.mark.parametrize(("first", "is_proved"), [(4.0, False), (0.5, True)])
+def test_a_cache_must_hold_what_its_function_gives_now(first, is_proved):
+    module = load(f"""
+        W = {first}
+        @functools.cache
+        def weight(name): return W
+        weight("rare")
+        W = 0.5
+        @invariant
+        def claim(name: str): return weight(name) <= 1
+    """)
+    reading = reading_of(module.claim)
+    assert solver_proves(reading) == module.claim("rare") == is_proved
+    assert ("the cache of `weight`" in doubt(reading)) != is_proved
 
 
 LOGGING = """

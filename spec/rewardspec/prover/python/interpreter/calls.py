@@ -12,7 +12,7 @@ from typing import Any
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import attributes, expressions, records, statements
-from rewardspec.prover.python.state import outer, registry, scopes, writers
+from rewardspec.prover.python.state import caches, outer, registry, scopes, writers
 from rewardspec.prover.python.state.constants import TABLES, lift
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.scopes import Frame
@@ -187,6 +187,7 @@ def _call_cached(m: Machine, obj: Any, args: list[Value], keywords: Keywords) ->
             "use lru_cache(typed=True)",
         )
     result = call(m, Const(obj.__wrapped__), args, keywords)
+    caches.check_current(m, obj)
     shared = Poison("a cached function returns an object that its callers share", "return a tuple")
 
     def unshared(value: Value) -> Value:

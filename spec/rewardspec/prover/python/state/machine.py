@@ -141,6 +141,8 @@ class Machine:
         default_factory=dict
     )
     """By the id of a function declared as an outside checker: a model of one call to it."""
+    has_checkers: bool = False
+    """Whether the user declared one. A rubric's own calls are modelled through `outside` too."""
     loose_errors: frozenset[type] = frozenset()
     """Errors that an outside checker raises, where the real one may be of a subclass."""
     draws: dict[Symbol, tuple[Place, str]] = field(default_factory=dict)

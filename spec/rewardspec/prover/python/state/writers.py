@@ -7,7 +7,7 @@ from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from rewardspec.language.errors import Place
-from rewardspec.source import definitions, heap, unrun
+from rewardspec.source import definitions, heap, sharing, unrun
 from rewardspec.source.aliases import Analysis, May, Scope
 from rewardspec.source.heap import is_a
 from rewardspec.source.origin import Origin, is_users, origin_of
@@ -37,7 +37,7 @@ def writer_of(owner: Any, key: str) -> Place | None:
 
 
 def any_writer_of(collection: Any) -> Place | None:
-    loaded = next(iter(_analysis.writes.get(id(collection), {}).values()), None)
+    loaded = next(iter(_analysis.writes.get(id(sharing.memory_of(collection)), {}).values()), None)
     return loaded or unrun.any_writer_of(collection)
 
 
@@ -129,6 +129,8 @@ def _entry_points(objects: list[Any]) -> list[_Call]:
     calls: list[_Call] = []
     for cls, existing in instances.items():
         own = _analysis.of([cls])
+        if _is_readable(heap.file_of(cls)):
+            _analysis.remember_defaults(cls)
         for base in (x for x in cls.__mro__ if _is_readable(heap.file_of(x))):
             for name, member in vars(base).items():
                 receiver = May(instance_of=own.be)
