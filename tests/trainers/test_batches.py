@@ -2,6 +2,8 @@
 
 import pytest
 
+from rewardspec.check.proofs.prove import Seen, prove_rubric
+from rewardspec.trainers import load_rubric
 from support.proving import load, reading_of, solver_proves
 
 RIGHT = "[float(c.strip() == a) for c, a in zip(completions, answer)]"
@@ -55,6 +57,13 @@ def test_a_reward_that_looks_at_its_batch_is_not_proved(body):
     assert is_held_back(reading(body))
 
 
+def test_a_reply_that_fails_alone_must_fail_in_a_batch():
+    source = f"def f(completions, answer, **kw):\n {EACH}\n  out.append(1.0 if c else out[-1])\n"
+    claim = "@invariant\ndef claim(r: str):\n assume(r)\n return R(r) == 1"
+    module = load(f"{source} return out\nR = rubric([f])\n{claim}")
+    assert is_held_back(reading_of(module.claim))
+
+
 def test_the_other_rows_have_the_types_that_the_claim_passes():
     body = f"{EACH}\n  if a is None: score = 1.0\n  out.append(score)"
     assert is_held_back(reading(body, key="str | None"))
@@ -83,3 +92,14 @@ def test_a_reward_that_goes_row_by_row_is_proved(body):
 
 def test_a_consistent_checker_goes_row_by_row():
     assert solver_proves(reading("return [float(judge(c)) for c in completions]", same=True))
+
+
+def test_check_does_not_prove_that_a_leaking_score_needs_the_key(files):
+    source = f"def f(completions, answer, **kw):\n {EACH}\n  {{}}\n  out.append(score)\n return out"
+    seen = Seen([{"answer": "42"}, {"answer": "7"}], 0.0, 1.0, right=1.0, wrong=0.0)
+    for k, (line, holds) in enumerate(
+        [("score = float(c == a)", True), ("if c == a: score = 1", False)]
+    ):
+        files(f"pay{k}.py", source.format(line))
+        found = prove_rubric(load_rubric([f"pay{k}.py:f"]), seen, seconds=2)
+        assert ("blind" in found.kinds) == holds

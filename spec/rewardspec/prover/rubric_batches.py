@@ -148,13 +148,17 @@ def dependence(
     together, alone = score(False), score(True)
     gaps = [each for each in together.failures if each.unsupported]
     gaps += [replace(x, path=(somewhere(x.condition),)) for x in alone.failures if x.unsupported]
-    # A reply that fails alone ends the whole batch, and is for the claim about that reply to find.
+    # The batch must fail just where one of its replies does alone. That is for the claim to find.
     own_errors = [somewhere(each.condition) for each in alone.failures]
     none_fails = t.and_(*map(t.not_, own_errors))
     for each in together.failures:
         if not each.unsupported and each.condition not in own_errors:
             cause = f"it may {each.cause} in a batch, though on none of its replies alone"
             gaps.append(FailingPath((none_fails, *each.path), each.place, cause, _ADVICE, True))
+    goes_through = t.and_(*(t.not_(each.condition) for each in together.failures))
+    for each, error in zip(alone.failures, own_errors, strict=True):
+        cause = f"a reply on which it would {each.cause} alone may be paid in a batch"
+        gaps.append(FailingPath((error, goes_through), each.place, cause, _ADVICE, True))
     for k, term in enumerate(reward.source.terms if together.by_term and alone.by_term else ()):
         own = sq.at(alone.by_term[k].parts, t.ZERO)
         differs = somewhere(t.not_(_same(_at(together.by_term[k], position), own)))
