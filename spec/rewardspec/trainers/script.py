@@ -45,9 +45,10 @@ def _names(node: ast.AST) -> list[str]:
 
 def _package(node: ast.AST, alias: ast.alias | None = None) -> str:
     """What an import statement imports from, or "" if that is relative or it is no import."""
-    if not isinstance(node, ast.Import | ast.ImportFrom) or getattr(node, "level", 0):
+    if not isinstance(node, ast.Import | ast.ImportFrom) or vars(node).get("level"):
         return ""
-    return str(getattr(node, "module", (alias or node.names[0]).name)).partition(".")[0]
+    name = node.module if isinstance(node, ast.ImportFrom) else (alias or node.names[0]).name
+    return str(name).partition(".")[0]
 
 
 def _owns(scope: ast.AST, name: ast.Name) -> bool:
