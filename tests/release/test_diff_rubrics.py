@@ -34,11 +34,13 @@ def script(project):
         ("0.5 * (", "1 / 2 * (", "identical", "same"),
         ("[1, 1, 1]", "[1, 3, 1]", "never lower", "differ"),
         pytest.param(
-            "tags(completions, **kwargs):\n    return [0.5",
-            "tags(completions, level, **kwargs):\n    return [0.5 * (level[0] > 0)",
+            """**kwargs):\n    return [0.5 * ("<answer>" in c) for c in completions]""",
+            "level, **kwargs):\n"
+            """    return [0.5 * (n > 0) * ("<answer>" in c) for c, n in zip(completions, level)]""",
             "never higher",
             "differ",
             marks=pytest.mark.slow,
+            id="a new column",
         ),
     ],
 )
