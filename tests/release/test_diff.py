@@ -3,11 +3,8 @@ import json
 import pytest
 
 from rewardspec import Spec
-from rewardspec.display.diff import as_json
-from rewardspec.project.settings import Settings
-from rewardspec.release.diff import workflow
 from rewardspec.release.diff.comparison import compare
-from support.proving import load
+from support.proving import command, load
 
 HEAD = """\
 from __future__ import annotations
@@ -21,17 +18,17 @@ Unit = Annotated[float, Field(ge=0, le=1)]
 
 
 @pytest.fixture
-def diff(tmp_path_factory, monkeypatch):
-    """Compares two sources in this process. Gives the JSON result, or the error."""
-    monkeypatch.setattr("sys.dont_write_bytecode", True)
+def diff(tmp_path_factory):
+    """Compares two sources. Gives the JSON result, or the error."""
 
     def run(old, new, status):
-        monkeypatch.chdir(folder := tmp_path_factory.mktemp("diff"))
+        folder = tmp_path_factory.mktemp("diff")
         (folder / "old.py").write_text(HEAD + old)
         (folder / "new.py").write_text(HEAD + new)
-        rows, errors = workflow.diff([], ["old.py:f", "new.py:f"], "", Settings())
-        assert status == (2 if errors else rows[0].status), errors or rows[0].sentence
-        return errors[0] if errors else json.loads(json.dumps(as_json(rows[0]), allow_nan=False))
+        done = command("diff", "old.py:f", "new.py:f", "--json", cwd=folder)
+        assert done.returncode == status, done.stdout + done.stderr
+        report = json.loads(done.stdout, parse_constant=lambda x: pytest.fail(f"{x} is not JSON"))
+        return (report["errors"] or report["results"])[0]
 
     return run
 

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -32,6 +34,7 @@ def test_the_tutorial_goes_from_refuted_to_cited_to_explained(project):
     assert project.read("CHANGELOG.md").count("rewardspec:begin") == 2
 
 
+@pytest.mark.slow
 def test_the_originals_differ_as_the_page_says(project):
     project.root = ROOT
     [console] = [body for kind, body in blocks("releases.md") if kind == "console"]

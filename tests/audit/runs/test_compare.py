@@ -205,6 +205,7 @@ def test_missing_tasks_rollouts_and_settings(strong, tmp_path, compared):
     assert codes(compared(strong.folder, bare)) == ["missing_config"]
 
 
+@pytest.mark.slow
 def test_liability_runs_and_their_settings(liability, tmp_path, compared):
     same = compared(liability.folder, liability.folder)
     assert same.causes == [] and same.candidate.recomputed == 2
