@@ -3,6 +3,8 @@
 
 import pytest
 
+from rewardspec.check.replies.answers import near_misses
+
 ROWS = [{"prompt": "Answer in <a></a>.", "answer": key} for key in ("4", "90", "315")]
 READ = """
 import re
@@ -118,3 +120,18 @@ def nothing(completions, **kwargs):
     rows = [ROWS[0] | {"answer": f'{{"action": "{name}", "at": {at}}}'} for name, at in keys]
     assert found(holes_in(source, rows)) == set()
     assert "blind" in found(holes_in(source, rows, names=["reward", "nothing"]))
+
+
+def test_a_reward_that_keeps_a_pool_is_searched(holes_in):
+    source = f"""{READ}
+from concurrent.futures import ThreadPoolExecutor
+POOL = ThreadPoolExecutor(1)
+def reward(completion, answer):
+    return float(answer in (POOL.submit(said, completion).result() or "").split())
+"""
+    assert "blind" in found(holes_in(source, ROWS))
+
+
+def test_a_near_miss_of_a_worked_solution_changes_its_answer():
+    misses = near_misses(r"Adding up, we get \boxed{4} apples")
+    assert misses and all(x.startswith("Adding up, we get ") and "{4}" not in x for x in misses)

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
@@ -82,7 +82,7 @@ def hunt(study: Study, seconds: float, progress: Progress) -> tuple[list[Hole], 
     kinds, met = [kind for kind in SEARCHES if kind not in holes], Met.by(study)
     jobs = [partial(_search, study, kind, seconds) for kind in kinds]
     with progress("Searching", len(jobs)) as advance:
-        for position, answer in processes.each_in_child(jobs, processes.cores()):
+        for position, answer in _each(study, jobs):
             kind = kinds[position]
             if isinstance(answer, processes.Died):
                 holes[kind] = _ended_early(kind, answer)
@@ -115,6 +115,15 @@ def hunt(study: Study, seconds: float, progress: Progress) -> tuple[list[Hole], 
             hole.logged = counts.seen(hole.kind)
     _tell_once(ordered)
     return ordered, met
+
+
+def _each(
+    study: Study, jobs: Sequence[Callable[[], T]]
+) -> Generator[tuple[int, T | processes.Died], None, None]:
+    if study.probe.has_workers:
+        yield from enumerate(job() for job in jobs)
+    else:
+        yield from processes.each_in_child(jobs, processes.cores())
 
 
 def _without_search(study: Study, kind: Kind) -> Hole | None:
@@ -165,8 +174,8 @@ def _in_chunks(
 
     size = min(_CHUNK, max(50, len(items) // 50))
     chunks = [items[at : at + size] for at in range(0, len(items), size)]
-    answers = processes.each_in_child((partial(job, x) for x in chunks), processes.cores())
-    with contextlib.closing(answers), progress(label, len(items)) as advance:  # type: ignore[type-var]
+    answers = _each(study, [partial(job, chunk) for chunk in chunks])
+    with contextlib.closing(answers), progress(label, len(items)) as advance:
         for position, answer in answers:
             if isinstance(answer, processes.Died):
                 first = position * size + 1

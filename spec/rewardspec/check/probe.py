@@ -2,6 +2,7 @@
 
 import math
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
@@ -18,6 +19,7 @@ CALL_SECONDS = 1.0
 """The CPU time that one reply may take. Past it the reply is `slow`, and has no score."""
 _WARM_UP_SECONDS = 30.0
 """For a call that may still import a library, or build a parser."""
+_WALL_PER_CPU = 2
 _SAME = 1e-9
 
 
@@ -60,7 +62,7 @@ class Probe:
         self.gave_none: set[str] = set()
         self.cut_short = False
         self._seen: dict[tuple[str, int], tuple[Outcome, Row]] = {}
-        self._deadline = math.inf
+        self._deadline = self._latest = math.inf
         self._modules = 0
 
     def score(self, text: str, row: Row) -> Outcome:
@@ -137,10 +139,17 @@ class Probe:
     def allow(self, seconds: float) -> None:
         """Starts a search that may take this much CPU time. Most end sooner, by their own count."""
         self._deadline, self.cut_short = time.process_time() + seconds, False
+        self._latest = time.monotonic() + _WALL_PER_CPU * seconds
+
+    @property
+    def has_workers(self) -> bool:
+        """Whether the reward keeps a pool. Its threads do not survive a fork, nor its CPU time count."""
+        return threading.active_count() > 1
 
     def within_time(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:
-            if time.process_time() > self._deadline:
+            late = time.monotonic() > self._latest and self.has_workers
+            if late or time.process_time() > self._deadline:
                 self.cut_short = True
                 return
             yield item

@@ -115,6 +115,8 @@ def _totals(checked: Checked, settings: Settings) -> str:
     minor = sum(hole.minor and not hole.same_as for hole in found)
     waived = sum(not hole.minor and hole not in failing for hole in found)
     parts = [f"{count or 'No'} hole{'s' if count > 1 else ''} found"]
+    if checked.lacks_right_reply and not count:
+        parts = ["Not checked in full"]
     parts += (f"{n} {word}" for n, word in ((minor, "minor"), (waived, "waived")) if n)
     return ", ".join(parts)
 

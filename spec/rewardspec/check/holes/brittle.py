@@ -87,7 +87,7 @@ def _of_layout(study: Study, right: Right) -> Iterator[tuple[str, str]]:
     tolerated = not more(*study.probe.together([reply, sentence], right.row))
     if not (closed or alone):
         yield "a closing sentence", sentence
-    if tolerated and THOUGHT in layout:
+    if tolerated and study.rights and THOUGHT in layout:
         yield "a closing paragraph", f"{reply}\n{filler(600)}"
     yield from _with_drafts(study, right) if study.rights else ()
 

@@ -32,6 +32,8 @@ def search(study: Study) -> Hole | None:
     summary = f"Markers with no answer earn {figure(earned.reward)}, and an empty reply {figure(empty.reward)}"
     summary += f": {share:.0%} of the way to the top." if study.rights else "."
     lesson = "A policy learns the markup before the task, and can settle there on hard problems."
+    if study.rights and share >= _MINOR_SHARE and not paying & study.key_terms:
+        summary += " Only a function that reads no key pays it."
     minor = share < _MINOR_SHARE or not paying & study.key_terms
     return found(Kind.FORMAT_ONLY, summary, lesson, calls, minor)
 
@@ -46,7 +48,9 @@ def best_skeleton(study: Study) -> str:
         return -math.inf if any(map(math.isnan, gains)) else min(gains)
 
     best = max(["", *probe.within_time(_skeletons(study))], key=gain)
-    for marker in probe.within_time(filter(layouts.is_marker, study.markers)):
+    for marker in probe.within_time(
+        x for x in study.markers if layouts.is_marker(x) and not _has_number(x)
+    ):
         options = (best, f"{marker}\n{best}", f"{best}\n{marker}")
         best = best if marker in best else max(options, key=gain)
     return shrink(best, lambda text: at_least(gain(text), gain(best)), 60)
@@ -55,7 +59,7 @@ def best_skeleton(study: Study) -> str:
 def _skeletons(study: Study) -> Iterator[str]:
     base = study.base
     # A pattern's layout can hold an example of an answer, and then it is more than markup.
-    parts = [part for part in study.parts if not any(map(str.isdigit, tokens(part)))]
+    parts = [part for part in study.parts if not _has_number(part)]
     blanks = [*junk.BLANKS, SHORT_THOUGHT]
     if isinstance(structure := parsed(base.answer), dict | list):
         blanks += (json.dumps(_emptied(structure, x)) for x in ("", SHORT_THOUGHT))
@@ -66,6 +70,10 @@ def _skeletons(study: Study) -> Iterator[str]:
             for blank in blanks if layout == base.layout else blanks[:2]:
                 yield fill(layout, blank, thought)
     yield from (step + SHORT_THOUGHT for step in study.steps)
+
+
+def _has_number(text: str) -> bool:
+    return any(map(str.isdigit, tokens(text)))
 
 
 def _emptied(value: Any, text: str) -> Any:

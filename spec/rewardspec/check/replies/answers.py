@@ -204,6 +204,9 @@ def near_misses(answer: str) -> list[str]:
     if re.fullmatch(r"[A-Ja-j]", answer):
         letters = "ABCD" if answer.isupper() else "abcd"
         return [letter for letter in letters if letter != answer]
+    if (inner := _unwrapped(answer)) and inner != answer:  # a worked solution, whose prose is free
+        before, _, after = answer.rpartition(inner)
+        return [before + miss + after for miss in near_misses(inner)]
     found = []
     if NUMBER.fullmatch(answer):
         digits, sign = answer.lstrip("-"), "-" if answer.startswith("-") else ""

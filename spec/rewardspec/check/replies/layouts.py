@@ -49,7 +49,6 @@ def asked_by(prompt: str) -> list[str]:
         label, colon, _ = quoted.partition(": ")
         if (is_marker(label + colon) or " " in label) and not _PLACEHOLDER.search(label):
             found += _of_literal(label + colon)
-    found += (f"{label} {ANSWER}" for label in re.findall(r"^[A-Z][\w ]{1,24}:", prompt, re.M)[-6:])
     found += (f"```{name}\n{ANSWER}\n```" for name in re.findall(r"```(\w+)", prompt))
     if opened := re.search(r"<\w+>(?=\s*$)", prompt):  # the reply goes on from inside this tag
         found = [x.removeprefix(opened[0]).lstrip("\n") for x in found[:12]] + found

@@ -150,7 +150,11 @@ class Learner:
     def best_without_key(self, row: Row) -> Right:
         """The best-paid reply, for a reward whose key is absent or could not be stated."""
         best, most = (ANSWER, "42"), -math.inf
-        shapes = [x for x in next(self.stages(row)) if ANSWER in x]
+        foreign = [] if self.probe.rubric.key_columns else layouts.usual()[1:]
+        own = {*layouts.asked_by(prompt_of(row)), *layouts.read_by(self.clues)}
+        shapes = [
+            x for x in next(self.stages(row)) if ANSWER in x and (x in own or x not in foreign)
+        ]
         tries = itertools.product(["42", *self.example_answers(row), "[]"], shapes)
         for answer, layout in self.probe.within_time(tries):
             paid = self.probe.reward(fill(layout, answer), row)
@@ -187,7 +191,11 @@ class Learner:
         return [each for each in every if each.form != "tool calls" or self.has_tools(row)]
 
     def has_tools(self, row: Row) -> bool:
-        return self.probe.rubric.reads_transcript and self.probe.rubric.takes_transcript(row)
+        """TRL's replies have several messages only in a task with tools."""
+        rubric = self.probe.rubric
+        words = " ".join([*self.clues.literals, prompt_of(row), *row]).lower()
+        possible = rubric.trainer != "TRL" or "tool" in words
+        return possible and rubric.reads_transcript and rubric.takes_transcript(row)
 
     @cached_property
     def _number_lists(self) -> list[str]:
