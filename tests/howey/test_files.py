@@ -22,7 +22,7 @@ def load(tmp_path, content):
 
 def with_money(**finding):
     scenario = json.loads(FIRST)
-    scenario["key"]["investment_of_money"][0] |= finding
+    scenario["key"]["investment_of_money"] |= finding
     return json.dumps(scenario)
 
 
