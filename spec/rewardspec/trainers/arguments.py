@@ -197,7 +197,10 @@ class Column(Argument):
             return lambda reply, row: default()
         if not use.is_read:
             return lambda reply, row: None
-        raise CannotCall(
+        raise CannotCall(self.missing_from(layout))
+
+    def missing_from(self, layout: Layout) -> str:
+        return (
             f"the data has no column `{self.name}`; it has {', '.join(layout.columns) or 'none'}."
             f" Add the column, or fix its value with --given {self.name}=VALUE"
         )

@@ -253,8 +253,11 @@ def takes_any_keyword(parameters: Parameters) -> bool:
     return any(each.kind is each.VAR_KEYWORD for each in parameters.values())
 
 
-def convention_for(parameters: Parameters) -> Convention:
+def convention_for(parameters: Parameters, looked_up: Iterable[str] = ()) -> Convention:
+    """What is `looked_up` in `**kwargs` counts where no parameter could take the reply."""
     names = {*named(parameters), *(["**"] if takes_any_keyword(parameters) else [])}
+    if _reply_among(named(parameters)) is None:
+        names.update(looked_up)
     return next(each for each in CONVENTIONS if each.fits(names))
 
 

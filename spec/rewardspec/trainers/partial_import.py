@@ -10,6 +10,7 @@ import ast
 import contextlib
 import copy
 import importlib
+import importlib.metadata
 import importlib.util
 import linecache
 import logging
@@ -30,6 +31,7 @@ from rewardspec.source.origin import is_users
 from rewardspec.trainers.errors import CannotCall, Unavailable
 from rewardspec.trainers.slicing import Body, Statement
 from rewardspec.trainers.stand_ins import UnavailableTorch
+from rewardspec.trainers.surroundings import import_roots
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -46,9 +48,11 @@ class _Progress:
     def __init__(self, module: ModuleType, file: str) -> None:
         text, self.file = read_source(file)
         self.names, self.tree = vars(module), ast.parse(text, self.file)
-        self.body = Body(self.tree.body)
+        self.body = Body(x for node in self.tree.body for x in _made_eager(node))
         self.done: set[Statement] = set()
         self.notes: dict[str, None] = {}
+        self.causes: dict[str, str] = {}
+        """For each message about a name of the main block, the failure behind it."""
         self.flags = 0
         for node in self.tree.body:
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
@@ -165,6 +169,7 @@ class _Progress:
             self.execute(statement.node, self.names)
         except (Exception, SystemExit) as error:
             why = failure(error, Place(self.file, statement.node.lineno))
+            why = self.causes.get(why, why)
             self.notes[why] = None
             own = {x for x in statement.changes if not self.body.is_imported(x)}
             for name in (statement.binds | own) - {"*"}:
@@ -173,7 +178,25 @@ class _Progress:
                 self.names[name] = logging.getLogger(self.file) if is_logger else Unavailable(why)
                 if re.fullmatch(r"import torch( as \w+)?", ast.unparse(statement.node)):
                     self.names[name] = UnavailableTorch(why)
-                    self.notes["a stand-in for `torch.tensor` holds the results"] = None
+                elif statement.as_script and not (is_logger or statement.is_import):
+                    self.names[name] = Unavailable(self._of_main_block(name, statement, why))
+
+    def _of_main_block(self, name: str, statement: Statement, why: str) -> str:
+        message = (
+            f"`{name}` is set in the main block, at line {statement.node.lineno}, which fails here"
+            f" ({why}). Give it a value above that block too, as in"
+            f" `{name} = types.SimpleNamespace(...)` with the settings that the reward reads"
+        )
+        self.causes[message] = why
+        return message
+
+
+def _made_eager(node: ast.stmt) -> list[ast.stmt]:
+    """A package that swaps itself for a lazy module lists its real imports for type checkers."""
+    if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+        is_lazy = any(ast.unparse(x).startswith("sys.modules[__name__] =") for x in node.orelse)
+        return node.body if is_lazy else [node]
+    return [node]
 
 
 def _module_level(node: ast.AST) -> Iterator[ast.AST]:
@@ -189,10 +212,32 @@ def _imported_by(node: Any) -> str:
     return "" if getattr(node, "level", 0) else str(name).partition(".")[0]
 
 
+def lacking_in_verifiers(error: BaseException) -> str | None:
+    """What to do, if the error is that the installed verifiers has no such name or module."""
+    owner = getattr(error, "obj", None) if isinstance(error, AttributeError) else None
+    name = error.name if isinstance(error, ImportError) else None
+    name = owner.__name__ if isinstance(owner, ModuleType) else name
+    if (name or "").partition(".")[0] != "verifiers" or not sys.modules.get("verifiers"):
+        return None
+    try:
+        version = importlib.metadata.version("verifiers")
+    except importlib.metadata.PackageNotFoundError:
+        return None
+    if version.startswith(("0.0.", "0.1.")):
+        return None
+    return (
+        f"seems written for an older verifiers than the installed {version}: {error}. Run"
+        " rewardspec where the version that you train with is installed, as after"
+        " `pip install 'verifiers<0.2'`"
+    )
+
+
 def failure(error: BaseException, place: Place) -> str:
     """Why some of the user's code did not load, in one line."""
     if isinstance(error, CannotCall):
         return str(error)
+    if remedy := lacking_in_verifiers(error):
+        return f"{place} {remedy}"
     if isinstance(error, ModuleNotFoundError) and error.name:
         return f"{place} needs `{error.name}`, which is not installed"
     if isinstance(error, SyntaxError):
@@ -315,6 +360,9 @@ def load(file: Path, whole: bool = False) -> ModuleType:
         hides = any(each.stem in sys.stdlib_module_names for each in root.glob("*.py"))
         sys.path[:] = [entry for entry in sys.path if entry != str(root)]
         sys.path.insert(len(sys.path) if hides else 0, str(root))
+        for folder in import_roots(file):
+            sys.path += [] if str(folder) in sys.path else [str(folder)]
+            _FINDER.folders.add(folder)
     _FINDER.folders |= {root, Path.cwd()}
     if not whole and _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)

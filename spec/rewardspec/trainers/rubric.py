@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import importlib.util
 import math
 import sys
 import traceback
@@ -11,6 +12,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from rewardspec.language.errors import Place, SpecError
+from rewardspec.source.definitions import definition_of
 from rewardspec.trainers import columns, conventions, partial_import, stand_ins, targets
 from rewardspec.trainers.arguments import Column, Completion, Layout, Reply, Row
 from rewardspec.trainers.errors import CannotCall, Unavailable, WrongResult
@@ -99,6 +101,8 @@ class Rubric:
             self.note(
                 "`parser` is a stand-in that extracts nothing; name yours with --given parser=NAME"
             )
+        if any(map(stand_ins.makes_tensor, self.functions)):
+            self.note("a stand-in for `torch.tensor` holds the results")
         self._gather()
 
     def _gather(self) -> None:
@@ -118,6 +122,8 @@ class Rubric:
             term.fit(row)
             for each in term.stand_ins:
                 self.note(each.note)
+            for name in term.lacks:
+                self.note(f"{term.name} may look up `{name}`, which the data lacks; none is passed")
         if before != [term.passes for term in self.terms]:
             self._gather()
 
@@ -264,13 +270,34 @@ class Rubric:
         classes = [x for home in self.homes for x in vars(home).values() if isinstance(x, type)]
         *path, last = parts = name.split(".")
         owner = next((each for each in (*self.homes, *classes) if parts[0] in vars(each)), None)
-        if owner is None and path:  # a library that the reward takes names from
+        if owner is None and (imported := self._imported_inside(parts[0])):
+            module, *inner = imported
+            *path, last = [*inner, *parts[1:]] or parts
+            try:
+                owner = importlib.import_module(module)
+            except ImportError as error:
+                raise CannotCall(f"`{name}` cannot be imported: {error}") from None
+        elif owner is None and path:  # a library that the reward takes names from
             owner, path = sys.modules.get(path[0]), path[1:]
         for part in path:
             owner = getattr(owner, part, None)
         if owner is None or not hasattr(owner, last):
             raise SpecError(f"the reward uses no `{name}`")
         return owner, last
+
+    def _imported_inside(self, name: str) -> list[str] | None:
+        """The module, and the name in it if any, that a function's own import binds to a name."""
+        for function in self.functions:
+            for node in ast.walk(definition_of(function) or ast.Pass()):
+                if not isinstance(node, ast.Import | ast.ImportFrom):
+                    continue
+                for alias in (x for x in node.names if (x.asname or x.name) == name):
+                    if isinstance(node, ast.Import):
+                        return [alias.name]
+                    written = "." * node.level + (node.module or "")
+                    package = function.__globals__.get("__package__")
+                    return [importlib.util.resolve_name(written, package), alias.name]
+        return None
 
     def note(self, note: str) -> None:
         self._notes[note] = None
@@ -341,7 +368,9 @@ class Rubric:
             return CannotCall(
                 f"{place}: {term.name} cannot be called: {used[0] if used else error}"
             )
-        if isinstance(error, ImportError):
+        if isinstance(error, KeyError) and (why := term.lacks.get(str(error).strip("'"))):
+            return CannotCall(f"{place}: {term.name} cannot be called: {why}")
+        if isinstance(error, ImportError) or partial_import.lacking_in_verifiers(error):
             return CannotCall(partial_import.failure(error, place))
         if isinstance(error, WrongResult):
             return RewardFailed(term, str(error), term.place)

@@ -25,6 +25,12 @@ _OF_THE_LAUNCH = (
 _ARGS_POSITION = 2
 
 
+class NotShown(SpecError):
+    """The script's text does not show what reaches the trainer."""
+
+    why = ""
+
+
 class Passed(NamedTuple):
     node: ast.expr
     within: Function | None
@@ -74,11 +80,19 @@ class Script:
         self.sites = sorted(found, key=lambda each: each.lineno)
 
     def refuse(self, node: ast.AST, why: str) -> NoReturn:
-        raise SpecError(
-            f"{self.file}:{getattr(node, 'lineno', 1)}: {why}, so what reaches the trainer is not"
+        why = f"{self.file}:{getattr(node, 'lineno', 1)}: {why}"
+        error = NotShown(
+            f"{why}, so what reaches the trainer is not"
             f" known. Name the functions, as in '{self.file}:[accuracy, tidy]', and give --weights"
             " (`weights=` in `rubric`)"
         )
+        error.why = why
+        raise error
+
+    @property
+    def mentions_weights(self) -> bool:
+        text = ast.unparse(self.nodes[0])
+        return _WEIGHTS in text or _AGGREGATION in text
 
     def functions(self) -> Passed:
         site, *others = self.sites

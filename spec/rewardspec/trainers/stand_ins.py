@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any, NoReturn
 
+from rewardspec.source.definitions import definition_of
+from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import columns
 from rewardspec.trainers.arguments import Argument, Getter, Layout, varies
 from rewardspec.trainers.errors import Unavailable, cannot_call, refuse_operators
@@ -127,3 +130,13 @@ class UnavailableTorch(Unavailable):
         return varies(TENSOR, _Tensor, numbers, self.why_unavailable)
 
     Tensor = FloatTensor = as_tensor = tensor
+
+
+def makes_tensor(function: FunctionType) -> bool:
+    """Whether its source calls on the stand-in for `torch.tensor`."""
+    node = definition_of(function)
+    return node is not None and any(
+        isinstance(function.__globals__.get(names[0]), UnavailableTorch)
+        and any(vars(UnavailableTorch).get(x) is UnavailableTorch.tensor for x in names[1:2])
+        for names, _ in mentions(node)
+    )

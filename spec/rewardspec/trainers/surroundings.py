@@ -1,6 +1,10 @@
-"""What the files beside a reward show of the trainer that calls it."""
+"""What the files beside a reward show of its project, and of the trainer that calls it."""
 
 import re
+import stat
+import sys
+from collections.abc import Iterator
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 _TRL = {b"trl", b"unsloth", b"swift", b"axolotl"}
@@ -8,6 +12,34 @@ _TRAIN_BY_THEMSELVES = {b"mlx", b"mlx_lm", b"jax", b"flax", b"tunix", b"tinker",
 _IMPORT = re.compile(rb"^\s*(?:from|import) (\w+)", re.MULTILINE)
 _OWN_LOOP = re.compile(rb"\.backward\(")
 _MOST_FILES = 200
+_DOTTED_IMPORT = re.compile(rb"^\s*(?:from|import) (\w[\w.]*)", re.MULTILINE)
+
+
+def _project_folders(file: Path) -> list[Path]:
+    """From the file's own up to the project's top. What lies above that is somebody else's."""
+    folders = []
+    for folder in file.parents[:-1]:
+        if folder == Path.home() or folder.stat().st_mode & stat.S_ISVTX:  # shared, as /tmp is
+            break
+        folders += [folder, folder / "src"]
+        if (folder / ".git").exists():
+            break
+    return folders
+
+
+def import_roots(file: Path) -> Iterator[Path]:
+    """The folders above a file that hold what it imports, where that is not installed."""
+    folders = _project_folders(file)
+    for dotted in dict.fromkeys(_DOTTED_IMPORT.findall(file.read_bytes())):
+        top, path = dotted.decode().partition(".")[0], dotted.decode().replace(".", "/")
+        if top in sys.stdlib_module_names or top in sys.modules or PathFinder.find_spec(top):
+            continue
+        names = (f"{path}.py", f"{path}/__init__.py", f"{top}/__init__.py")
+        yield from [x for x in folders if any((x / name).is_file() for name in names)][:1]
+
+
+def imports_verifiers(file: str) -> bool:
+    return Path(file).is_file() and b"verifiers" in _IMPORT.findall(Path(file).read_bytes())
 
 
 def other_trainer_than_trl(file: str) -> str | None:

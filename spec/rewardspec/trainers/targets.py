@@ -14,7 +14,7 @@ from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import conventions, partial_import, verifiers_task
 from rewardspec.trainers.errors import CannotCall, Unavailable
 from rewardspec.trainers.partial_import import Function
-from rewardspec.trainers.script import Script
+from rewardspec.trainers.script import NotShown, Script
 from rewardspec.trainers.terms import Member, parameters_of
 
 _METHODS = ("score_answer", "compute_score", "compute_reward", "score", "reward", "grade", "verify")
@@ -41,7 +41,8 @@ def load_target(
     node = parse(text) if text.strip() else None
     passed = [ast.unparse(found) for found, _ in _settings(module, "reward_funcs")]
     if node is None or (not weighted and passed == [ast.unparse(node)]):
-        return _of_script(module, Place(str(module.__file__), 0).short_file, weighted)
+        where = Place(str(module.__file__), 0).short_file
+        return _of_script(module, where, weighted, is_named=node is not None)
     if isinstance(node, ast.Attribute):
         members = _of_method(_value(module, node.value), node.attr)
     else:
@@ -104,6 +105,8 @@ def _value(module: ModuleType, node: ast.expr, within: Function | None = None) -
     except ImportError as error:
         raise CannotCall(partial_import.failure(error, Place(file, node.lineno))) from None
     except (Exception, SystemExit) as error:
+        if remedy := partial_import.lacking_in_verifiers(error):
+            raise CannotCall(f"{file} {remedy}") from None
         cause = f"`{ast.unparse(node)}` in {file}: {error}"
         if isinstance(error, NameError):
             definitions = Function | ast.ClassDef
@@ -123,9 +126,17 @@ def _settings(module: ModuleType, name: str) -> Iterator[tuple[ast.expr, Functio
                         yield value, top if isinstance(top, Function) else None
 
 
-def _of_script(module: ModuleType, where: str, weighted: bool) -> Target:
+def _of_script(module: ModuleType, where: str, weighted: bool, is_named: bool) -> Target:
     script = Script(partial_import.syntax_of(module), where)
-    funcs, weights = script.functions(), None if weighted else script.weights()
+    funcs, weights, unknown = script.functions(), None, None
+    try:
+        weights = None if weighted else script.weights()
+    except NotShown as error:
+        if not is_named:
+            raise
+        unknown = f"{error.why}, so the trainer's weights are not known"
+        if script.mentions_weights:
+            raise SpecError(f"{unknown}. Give --weights (`weights=` in `rubric`)") from None
     members = members_of(_value(module, *funcs), f"`{ast.unparse(funcs.node)}`")
     values = _value(module, *weights) if weights else None
     if isinstance(values, Unavailable):
@@ -135,6 +146,8 @@ def _of_script(module: ModuleType, where: str, weighted: bool) -> Target:
     if values is None:
         unweighted = len(members) > 1 and members[0].weight is None
         notes = (f"{where} sets no `reward_weights`, so each is 1",) if unweighted else ()
+        if unknown and unweighted:
+            notes = (f"{unknown}, and each is taken as 1; give others with --weights",)
         return Target(module, members, expressions, (*notes, *script.notes))
     if len(values) != len(members):
         raise SpecError(f"{where} has {len(members)} reward functions and {len(values)} weights")

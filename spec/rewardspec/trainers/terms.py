@@ -150,6 +150,8 @@ class Term:
         """What it does with each argument as a whole, where `uses` is about one reply's part."""
         self.settings: dict[str, Argument] = {}
         """What stands in for each parameter that no column fills."""
+        self.lacks: dict[str, str] = {}
+        """The message for each column that it may look up in `**kwargs`, and the data lacks."""
         self.gets_extra_keywords = self.convention.how == "all"
         """Whether it is passed keywords that it does not take."""
         self.rest = Use()
@@ -175,6 +177,9 @@ class Term:
             convention = conventions.TRAINERS[trainer]
         else:
             convention = member.convention or conventions.convention_for(self.parameters)
+            if convention is conventions.PLAIN and self._open and not reply:
+                uses_of(self.function, {}, rest := Use())
+                convention = conventions.convention_for(self.parameters, rest.keys)
         if convention is conventions.PLAIN or (reply and not trainer):
             free = {k: v for k, v in self._named.items() if k not in given}
             return conventions.plain(free, reply, self.place)
@@ -189,7 +194,18 @@ class Term:
             if convention.name == "verl" and "extra_info" not in self._named:
                 self.notes.append("no `extra_info` is taken, as in early verl; today's passes it")
                 return replace(convention, how="named")
+            if convention is conventions.VERIFIERS and self._only_shares_a_name():
+                return replace(convention, name="plain")
         return convention
+
+    def _only_shares_a_name(self) -> bool:
+        """Whether `completion` is all that points to verifiers, and something points away."""
+        if self._named.keys() & {"state", "parser", "info", "task"}:
+            return False
+        required = {name for name, each in self._named.items() if each.default is each.empty}
+        is_text = _hint(self._named.get("completion")) is str
+        differs = is_text or bool(required - conventions.VERIFIERS.passes.keys())
+        return differs and not surroundings.imports_verifiers(self.place.file)
 
     def _arguments(self) -> dict[str, Argument]:
         """By the function's own names for them."""
@@ -257,6 +273,10 @@ class Term:
                 del self.passes[name]
                 is_plain = not isinstance(value, Unavailable)
                 self.settings[name] = StandIn(name, value) if is_plain else constant(value)
+            elif name not in self._named and name in self.rest.keys:
+                if not conventions.is_key_name(name):  # the lookup may lie on a branch never taken
+                    self.passes[name] = replace(argument, optional=True)
+                    self.lacks[name] = argument.missing_from(layout)
             elif self.convention.batch and not self._open:
                 keys = conventions.KEY_NAMES if conventions.is_key_name(name) else ()
                 self.passes[name] = replace(argument, aliases=(conventions.singular(name), *keys))
