@@ -4,6 +4,7 @@ Each is checked to be false by running its witness, so that no trap passes for t
 Each also says whether it is modelled, so that none comes to pass only by being refused.
 """
 
+import sys
 import textwrap
 
 import pytest
@@ -177,6 +178,8 @@ REFUSED = {
     "built-in method of a subclass": ("class S(str): pass\nK = S('a_b')", "x: Unit", "return len(K.split('_')) == 1", "0.0"),
 }  # fmt: skip
 TRAPS = MODELLED | REFUSED
+if sys.version_info >= (3, 14):  # A `def` does not evaluate its annotations, so the claim is true.
+    del TRAPS["inner annotation"]
 
 
 @pytest.mark.parametrize("name", TRAPS)

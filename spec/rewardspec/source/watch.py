@@ -36,7 +36,9 @@ _READ_EVERY_ATTRIBUTE = frozenset(
 )
 _NEW_KEYS = 1000
 """How many of a `defaultdict`'s newest keys are looked at, since lookups may add them without end."""
-_NEVER_SCORE = frozenset({"__repr__", "__str__", "__del__", "__init_subclass__"})
+_NEVER_SCORE = frozenset(
+    {"__repr__", "__str__", "__del__", "__init_subclass__", "__annotate__", "__annotate_func__"}
+)
 
 
 @dataclass(frozen=True)
