@@ -118,22 +118,6 @@ def collect(
     return collection
 
 
-def module_of(file: Path, seconds: float) -> tuple[ModuleType, Path]:
-    """Import one file. Also gives the folder that it is imported from."""
-    file = Path(os.path.abspath(file))
-    root = _root_of(file)
-    sys.path[:0] = [str(root)]
-    sys.path.append(os.getcwd())
-    stops: list[Stop] = []
-    try:
-        with _limited(seconds) as stops:
-            return _load(file, root), root
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        raise SpecError(_load_error(file, error, stops)) from None
-
-
 def module_named(name: str, seconds: float = 60.0) -> ModuleType:
     """Import a module by its name, as `collect` does a file."""
     try:
@@ -188,7 +172,7 @@ def _limited(seconds: float) -> Iterator[list[Stop]]:
         source_loader.set_data = write
 
 
-def _load_error(file: Path, error: BaseException, stops: Sequence[Stop] = ()) -> str:
+def _load_error(file: Path, error: BaseException, stops: Sequence[Stop]) -> str:
     place = blame(error) or Place(str(file), 1)
     if isinstance(error, SyntaxError):
         place = Place(error.filename or str(file), error.lineno or 1)
