@@ -32,7 +32,7 @@ from pydantic_core import PydanticUndefined
 
 from rewardspec.language.annotations import resolved
 from rewardspec.language.spec import Spec
-from rewardspec.source import options, reflection, syntax
+from rewardspec.source import heap, options, reflection, syntax
 from rewardspec.source.assembled import Assembled
 from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert, is_made_to_order
 from rewardspec.source.definitions import Definition, definition_of, names_in
@@ -491,11 +491,8 @@ def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
 
 
 def _closure(function: FunctionType) -> dict[str, Any]:
-    found = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):  # a cell that is still empty
-            found[name] = cell.cell_contents
-    return found
+    contents = {name: heap.content(cell) for name, cell in heap.cells(function).items()}
+    return {name: value for name, value in contents.items() if value is not heap.MISSING}
 
 
 def _referred_to(node: Definition, scope: dict[str, Any]) -> dict[str, Any]:
