@@ -29,6 +29,11 @@ class Failure(NamedTuple):
     place: Place | None
     raised: bool = False
 
+    @property
+    def way(self) -> tuple[str, Place | None]:
+        """What two failures share if they differ only in their messages."""
+        return self.cause.partition(":")[0], self.place
+
 
 class Outcome(NamedTuple):
     reward: float
@@ -85,7 +90,7 @@ class Probe:
         if outcome.failure and self.rubric.batched:  # no trainer sends a batch of one
             outcome = self.batch([text, SHORT_THOUGHT], row, seconds)[0]
         if failure := outcome.failure:
-            way = failure.cause.partition(":")[0], failure.place
+            way = failure.way
             if way not in self.failed or len(text) < len(self.failed[way][0]):
                 self.failed[way] = text, row
         elif outcome.stop and not outcome.stop.is_effect and seconds >= CALL_SECONDS:

@@ -57,15 +57,15 @@ def shortest(study: Study, failed: list[tuple[str, Row]]) -> Hole | None:
     for text, row in sorted(failed, key=lambda each: len(each[0])):
         if not (failure := probe.afresh(text, row).failure):
             continue
-        way = failure.cause.partition(":")[0], failure.place
+        way = failure.way
 
         def fails_alike(shorter: str) -> bool:
             again = probe.afresh(shorter, row).failure  # noqa: B023
-            return bool(again and (again.cause.partition(":")[0], again.place) == way)  # noqa: B023
+            return bool(again and again.way == way)  # noqa: B023
 
         text = shrink(text, fails_alike)
         calls = run(probe, [Ask("a reply", text, row)])
-        places = {x.place for x in _failures(study, failed) if x.place and x.place != way[1]}
+        places = {x.place for x in _failures(study, failed) if x.place and x.place != failure.place}
         more = f" It also fails at {', '.join(sorted(map(str, places)))}." if places else ""
         return _hole(calls[0].outcome.failure or failure, calls, more)
     return None
