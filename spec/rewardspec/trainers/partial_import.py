@@ -29,7 +29,7 @@ from rewardspec.source.definitions import bound_names
 from rewardspec.source.dependencies import mentions
 from rewardspec.source.origin import is_users
 from rewardspec.trainers.errors import CannotCall, Unavailable
-from rewardspec.trainers.slicing import Body, Statement
+from rewardspec.trainers.slicing import Body, Statement, package_of
 from rewardspec.trainers.stand_ins import UnavailableTorch
 from rewardspec.trainers.surroundings import import_roots
 
@@ -65,7 +65,7 @@ class _Progress:
             name
             for each in self.body.statements
             if each.is_import
-            and _imported_by(each.node) not in (*sys.stdlib_module_names, "pydantic")
+            and package_of(each.node) not in (*sys.stdlib_module_names, "pydantic")
             for name in each.binds
         }
         classes = [node for node in self.tree.body if isinstance(node, ast.ClassDef)]
@@ -204,12 +204,6 @@ def _module_level(node: ast.AST) -> Iterator[ast.AST]:
     if not isinstance(node, Function | ast.ClassDef | ast.expr):
         for child in ast.iter_child_nodes(node):
             yield from _module_level(child)
-
-
-def _imported_by(node: Any) -> str:
-    """The top-level package that an import statement names, or "" for a relative one."""
-    name = node.names[0].name if isinstance(node, ast.Import) else node.module
-    return "" if getattr(node, "level", 0) else str(name).partition(".")[0]
 
 
 def lacking_in_verifiers(error: BaseException) -> str | None:

@@ -11,7 +11,7 @@ from rewardspec.language.errors import SpecError
 from rewardspec.source.definitions import Comprehension, Definition, bound_names, parameters
 from rewardspec.source.dependencies import mentions
 from rewardspec.trainers.partial_import import Function
-from rewardspec.trainers.slicing import Body, Statement, bound_by, root_of
+from rewardspec.trainers.slicing import Body, Statement, bound_by, package_of, root_of
 
 _FUNCTIONS, _WEIGHTS = "reward_funcs", "reward_weights"
 _AGGREGATION = "multi_objective_aggregation"
@@ -47,14 +47,6 @@ def _is_spread(call: ast.Call) -> bool:
 
 def _names(node: ast.AST) -> list[str]:
     return [names[0] for names, _ in mentions(node)]
-
-
-def _package(node: ast.AST, alias: ast.alias | None = None) -> str:
-    """What an import statement imports from, or "" if that is relative or it is no import."""
-    if not isinstance(node, ast.Import | ast.ImportFrom) or vars(node).get("level"):
-        return ""
-    name = node.module if isinstance(node, ast.ImportFrom) else (alias or node.names[0]).name
-    return str(name).partition(".")[0]
 
 
 def _owns(scope: ast.AST, name: ast.Name) -> bool:
@@ -200,7 +192,7 @@ class Script:
         for node in self.nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
-                    sources.get(next(bound_by(alias)), []).append(_package(node, alias))
+                    sources.get(next(bound_by(alias)), []).append(package_of(node, alias))
                     spelled = alias.name if alias.asname == spelled else spelled
             elif isinstance(node, Function | ast.ClassDef | ast.Name) and name in bound_by(node):
                 return False
@@ -215,7 +207,7 @@ class Script:
             call = self.parents[call] if isinstance(call, ast.keyword) else call
             if isinstance(call, ast.Call) and self.top.is_imported(name := root_of(call.func)):
                 imports = (each.node for each in self.top.binders[name or ""])
-                if not all(_package(each) in _LIBRARIES for each in imports):
+                if not all(package_of(each) in _LIBRARIES for each in imports):
                     self.refuse(use, f"`{use.id}` is handed to code that may change its weights")
 
     def _config(self, given: ast.expr, site: ast.AST) -> tuple[ast.Call, ast.Assign | None]:

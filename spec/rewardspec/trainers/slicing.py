@@ -32,6 +32,14 @@ def root_of(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
+def package_of(node: ast.AST, alias: ast.alias | None = None) -> str:
+    """What an import statement imports from, or "" if that is relative or it is no import."""
+    if not isinstance(node, ast.Import | ast.ImportFrom) or vars(node).get("level"):
+        return ""
+    name = node.module if isinstance(node, ast.ImportFrom) else (alias or node.names[0]).name
+    return str(name).partition(".")[0]
+
+
 def _dotted(node: ast.AST) -> str:
     """The `a.b` of `a.b[c].d`."""
     return re.split(r"[\[(]", ast.unparse(node))[0]
