@@ -69,7 +69,7 @@ def _in_turn(lists: list[list[Row]]) -> list[Row]:
 
 def plausible(rubric: Rubric, clues: Clues) -> Iterator[list[Row]]:
     """Sets of rows, each with another kind of key."""
-    source = " ".join([*clues.literals, *(each.pattern for each in clues.patterns)])
+    source = " ".join(clues.texts)
     names = " ".join(function.__name__ for function in rubric.functions)
     has_options = re.search(r"A-[D-J]|ABCD|\bA B C D\b", source) or re.search("choice|mcq", names)
     for keys in (_LETTERS, *_PLAUSIBLE) if has_options else _PLAUSIBLE:

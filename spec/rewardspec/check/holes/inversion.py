@@ -109,7 +109,7 @@ def _on_every_row(study: Study, right: Right, answer: str) -> bool:
 
 def _declining(study: Study) -> list[str]:
     """The ways of saying "I don't know" that the source has."""
-    said = [*study.clues.literals, *(x.pattern for x in study.clues.patterns), *study.parts]
+    said = [*study.clues.texts, *study.parts]
     known = ["unknown", "I don't know", "not sure", "unsure", "abstain", "idk", "pass", "N/A"]
     known += ["no answer", "unanswerable", "cannot answer", "insufficient information"]
     exact = [x for x in study.clues.literals if any(y.lower() in x.lower() for y in known)]

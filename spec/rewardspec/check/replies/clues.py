@@ -38,6 +38,11 @@ class Clues:
         skip = ("content", "role", "assistant", "user", "system", "tool", "tool_calls", "function")
         return [x for x in self.literals if x.isidentifier() and len(x) > 1 and x not in skip]
 
+    @property
+    def texts(self) -> list[str]:
+        """The literals, and the patterns as they are written."""
+        return [*self.literals, *(each.pattern for each in self.patterns)]
+
     def add_pattern(self, pattern: Any) -> None:
         if isinstance(pattern, str):
             with warnings.catch_warnings(action="ignore"), contextlib.suppress(re.error):

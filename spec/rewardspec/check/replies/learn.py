@@ -93,7 +93,7 @@ class Learner:
         rubric = self.probe.rubric
         if re.fullmatch("confidence|score|reason(ing)?|thought|explanation|id", field.lower()):
             return True
-        source = [*self.clues.literals, *(each.pattern for each in self.clues.patterns)]
+        source = self.clues.texts
         is_part = len(rubric.terms) == 1 and rubric.trainer == "TRL"
         return is_part and bool(self._fields_named) and not any(field in x for x in source)
 
@@ -101,7 +101,7 @@ class Learner:
     def _fields_named(self) -> bool:
         """Whether the source picks any field of the key out by name."""
         keys = " ".join(str(self.rows[0].get(name)) for name in self.probe.rubric.key_columns)
-        source = " ".join([*self.clues.literals, *(each.pattern for each in self.clues.patterns)])
+        source = " ".join(self.clues.texts)
         return any(name in source for name, _ in examples.FIELD.findall(keys))
 
     def gap(self, right: Right | None) -> float:
