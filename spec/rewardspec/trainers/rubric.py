@@ -233,9 +233,6 @@ class Rubric:
             for use in term.replies
         )
 
-    def takes_transcript(self, row: Row) -> bool:
-        return self.is_chat(row)
-
     def layout_of(self, row: Row) -> Layout:
         return Layout(tuple(row), self.is_chat(row))
 

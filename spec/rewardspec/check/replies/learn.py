@@ -195,7 +195,7 @@ class Learner:
         rubric = self.probe.rubric
         words = " ".join([*self.clues.literals, prompt_of(row), *row]).lower()
         possible = rubric.trainer != "TRL" or "tool" in words
-        return possible and rubric.reads_transcript and rubric.takes_transcript(row)
+        return possible and rubric.reads_transcript and rubric.is_chat(row)
 
     @cached_property
     def _number_lists(self) -> list[str]:
