@@ -100,6 +100,7 @@ def test_an_installed_package_that_imports_what_is_absent(files, tmp_path):
         "import os\nos.environ['REWARDSPEC_TEST_W'] = '3'\nW = int(os.environ.pop('REWARDSPEC_TEST_W'))\ndef f(response): return W",
         "try:\n import no_such\n W = 1\nexcept ImportError:\n W = 3\ndef f(response): return W",
         "if __name__ == '__main__':\n W = 3\n def f(response): return W\n raise SystemExit",
+        "W = 1\nif __name__ == '__main__':\n pass\nelse:\n W = 3\ndef f(response): return W",
         "def main(w=3):\n model = undefined\n def f(response): return w\n model.train()",
         "import no_such\ndef f(response): return no_such.log() if response == 'never' else 3",
     ],

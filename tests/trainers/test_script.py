@@ -64,6 +64,14 @@ def test_the_weights_are_those_that_reach_the_trainer(files, script, weights):
             f"w = 1\nif __name__ == '__main__':\n w = 5\n c = Config(reward_weights=[w, 1])\n {TRAIN}",
             6,
         ),
+        *(
+            (f"w = 1\nif {test}: {a}\nelse: {b}\nc = Config(reward_weights=[w, 1])\n{TRAIN}", 5)
+            for test, a, b in [
+                ("__name__ == '__main__'", "pass", "w = 5"),
+                ("__name__ != '__main__'", "w = 5", "pass"),
+                ("__name__ in ('__main__', '__mp_main__')", "w = 5", "pass"),
+            ]
+        ),
         (f"a = argparse.ArgumentParser().parse_args()\nc = Config(reward_weights=a.w)\n{TRAIN}", 4),
         ("from mine import tweak\nt = T(reward_funcs=[f, f])\ntweak(t)", 6),
         ("t = T(reward_funcs=[f, f])\nt.reward_weights[0] = 5", 5),

@@ -161,7 +161,14 @@ def written_name(node: ast.AST) -> str | None:
 
 
 def is_main_block(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+    guards = ("__name__ == '__main__'", "'__main__' == __name__")
+    return isinstance(node, ast.If) and ast.unparse(node.test) in guards
+
+
+def asks_if_script(node: ast.AST) -> bool:
+    """Whether this is an `if` that may go the other way when its file is run and not imported."""
+    tested = ast.walk(node.test) if isinstance(node, ast.If) else ()
+    return any(isinstance(x, ast.Name) and x.id == "__name__" for x in tested)
 
 
 def source_module(node: ast.ImportFrom, names: dict[str, Any]) -> str:

@@ -8,7 +8,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
 from rewardspec.language.errors import SpecError
-from rewardspec.source.definitions import Comprehension, Definition, bound_names, parameters
+from rewardspec.source.definitions import (
+    Comprehension,
+    Definition,
+    asks_if_script,
+    bound_names,
+    parameters,
+)
 from rewardspec.source.dependencies import mentions
 from rewardspec.trainers.partial_import import Function
 from rewardspec.trainers.slicing import Body, Statement, bound_by, package_of, root_of
@@ -293,7 +299,11 @@ class Script:
         return kept
 
     def _is_fixed(self, node: ast.AST) -> None:
-        for each in ast.walk(node):
+        parent = self.parents.get(node)
+        is_else = isinstance(parent, ast.If) and node in parent.orelse
+        for each in ast.walk(parent if parent and is_else else node):
+            if asks_if_script(each):
+                self.refuse(each, "the rewards depend on whether the file is run or imported")
             if getattr(each, "attr", getattr(each, "id", None)) in _OF_THE_LAUNCH:
                 self.refuse(each, "the rewards depend on the command line or the environment")
 

@@ -13,7 +13,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rewardspec.source.definitions import Comprehension, Definition, bound_names, declared
+from rewardspec.source.definitions import (
+    Comprehension,
+    Definition,
+    bound_names,
+    declared,
+    is_main_block,
+)
 from rewardspec.source.dependencies import mentions
 
 _Scope = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -89,13 +95,6 @@ def _changed(nodes: Iterable[ast.AST]) -> Iterator[str | None]:
                 yield root_of(owner)
 
 
-def _is_main_guard(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) in (
-        "__name__ == '__main__'",
-        "'__main__' == __name__",
-    )
-
-
 @dataclass(eq=False)
 class Statement:
     node: ast.stmt
@@ -152,9 +151,12 @@ class Body:
     def __init__(self, nodes: Iterable[ast.stmt]) -> None:
         self.statements: list[Statement] = []
         for node in nodes:
-            guarded = _is_main_guard(node)
-            for each in _one_import_each(node.body if guarded else [node]):  # type: ignore[attr-defined]
-                self.statements.append(Statement(each, len(self.statements), guarded))
+            parts = [([node], False)]
+            if isinstance(node, ast.If) and is_main_block(node):
+                parts = [(node.body, True), (node.orelse, False)]
+            for part, as_script in parts:
+                for each in _one_import_each(part):
+                    self.statements.append(Statement(each, len(self.statements), as_script))
         self.binders: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.statements:
             for name in statement.binds:

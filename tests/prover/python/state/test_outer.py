@@ -87,6 +87,9 @@ CHANGES = {
     "default_factory": ("TABLE['a']", "@dataclass\nclass E:\n    made: dict = dataclasses.field(default_factory=lambda: TABLE)\n    def f(self): self.made['a'] = 2", "E().f()"),
     "a model's default_factory": ("TABLE['a']", "class E(BaseModel):\n    given: dict = Field(default_factory=lambda: TABLE)\ndef f(e): e.given['a'] = 2", "f(E())"),
     "main block": ("W", "if __name__ == '__main__':\n    W = 2", "W = 2"),
+    "main block, reversed": ("W", "if '__main__' == __name__:\n    W = 2", "W = 2"),
+    "main block with a condition": ("W", "if __name__ == '__main__' and W:\n    W = 2", "W = 2"),
+    "main block as an else": ("W", "if __name__ != '__main__':\n    pass\nelse:\n    W = 2", "W = 2"),
 }  # fmt: skip
 HARMLESS = {
     "a copy": "def f():\n    t = dict(TABLE)\n    t['a'] = 2",

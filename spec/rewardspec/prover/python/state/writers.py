@@ -146,14 +146,14 @@ def _entry_points(objects: list[Any]) -> list[_Call]:
 
 
 def _main_block(names: dict[str, Any]) -> None:
-    """What stands under `if __name__ == "__main__"` has not run yet, like a function's body."""
+    """Each branch of an `if` on `__name__` may or may not run, like a function's body."""
     file = names.get("__file__")
     module = definitions.module_at(str(file)) if _is_readable(file) else None
     for node in module.tree.body if module and names.get("__name__") != "__main__" else ():
-        if isinstance(node, ast.If) and definitions.is_main_block(node):
+        if isinstance(node, ast.If) and definitions.asks_if_script(node):
             stored = [x for x in ast.walk(node) if isinstance(x, ast.Name) and x.id not in names]
             variables = {x.id: May() for x in stored if isinstance(x.ctx, ast.Store)}
             scope = Scope(_analysis, names, str(file), variables=variables)
             _analysis.begin()
-            for statement in node.body:
+            for statement in (*node.body, *node.orelse):
                 scope.visit(statement)
