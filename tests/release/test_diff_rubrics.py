@@ -88,3 +88,13 @@ def test_two_versions_that_read_different_messages_are_compared_on_transcripts(p
     assert "one assistant message" in project.run("rewardspec diff pay.py:first pay.py:same")
     printed = project.run("rewardspec diff pay.py:first pay.py:last", status=1)
     assert "last: mixed" in printed and "Assumed: a reply is a non-empty list" in printed
+
+
+@pytest.mark.parametrize(
+    ("command", "status"), [("check slow.py:pay", 3), ("diff slow.py:pay slow.py:pay", 2)]
+)
+def test_an_import_that_never_ends_is_named_with_the_limit_given(project, command, status):
+    project.write("pyproject.toml", "[tool.rewardspec]\ntimeout = 0.5")
+    project.write("slow.py", "TOP = 0\nwhile True: TOP += 1\ndef pay(response): return TOP")
+    output = project.run(f"rewardspec {command} --timeout 0.1", status=status)
+    assert "still loading after 0.3 s" in output

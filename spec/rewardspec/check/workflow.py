@@ -85,6 +85,8 @@ def check(request: Request, settings: Settings, progress: Progress) -> Checked:
     except processes.Died as died:
         where = f"{died.stop.place}: " if died.stop and died.stop.place else ""
         raise CannotCall(f"{where}{died}") from None
+    except processes.Stalled as stalled:
+        raise CannotCall(f"{', '.join(request.targets)} does not load: {stalled}") from None
 
 
 def _check(request: Request, settings: Settings, progress: Progress) -> Checked:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.language.spec import Spec
+from rewardspec.processes import Stalled
 from rewardspec.project import session
 from rewardspec.project.collect import Collection
 from rewardspec.project.settings import Settings, load_settings
@@ -118,7 +119,7 @@ def _load(
     copy: Export | None, function: list[str], today: Settings, options: RubricOptions
 ) -> dict[str, _Version]:
     try:
-        settings = replace(load_settings(), waivers={})
+        settings = replace(load_settings(), waivers={}, timeout=today.timeout)
         sys.path += [os.getcwd(), str(settings.root.resolve())]
         specs = _specs(copy, function, settings, options)
         rewards = [spec.score for spec in specs.values()]
@@ -130,7 +131,7 @@ def _load(
             name: _version(copy, spec, named, function[0] if function else None, options)
             for name, spec in specs.items()
         }
-    except SpecError as error:
+    except (SpecError, Stalled) as error:
         raise SpecError(f"at {copy.revision}: {error}" if copy else str(error)) from None
 
 
