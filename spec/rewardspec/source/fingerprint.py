@@ -312,7 +312,7 @@ class _Walk:
                 return self._state(value)
             case FunctionType() if value.__closure__ and not hasattr(value, "__wrapped__"):
                 if _home(value) == "rewardspec":
-                    return self._named(_closure(value))
+                    return self._named(heap.closure(value))
                 # functools' own are the helpers of a wrapper, such as `cache_parameters`.
                 if "<locals>" in value.__qualname__ and _home(value) != "functools":
                     self._gap(f"a function that {_home(value)} built")
@@ -362,7 +362,7 @@ class _Walk:
     def _function(self, function: FunctionType) -> Any:
         code, node = function.__code__, definition_of(function)
         scope = {n: function.__globals__[n] for n in names_in(code) if n in function.__globals__}
-        scope |= _closure(function)
+        scope |= heap.closure(function)
         if node is None:
             body = _bytecode(code)
         else:
@@ -488,11 +488,6 @@ def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
         except (NameError, TypeError, AttributeError, SyntaxError):
             hints[name] = hint
     return hints
-
-
-def _closure(function: FunctionType) -> dict[str, Any]:
-    contents = {name: heap.content(cell) for name, cell in heap.cells(function).items()}
-    return {name: value for name, value in contents.items() if value is not heap.MISSING}
 
 
 def _referred_to(node: Definition, scope: dict[str, Any]) -> dict[str, Any]:

@@ -95,6 +95,12 @@ def cells(function: FunctionType) -> dict[str, CellType]:
     return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
 
+def closure(function: FunctionType) -> dict[str, Any]:
+    """What its cells hold, but for those that are still empty."""
+    contents = {name: content(cell) for name, cell in cells(function).items()}
+    return {name: value for name, value in contents.items() if value is not MISSING}
+
+
 def defaults(function: FunctionType) -> dict[str, Any]:
     code = function.__code__
     names = reversed(code.co_varnames[: code.co_argcount])

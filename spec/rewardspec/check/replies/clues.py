@@ -11,6 +11,7 @@ from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from rewardspec.check.replies.text import content_of
+from rewardspec.source import heap
 from rewardspec.source.origin import Origin, origin_of
 from rewardspec.trainers import Row, Rubric
 
@@ -147,10 +148,7 @@ def _named_by(function: FunctionType) -> list[Any]:
                 yield each
         yield from (function.__globals__.get(name) for name in code.co_names)
 
-    cells = []
-    for cell in function.__closure__ or ():
-        with contextlib.suppress(ValueError):  # a cell that is still empty
-            cells.append(cell.cell_contents)
+    cells = heap.closure(function).values()
     return [*constants(function.__code__), *cells, function.__defaults__, function.__kwdefaults__]
 
 

@@ -1,13 +1,13 @@
 """What an expression may stand for, and the operations that mark the arguments in it."""
 
 import builtins
-import contextlib
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
+from rewardspec.source import heap
 from rewardspec.source.definitions import Definition
 from rewardspec.trainers.usage.use import Use
 
@@ -56,12 +56,7 @@ class Outer(Mapping[str, Values]):
     """A function's closure and globals."""
 
     def __init__(self, function: FunctionType) -> None:
-        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        closure = {}
-        for name, cell in cells:
-            with contextlib.suppress(ValueError):  # a cell that is still empty
-                closure[name] = cell.cell_contents
-        self.names = ChainMap(closure, function.__globals__, vars(builtins))
+        self.names = ChainMap(heap.closure(function), function.__globals__, vars(builtins))
 
     def __getitem__(self, name: str) -> Values:
         return [Known(self.names[name])]
