@@ -24,8 +24,7 @@ class Authorship:
         uses = Counter(chain.from_iterable(map(vocabulary, passages)))
         self._stock = {word for word, count in uses.items() if count > STOCK_USES}
         self._record = matter.source.vocabulary
-        tried = {figure for passage in passages for s in passage for figure in s.figures}
-        self.guessing = matter.particulars.guessed(tried)
+        self.guessing = matter.particulars.guessed(figures_in(chain.from_iterable(passages)))
 
     def written(self, statements: Sequence[Statement]) -> bool:
         if not is_prose(statements):
@@ -48,8 +47,11 @@ def is_prose(statements: Sequence[Statement]) -> bool:
     )
 
 
+def figures_in(statements: Iterable[Statement]) -> set[str]:
+    return {figure for statement in statements for figure in statement.figures}
+
+
 def particulars_in(statements: Sequence[Statement], index: int) -> set[str]:
     """An issue's particulars, unless they are lost among other figures."""
     cited = {particular for s in statements for at, particular in s.cited if at == index}
-    figures = {figure for s in statements for figure in s.figures}
-    return cited if len(cited) >= LEAST_FOCUS * len(figures) else set()
+    return cited if len(cited) >= LEAST_FOCUS * len(figures_in(statements)) else set()

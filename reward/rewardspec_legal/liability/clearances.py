@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from rewardspec_legal.liability import cues
-from rewardspec_legal.liability.authorship import Authorship
+from rewardspec_legal.liability.authorship import Authorship, figures_in
 from rewardspec_legal.liability.particulars import Particulars
 from rewardspec_legal.liability.passages import Passage, Span, Unit
 from rewardspec_legal.liability.statements import Statement
@@ -112,7 +112,7 @@ def _counts(statement: Statement) -> bool:
 def _is_aside(unit: Unit, index: int, particulars: Particulars) -> bool:
     """Whether it names the issue only among figures that belong to something else."""
     naming = [s for s in unit.statements if index in s.topics or unit.kind == "row"]
-    figures = {figure for statement in naming for figure in statement.figures}
+    figures = figures_in(naming)
     amounts = {figure for figure in figures if figure.isdigit()}
     return bool(amounts or figures) and not particulars.count(index, amounts or figures)
 
@@ -127,5 +127,5 @@ def _is_about(unit: Unit, index: int, particulars: Particulars) -> bool:
     """A unit with an issue's words and mostly other figures is about a neighbouring point."""
     if index != unit.subject:
         return False
-    figures = {figure for statement in unit.statements for figure in statement.figures}
+    figures = figures_in(unit.statements)
     return 3 * particulars.count(index, figures) >= len(figures)

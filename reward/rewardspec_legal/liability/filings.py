@@ -5,6 +5,7 @@ Nothing here reads an issue's status, so neither an error message nor a match ca
 
 import difflib
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
@@ -82,7 +83,7 @@ class Filing(Frozen):
     def raised(self) -> bool:
         return self.verdict == "problem"
 
-    @property
+    @cached_property
     def quotes(self) -> tuple[tuple[str, str], ...]:
         """The rule's document and `letters`, and the fact's."""
         rule, fact = letters(self.rule_quote), letters(self.fact_quote)

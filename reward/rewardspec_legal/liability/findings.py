@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rewardspec_legal.liability import cues
-from rewardspec_legal.liability.authorship import Authorship, is_prose, particulars_in
+from rewardspec_legal.liability.authorship import Authorship, figures_in, is_prose, particulars_in
 from rewardspec_legal.liability.clearances import LISTED, Clearance, clearances
 from rewardspec_legal.liability.mentions import Mention, mentions
 from rewardspec_legal.liability.passages import Passage, Span, Unit, split
@@ -204,8 +204,7 @@ class _Reader:
 
     def one_short(self, passage: Passage, index: int) -> bool:
         """Whether it is one particular short, and gives no figure that is not the record's."""
-        figures = {figure for statement in passage.statements for figure in statement.figures}
-        in_record = figures <= self.matter.particulars.in_record
+        in_record = figures_in(passage.statements) <= self.matter.particulars.in_record
         return in_record and self._tied(passage.statements, index, passage.statements, excused=1)
 
     def _tied(
