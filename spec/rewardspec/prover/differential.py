@@ -193,10 +193,8 @@ class _Comparison:
             found = self._first_difference(trial, returned, at)
         if found is None:
             return None
-        attempt = self.attempt
-        shown = counterexamples.example(attempt.claim, attempt.check, raw, trial).arguments
-        arguments = ", ".join(f"{name}={value}" for name, value in shown.items())
-        return Difference(found.place, f"{found.reason}, for {arguments[:300]}")
+        arguments = counterexamples.in_brief(self.attempt.claim, self.attempt.check, raw, trial)
+        return Difference(found.place, f"{found.reason}, for {arguments}")
 
     def _first_difference(
         self, trial: Trial, returned: dict[Any, list[Any]], at: Evaluation

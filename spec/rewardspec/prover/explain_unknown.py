@@ -97,9 +97,8 @@ def _slow(attempt: Attempt) -> _Doubt | None:
     if attempt.reading.unsupported and raw_inputs.size(raw) >= _LARGE_INPUT:
         return None  # being slow on a large input is the lesser matter
     unfinished = Trial(Status.SKIPPED, error=TimeoutError())
-    given = counterexamples.example(attempt.claim, attempt.check, raw, unfinished).arguments
-    arguments = ", ".join(f"{name}={value}" for name, value in given.items())
-    reason = f"it did not return within {attempt.trials.patience:g} s, for {arguments[:300]}"
+    arguments = counterexamples.in_brief(attempt.claim, attempt.check, raw, unfinished)
+    reason = f"it did not return within {attempt.trials.patience:g} s, for {arguments}"
     return _Doubt(stop.place or attempt.claim.place, reason, _MAKE_IT_END)
 
 

@@ -57,6 +57,12 @@ def example(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> Example:
     )
 
 
+def in_brief(claim: Claim, check: Check, raw: RawInput, trial: Trial) -> str:
+    """The arguments on one line, cut short to fit in a reason."""
+    arguments = example(claim, check, raw, trial).arguments
+    return ", ".join(f"{name}={value}" for name, value in arguments.items())[:300]
+
+
 def reproduce(function: Any, calls: list[dict[str, Any]], show: Printer) -> list[str]:
     kinds = inspect.signature(function).parameters
     name = show.name(function) if hasattr(function, "__qualname__") else "score"
