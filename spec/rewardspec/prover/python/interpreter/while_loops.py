@@ -45,13 +45,13 @@ def passes(m: Machine, node: ast.While) -> None:
     if any(size.hi > MAX_UNROLLED for size in sizes):  # it may well run along one of these
         widest = max((gap.hi for gap in gaps), default=0)
         patience = int(widest) + 1 if widest < MAX_UNROLLED else 0
-    start, failing_paths, exits = m.state, len(m.failing_paths), len(m.exits)
+    start = m.checkpoint(m.state)
     cut_short: list[bool] = []
-    ends = m.attempt(start.fork(), lambda: _unrolled(m, node, MAX_UNROLLED, patience, cut_short))
+    ends = m.attempt(m.state.fork(), lambda: _unrolled(m, node, MAX_UNROLLED, patience, cut_short))
     if not cut_short or count.hi <= MAX_UNROLLED:
         m.join(ends)
         return
-    m.state, m.failing_paths[failing_paths:], m.exits[exits:] = start, [], []
+    m.rewind(start)
     _counted(m, node, t.shift(count, 2), node.test if gaps else node)
 
 
@@ -118,11 +118,11 @@ def _comparisons(test: ast.expr) -> list[ast.Compare]:
 
 def _gaps(m: Machine, test: ast.Compare) -> list[Term]:
     """How far apart the ints that the test compares are now. Working that out leaves no trace."""
-    start, failing_paths, exits = m.state, len(m.failing_paths), len(m.exits)
+    start = m.checkpoint(m.state)
     sides: list[Value] = []
     nodes = (test.left, *test.comparators)
-    m.attempt(start.fork(), lambda: sides.extend(expressions.evaluate(m, each) for each in nodes))
-    m.state, m.failing_paths[failing_paths:], m.exits[exits:] = start, [], []
+    m.attempt(m.state.fork(), lambda: sides.extend(expressions.evaluate(m, each) for each in nodes))
+    m.rewind(start)
     ints = [side.term for side in sides if isinstance(side, Num) and side.is_float is FALSE]
     return [t.floor(t.absolute(t.sub(a, b))) for a, b in itertools.pairwise(ints)]
 

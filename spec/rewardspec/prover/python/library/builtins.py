@@ -346,11 +346,11 @@ def _search(m: Machine, iterable: Value, wanted: bool) -> Value:
             raise _Unordered
         m.branch(hit(item), lambda: m.leave("break", Bool(t.truth(wanted))), lambda: None)
 
-    start, failing_paths, exits = m.state.fork(), len(m.failing_paths), len(m.exits)
+    start = m.checkpoint(m.state.fork())
     try:
         return _until(m, iterable, body, lambda: Bool(t.truth(not wanted)), any_order=True)
     except _Unordered:  # where it stops is not known, so every item must be harmless
-        m.state, m.failing_paths[failing_paths:], m.exits[exits:] = start, [], []
+        m.rewind(start)
         found = sq.some(run_ahead(m, iterable, any_order=True)[0].parts, hit)
         return Bool(found if wanted else t.not_(found))
 

@@ -74,6 +74,14 @@ class FailingPath:
         return t.and_(*self.path)
 
 
+class Checkpoint(NamedTuple):
+    """A state, and how many failing paths and exits had been met by then."""
+
+    state: State
+    failing_paths: int
+    exits: int
+
+
 class Route(NamedTuple):
     """A path condition, and the indices of the loops of any length that it lies in."""
 
@@ -257,6 +265,17 @@ class Machine:
     def refuse_exits(self, since: int, kind: str, cause: str, advice: str | None = None) -> None:
         for each in self.take_exits(since, kind):
             self.failing_paths.append(FailingPath(each.state.path, self.place, cause, advice, True))
+
+    def checkpoint(self, state: State) -> Checkpoint:
+        """For a trial run that may be taken back, which must leave this state as it is."""
+        return Checkpoint(state, len(self.failing_paths), len(self.exits))
+
+    def rewind(self, to: Checkpoint) -> tuple[list[FailingPath], list[Exit]]:
+        """Go back to its state. Takes out the failing paths and the exits met since, and gives them."""
+        since = self.failing_paths[to.failing_paths :], self.exits[to.exits :]
+        del self.failing_paths[to.failing_paths :], self.exits[to.exits :]
+        self.state = to.state
+        return since
 
     def fail_if(self, condition: Term, cause: str) -> None:
         # The path goes on as if nothing had happened. That is harmless, since the claim has

@@ -133,11 +133,10 @@ class _Loop:
 
     def run(self) -> None:
         m, place = self.m, self.m.place
-        failing_paths, exits = len(m.failing_paths), len(m.exits)
+        before = m.checkpoint(self.start)
         end = self._settled_pass()
-        inside, early = m.failing_paths[failing_paths:], m.exits[exits:]
-        del m.failing_paths[failing_paths:], m.exits[exits:]
-        m.state, m.place = self.start, place
+        inside, early = m.rewind(before)
+        m.place = place
         solved = self.after(self.index)
 
         def at(term: Term) -> binders.Body:
@@ -161,7 +160,7 @@ class _Loop:
     def _settled_pass(self) -> State | None:
         """Read the pass again until its stand-ins cover all that it makes of them. Gives its end."""
         m, place = self.m, self.m.place
-        failing_paths, exits = len(m.failing_paths), len(m.exits)
+        before = m.checkpoint(self.start)
         while True:
             now = Pass(self.index, m.indices, self.limit)
             end = self._pass(now)
@@ -172,11 +171,10 @@ class _Loop:
                     break
                 except recurrences.Unbounded:
                     if self.limit is None:
-                        del m.failing_paths[failing_paths:], m.exits[exits:]
-                        m.state = self.start
+                        m.rewind(before)
                         raise Unsupported(_UNBOUNDED, SHORTEN) from None
                     self.limit = None
-            del m.failing_paths[failing_paths:], m.exits[exits:]
+            m.rewind(before)
         if end:
             escapes = [
                 each.escapes(end.store.get(cell, UNBOUND), now)
