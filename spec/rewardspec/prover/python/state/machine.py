@@ -48,6 +48,11 @@ class State:
     def fork(self, *conditions: Term) -> "State":
         return State((*self.path, *conditions), dict(self.store))
 
+    def changed(self, before: dict[Cell, Value], serial: int) -> list[Cell]:
+        """The cells older than a serial number that differ from an earlier store."""
+        store = self.store
+        return [cell for cell in store if cell[0] < serial and store[cell] is not before.get(cell)]
+
 
 @dataclass
 class Exit:
@@ -192,11 +197,6 @@ class Machine:
         if cell in self.locked:
             raise Unsupported("a loop changes what it is looping over", "loop over a copy")
         self.state.store[cell] = value
-
-    def changed(self, before: dict[Cell, Value], serial: int) -> list[Cell]:
-        """The cells older than a serial number that now differ from an earlier store."""
-        store = self.state.store
-        return [cell for cell in store if cell[0] < serial and store[cell] is not before.get(cell)]
 
     def reachable(self, value: Value) -> list[Value]:
         """A value, and every value inside it or behind its references."""

@@ -212,9 +212,8 @@ def run_ahead(
 
 def has_effect(state: State, before: dict[Cell, Value], serial: int) -> bool:
     """Whether anything older than the serial number has changed, but for iterators being used up."""
-    for (age, variable), value in state.store.items():
-        old = before.get((age, variable))
-        is_used_flag = not variable and isinstance(old, Bool)
-        if age < serial and value is not old and not is_used_flag:
+    for age, variable in state.changed(before, serial):
+        is_used_flag = not variable and isinstance(before.get((age, variable)), Bool)
+        if not is_used_flag:
             return True
     return False

@@ -57,7 +57,7 @@ def over(m: Machine, iterable: Value, body: Body, pure_since: int | None = None)
                 m.refuse_exits(
                     mark, "raise", "which error comes first depends on the order of a set"
                 )
-    if not items.ordered and set(m.changed(before, pure_since or 0)) - set(m.collecting):
+    if not items.ordered and set(m.state.changed(before, pure_since or 0)) - set(m.collecting):
         raise Unsupported("the result may depend on the order of a set", "sort it first")
     return items.ordered
 
