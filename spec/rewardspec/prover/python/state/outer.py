@@ -57,6 +57,7 @@ def _drawn(m: Machine, name: str, obj: Any, owners: list[Any]) -> Value | None:
     """None if no loaded code changes it."""
     if type(obj) not in _COUNTERS:
         check_unchanged(name, *owners)
+        return None
     if (writer := _writer(name, owners)) is None:
         return None
     m.notes[f"of the type that it had on import: `{name}`"] = None
