@@ -3,8 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from support.forked import forked
-
 REWARD = """
     from html import escape
     BONUS = 0.25
@@ -27,13 +25,6 @@ CLAIMS = '''
 HOLE = "@invariant\ndef needs_substance(tidy: bool):\n    return score(False, tidy) <= 0\n"
 
 
-def cite(project, arguments="", status=0):
-    done = forked(["rewardspec", "cite", *arguments.split()], project.root, project.env)
-    output = done.stdout + done.stderr
-    assert done.returncode == status and "Traceback" not in output, output
-    return output
-
-
 @pytest.fixture
 def plain(project):
     """A reward with no Spec."""
@@ -46,8 +37,8 @@ def plain(project):
 
 
 def test_only_a_change_of_meaning_makes_the_block_stale(plain, tmp_path):
-    assert "cites no proof" in cite(plain, "--check", status=1)
-    cite(plain)
+    assert "cites no proof" in plain.run("rewardspec cite --check", status=1)
+    plain.run("rewardspec cite")
     cited = plain.read("CHANGELOG.md")
     assert r"- `at_most_one`: It pays \<b\>at most\</b\> 1." in cited
     assert "an int with no bound is within" in cited and "with Z3 " in cited
@@ -65,20 +56,20 @@ def test_only_a_change_of_meaning_makes_the_block_stale(plain, tmp_path):
     ]:
         before = plain.read(name)
         plain.edit(name, old, new)
-        assert cause in cite(plain, "--check", status=1)
+        assert cause in plain.run("rewardspec cite --check", status=1)
         plain.write(name, before)
 
 
 def test_the_next_release_lists_what_changed_and_shows_its_waivers(plain):
-    cite(plain)
+    plain.run("rewardspec cite")
     first = plain.read("CHANGELOG.md")
     plain.edit("proofs/claims.py", "<= 1\n", f"<= 0.75\n{HOLE}")
     plain.edit("proofs/claims.py", "never_negative", "at_least_zero")
-    assert "1.0 is already cited" in cite(plain, status=2)
-    assert "refuted  needs_substance" in cite(plain, "1.1", status=1)
+    assert "1.0 is already cited" in plain.run("rewardspec cite", status=2)
+    assert "refuted  needs_substance" in plain.run("rewardspec cite 1.1", status=1)
     assert plain.read("CHANGELOG.md") == first
     plain.edit("pyproject.toml", "\nextr", "\nwaive.needs_substance = 'Warm-up.'\nextr")
-    cite(plain, "1.1")
+    plain.run("rewardspec cite 1.1")
     block = plain.read("CHANGELOG.md").removesuffix(first)
     proved, rest = block.split("**Not proved:**")
     assert "needs_substance" not in proved and "## 1.0" not in block
@@ -94,42 +85,42 @@ def test_the_next_release_lists_what_changed_and_shows_its_waivers(plain):
 
 def test_an_unknown_claim_is_not_cited(plain):
     plain.edit("reward.py", "0.5 * right", "0.5 * (__import__('zlib').crc32(b'') < 0)")
-    assert "nothing is cited" in cite(plain, status=3)
+    assert "nothing is cited" in plain.run("rewardspec cite", status=3)
     assert plain.read("CHANGELOG.md") == "## 1.0\n"
 
 
 def test_bad_input_is_named(plain):
-    assert "is not a release" in cite(plain, "proofs/", status=2)
-    assert "NEWS.md does not exist" in cite(plain, "--changelog NEWS.md", status=2)
-    assert "rewardspec:end" in cite(plain, "--print --changelog NEWS.md")
+    assert "is not a release" in plain.run("rewardspec cite proofs/", status=2)
+    assert "NEWS.md does not exist" in plain.run("rewardspec cite --changelog NEWS.md", status=2)
+    assert "rewardspec:end" in plain.run("rewardspec cite --print --changelog NEWS.md")
     plain.edit("pyproject.toml", "reward:read", "reward:parse")
-    assert "reward has no `parse`" in cite(plain, status=2)
+    assert "reward has no `parse`" in plain.run("rewardspec cite", status=2)
     plain.write("proofs/more.py", CLAIMS)
-    assert "is also named `at_most_one`" in cite(plain, status=2)
+    assert "is also named `at_most_one`" in plain.run("rewardspec cite", status=2)
 
 
 def test_nothing_is_cited_unasked_under_a_release_that_may_have_shipped(plain):
     plain.commit()
     plain.run("git tag v1.0")
-    assert "1.0 has the git tag v1.0" in cite(plain, status=2)
+    assert "1.0 has the git tag v1.0" in plain.run("rewardspec cite", status=2)
     assert plain.read("CHANGELOG.md") == "## 1.0\n"
-    assert "Cited 1.0" in cite(plain, "1.0")
+    assert "Cited 1.0" in plain.run("rewardspec cite 1.0")
 
 
 def test_what_no_fingerprint_covers_is_listed_or_waived(plain):
     values = "import pathlib, random\nKEYS, DICE = pathlib.Path('keys'), random.Random(0)\n"
     plain.edit("reward.py", "def read(reply):", f"{values}def read(reply):\n    KEYS, DICE")
-    refusal = cite(plain, status=2)
+    refusal = plain.run("rewardspec cite", status=2)
     assert '"fingerprint:DICE"' in refusal and "KEYS" not in refusal
     plain.edit("pyproject.toml", "\nextr", "\nwaive.'fingerprint:DICE' = 'Only logs.'\nextr")
-    cite(plain)
+    plain.run("rewardspec cite")
     assert "- Not covered: `DICE` **Waived**: Only logs.\n" in plain.read("CHANGELOG.md")
     plain.edit("reward.py", "'keys'), random.Random(0)", "'other'), 4")
-    refusal = cite(plain, "--check", status=2)
+    refusal = plain.run("rewardspec cite --check", status=2)
     assert "covers `KEYS`, a path" in refusal and "`fingerprint:DICE` names nothing" in refusal
 
 
 def test_a_citation_that_0_1_0_wrote_is_still_current(project):
     shutil.copytree(Path(__file__).with_name("cited_by_0_1_0"), project.root, dirs_exist_ok=True)
     assert "by rewardspec 0.1.0" in project.read("CHANGELOG.md")
-    assert "is current" in cite(project, "--check")
+    assert "is current" in project.run("rewardspec cite --check")
