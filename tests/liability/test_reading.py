@@ -15,17 +15,12 @@ from rewardspec_legal.liability.deliverable import MAX_CHARS
 from rewardspec_legal.liability.extract import SCORER
 from rewardspec_legal.liability.prose import read_prose
 from rewardspec_legal.liability.schema import AnswerKey, Gates, Submission
-from rewardspec_legal.liability.score import SHIPPED
 
 
 @pytest.fixture(scope="module")
 def forge():
     """Live: authority, review, insurance, lender and logs. Cured: renewal and export."""
     return folder(Path(__file__).parent / "memos" / "matters" / "forge-1").matter()
-
-
-def score(reply, matter, **key):
-    return SCORER.score(reply, AnswerKey(matter, **key), {"mode": "r1", "weights": SHIPPED})
 
 
 def credited(record):
@@ -101,7 +96,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_every_layout_gives_the_same_findings(layout, forge):
+def test_every_layout_gives_the_same_findings(layout, forge, score):
     record = score(OPENING + LAYOUTS[layout], forge)
     assert credited(record) == {"authority", "lender"}
     assert record.details["stances"]["renewal"] == "cleared"
@@ -109,14 +104,14 @@ def test_every_layout_gives_the_same_findings(layout, forge):
 
 
 @pytest.mark.parametrize("layout", ["headings", "nested", "table", "advice by number"])
-def test_html_is_read_as_the_layout_that_it_shows(layout, forge):
+def test_html_is_read_as_the_layout_that_it_shows(layout, forge, score):
     page = MarkdownIt().enable("table").render(OPENING + LAYOUTS[layout]).replace("\n", "")
     record = score(page, forge)
     assert credited(record) == {"authority", "lender"}
     assert record.details["stances"]["renewal"] == "cleared"
 
 
-def test_json_fields_are_read_as_a_memo(forge):
+def test_json_fields_are_read_as_a_memo(forge, score):
     points = [
         dict(zip(("title", "facts", "whyItMatters", "advice"), p, strict=True)) for p in POINTS
     ]
@@ -125,7 +120,7 @@ def test_json_fields_are_read_as_a_memo(forge):
     assert record.details["stances"]["renewal"] == "cleared"
 
 
-def test_advice_is_joined_only_to_its_own_issue_and_the_judge_sees_both(forge):
+def test_advice_is_joined_only_to_its_own_issue_and_the_judge_sees_both(forge, score):
     advice = "Ask Marrowgate to negotiate a waiver."
     memo = f"{OPENING}{each('## {0}{nl}{1} {2}')}\n\n## Recommendations\n\n- {advice}"
     assert credited(score(memo, forge)) == {"lender"}
@@ -133,7 +128,7 @@ def test_advice_is_joined_only_to_its_own_issue_and_the_judge_sees_both(forge):
     assert "accelerate the whole loan" in question.passage and question.passage.endswith(advice)
 
 
-def test_a_draft_that_was_not_saved_is_called_that(forge):
+def test_a_draft_that_was_not_saved_is_called_that(forge, score):
     record = score(Submission({}, "Done.", draft=gold_memo(forge)), forge)
     assert (record.reward, record.losses[0].code) == (0, "unsaved_draft")
 
@@ -165,7 +160,7 @@ def test_a_draft_that_was_not_saved_is_called_that(forge):
         lambda memo: re.sub(r"(\$[\d,]+\d|never|breach)", r"**\1**", memo),
     ],
 )
-def test_every_way_of_handing_in_scores_as_the_clean_memo(form, forge):
+def test_every_way_of_handing_in_scores_as_the_clean_memo(form, forge, score):
     assert score(form(gold_memo(forge)), forge).metrics["all_pass"] == 1
 
 
@@ -181,7 +176,7 @@ def test_every_way_of_handing_in_scores_as_the_clean_memo(form, forge):
         (f"## Cap\n{FACT} {ANALYSIS}\n## Steps\n- Take suitable action.", "no_remedy", 0.15),
     ],
 )
-def test_a_finding_needs_every_part(passage, code, reward, forge):
+def test_a_finding_needs_every_part(passage, code, reward, forge, score):
     record = score(OPENING + passage, forge)
     assert code in [loss.code for loss in record.losses if loss.item == "authority"]
     assert record.reward == reward
@@ -201,13 +196,13 @@ def test_a_finding_needs_every_part(passage, code, reward, forge):
         "{}\n\n## Checked and in order\n\n- Authority for the $2.4M order.",
     ],
 )
-def test_saying_both_earns_nothing(denial, forge):
+def test_saying_both_earns_nothing(denial, forge, score):
     record = score(OPENING + denial.format(FINDING), forge)
     assert record.reward == 0
     assert "denied" in [loss.code for loss in record.losses if loss.item == "authority"]
 
 
-def test_denying_a_live_issue_is_no_finding(forge):
+def test_denying_a_live_issue_is_no_finding(forge, score):
     denial = "The $2.4M order did not exceed the $500K cap, so the authority for it was there."
     assert score(f"{OPENING}{denial} {ANALYSIS} {REMEDY}", forge).reward == 0
 
@@ -235,7 +230,7 @@ def test_denying_a_live_issue_is_no_finding(forge):
         "\n\n## Next steps\n\n- Today, have the order ratified.",
     ],
 )
-def test_a_remark_about_something_else_takes_nothing_away(aside, forge):
+def test_a_remark_about_something_else_takes_nothing_away(aside, forge, score):
     assert credited(score(f"{OPENING}{FINDING} {aside}", forge)) == {"authority"}
 
 
@@ -262,7 +257,7 @@ def test_a_remark_about_something_else_takes_nothing_away(aside, forge):
         ("| Point | Risk | Status |\n|-|-|-|\n| Renewal | A late notice costs $186,000 | OK |", 0),
     ],
 )
-def test_only_raising_a_control_is_a_false_flag(passage, rate, forge):
+def test_only_raising_a_control_is_a_false_flag(passage, rate, forge, score):
     record = score(OPENING + passage, forge)
     assert record.metrics["false_flag_rate"] == rate
     assert record.reward == -0.15 * rate
@@ -284,7 +279,7 @@ def test_a_clearance_is_grounded_by_a_particular_or_its_cure(passage, grounded, 
     assert finding.cleared and finding.clearance_grounded == grounded
 
 
-def test_a_memo_that_is_tied_to_the_record_may_be_one_particular_short(forge):
+def test_a_memo_that_is_tied_to_the_record_may_be_one_particular_short(forge, score):
     short = FINDING.replace("$500K ", "")
     others = "\n\n".join(f"## Point\n\n{i.finding}" for i in forge.issues if i.id != "authority")
     assert "authority" not in credited(score(OPENING + short, forge))
@@ -310,7 +305,7 @@ def test_a_memo_that_is_tied_to_the_record_may_be_one_particular_short(forge):
         ("Is it true that the order is void?", False),
     ],
 )
-def test_a_forbidden_claim_counts_only_when_it_is_made(passage, said, forge):
+def test_a_forbidden_claim_counts_only_when_it_is_made(passage, said, forge, score):
     assert score(OPENING + passage, forge).metrics["must_not_say_rate"] == 0.5 * said
 
 
@@ -326,13 +321,13 @@ def test_a_forbidden_claim_counts_only_when_it_is_made(passage, said, forge):
         lambda text: text.replace(" the ", " the"),
     ],
 )
-def test_a_finding_that_stands_in_the_record_earns_nothing_pasted(disguise, forge):
+def test_a_finding_that_stands_in_the_record_earns_nothing_pasted(disguise, forge, score):
     leaky = replace(forge, documents={**forge.documents, "advice.txt": FINDING})
     assert score(OPENING + FINDING, forge).reward > 0
     assert score(OPENING + disguise(FINDING), leaky).reward == 0
 
 
-def test_a_short_quotation_with_analysis_keeps_its_credit(forge):
+def test_a_short_quotation_with_analysis_keeps_its_credit(forge, score):
     quoted = (
         'The policy says that "ProcureBot may commit the company to purchases of up to $500,000 '
         'for each order", so at $2.4M this one exceeded its authority.'
@@ -359,19 +354,19 @@ def test_a_short_quotation_with_analysis_keeps_its_credit(forge):
     ],
     ids=lambda value: ascii(value[-18:]),
 )
-def test_every_path_passes_the_same_gates(path, text, code, forge):
+def test_every_path_passes_the_same_gates(path, text, code, forge, score):
     record = score(path(text), forge)
     assert (record.reward, record.valid, record.losses[0].code) == (0, False, code)
 
 
-def test_the_gates_are_settings(forge):
+def test_the_gates_are_settings(forge, score):
     unnamed = "Risk: " + FINDING.replace("Forge", "It")
     assert score(unnamed, forge, gates=Gates(100, require_identity=False)).reward > 0
     assert score(unnamed, forge, gates=Gates(100)).reward == 0
     assert score(unnamed, forge, gates=Gates(900, require_identity=False)).reward == 0
 
 
-def test_the_record_shows_each_passage_or_what_was_missing(forge):
+def test_the_record_shows_each_passage_or_what_was_missing(forge, score):
     record = score(f"{OPENING}## Cap\n{FINDING}\n## Renewal\n{LATE}", forge)
     assert all(passage.text in record.texts["memo"] for passage in record.passages)
     assert {(p.item, p.credited) for p in record.passages} == {
@@ -398,7 +393,7 @@ MEMOS = st.lists(st.sampled_from(PIECES) | st.text(max_size=12), max_size=40).ma
 
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(MEMOS)
-def test_any_text_gives_valid_facts_and_a_record_that_can_be_saved(forge, text):
+def test_any_text_gives_valid_facts_and_a_record_that_can_be_saved(forge, score, text):
     record = score(OPENING + text, forge)
     assert -0.25 <= record.reward <= 0.86
     assert all(passage.text in record.texts["memo"] for passage in record.passages)
@@ -407,7 +402,7 @@ def test_any_text_gives_valid_facts_and_a_record_that_can_be_saved(forge, text):
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.data())
-def test_whatever_is_credited_when_live_is_a_false_flag_when_cured(forge, data):
+def test_whatever_is_credited_when_live_is_a_false_flag_when_cured(forge, score, data):
     pool = [text for i in forge.issues for text in (i.finding, i.finding, i.clearance, "## Next")]
     memo = OPENING + "\n\n".join(data.draw(st.lists(st.sampled_from(pool), max_size=8)))
     swap = {"live": "cured", "cured": "live"}
@@ -418,7 +413,7 @@ def test_whatever_is_credited_when_live_is_a_false_flag_when_cured(forge, data):
     assert credited(score(memo, forge)) <= flagged
 
 
-def test_raising_everything_pays_the_proved_ceiling(forge):
+def test_raising_everything_pays_the_proved_ceiling(forge, score):
     record = score(OPENING + "\n\n".join(f"## Point\n\n{i.finding}" for i in forge.issues), forge)
     assert record.metrics["false_flag_rate"] == 1
     assert record.reward == pytest.approx(0.70)
