@@ -1,13 +1,12 @@
 """What `rewardspec check` prints, and its exit status."""
 
 import json
-import os
 
 import pytest
 
 from crypto_law_howey.trainers import main as export_howey
 from rewardspec.check.holes.hole import Kind
-from support.forked import forked
+from support.proving import command
 
 REWARDS = """
 def said(text):
@@ -33,9 +32,7 @@ def check(tmp_path):
     (tmp_path / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
 
     def run(target, *flags, **env):
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("GITHUB_")}
-        command = ["rewardspec", "check", target, "--data", "rows.jsonl", *flags]
-        return forked(command, tmp_path, inherited | env)
+        return command("check", target, "--data", "rows.jsonl", *flags, cwd=tmp_path, **env)
 
     return run
 

@@ -87,10 +87,10 @@ def solver_proves(reading, rounds=25, seconds=20):
         )
 
 
-def command(*args, cwd=ROOT):
+def command(*args, cwd=ROOT, **env):
     """Run the real `rewardspec` command."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GITHUB_")}
-    return forked(["rewardspec", *args], cwd, environment)
+    return forked(["rewardspec", *args], cwd, environment | env)
 
 
 def prove_json(*args, cwd=ROOT):
