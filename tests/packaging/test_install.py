@@ -99,6 +99,11 @@ def check_environment(name, bin, folder, monkeypatch):
     assert server.requests
 
 
+def test_an_environment_is_run_from_the_install_under_test(tmp_path, monkeypatch):
+    with pytest.raises(FileNotFoundError, match="vf-eval"):
+        check_environment(ENVS[0], tmp_path / "empty/bin", tmp_path, monkeypatch)
+
+
 @pytest.mark.parametrize(("installer", "source"), [("pip", "wheel"), ("uv", "git")])
 def test_the_core_alone(installer, source, repository, wheels, tmp_path):
     core = wheels["rewardspec"] if source == "wheel" else f"git+{repository.as_uri()}"

@@ -39,6 +39,11 @@ _PATIENCE = 900
 def forked(command, cwd, env):
     """Gives what `subprocess.run` would. Of Python's own variables, only PYTHONPATH applies."""
     command = [str(part) for part in command]
+    if Path(command[0]).parent not in (Path(), Path(sys.executable).parent):
+        # A fork would run this environment's script in place of the one that was named.
+        return subprocess.run(
+            command, cwd=cwd, env=env, capture_output=True, encoding="utf-8", timeout=_PATIENCE
+        )
     plays = command[0] != "rewardspec" or command[1:2] in (["attack"], ["compare"], ["report"])
     warm = _warm(_VERIFIERS if plays else _CORE)
     with tempfile.TemporaryDirectory() as folder:
