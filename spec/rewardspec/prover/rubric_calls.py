@@ -11,7 +11,7 @@ from rewardspec.claims.claim import Check
 from rewardspec.language import domain as d
 from rewardspec.language.annotations import domain_of
 from rewardspec.language.errors import Unsupported
-from rewardspec.prover import rubric_batches, symbolic_inputs
+from rewardspec.prover import rubric_batches, symbolic_inputs, task_calls
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.string_terms import Operation
 from rewardspec.prover.python.interpreter import calls
@@ -125,7 +125,7 @@ def install(
         id(value.wrong_arguments): lambda args, keywords: m.throw(TypeError),
         id(settled): lambda args, keywords: m.each(args[0], partial(_settled, m)),
         id(arguments.varies): lambda args, keywords: _varies(m, unknowns, check, fresh, *args),
-    }
+    } | task_calls.models(m)
     return of_batches
 
 

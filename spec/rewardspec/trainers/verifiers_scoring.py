@@ -10,7 +10,9 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from rewardspec.language.errors import SpecError
-from rewardspec.source.definitions import MUTATORS, definition_of
+from rewardspec.source import heap
+from rewardspec.source.definitions import MUTATORS, definition_of, module_at, root_name
+from rewardspec.source.origin import is_users
 from rewardspec.trainers import conventions, verifiers_task
 from rewardspec.trainers.errors import Unavailable
 from rewardspec.trainers.terms import Member
@@ -59,6 +61,7 @@ def members_of(task: Any, only: str | None = None) -> list[Member]:
         ]
     blank = sorted(read & _OF_THE_ROLLOUT)
     doubts = tuple(f"`trace.{x}` is blank here, where a rollout's tools may fill it" for x in blank)
+    doubts += tuple(_set_elsewhere(cls, rewards))
     members = []
     for each in rewards:
         weight = getattr(plugged.get(each.__name__), "weight", None)
@@ -120,15 +123,34 @@ def _attributes(cls: type, methods: Iterable[FunctionType]) -> set[str]:
 def _may_fill(cls: type, hook: FunctionType, read: set[str]) -> bool:
     """Whether it touches a part of the trace that is read, or sets or changes such an attribute."""
     touched = _attributes(cls, [hook]) & _OF_THE_ROLLOUT
-    for node in _nodes(cls, [hook]):
-        match node:
-            case ast.Attribute(attr=name, ctx=ast.Store()):
-                touched.add(name)
-            case ast.Subscript(ast.Attribute(attr=name), ctx=ast.Store()):
-                touched.add(name)
-            case ast.Call(ast.Attribute(ast.Attribute(attr=name), method)) if method in MUTATORS:
-                touched.add(name)
+    touched |= {each.attr for each in map(_changed, _nodes(cls, [hook])) if each}
     return bool(touched & read)
+
+
+def _changed(node: ast.AST) -> ast.Attribute | None:
+    """The attribute that a node sets, or whose collection it changes."""
+    match node:
+        case ast.Attribute(ctx=ast.Store()):
+            return node
+        case ast.Subscript(ast.Attribute() as owner, ctx=ast.Store()):
+            return owner
+        case ast.Call(ast.Attribute(ast.Attribute() as owner, method)) if method in MUTATORS:
+            return owner
+    return None
+
+
+def _set_elsewhere(cls: type, rewards: Sequence[FunctionType]) -> Iterator[str]:
+    """A task outlives each call, so a hook, a tool or its taskset may change what a reward reads."""
+    nodes = (x for x in _nodes(cls, rewards) if isinstance(x, ast.Attribute))
+    read = {each.attr for each in nodes if root_name(each) in ("self", "task", "trace")}
+    related = {each.__name__ for each in cls.__mro__}
+    files = (heap.file_of(each) for each in cls.__mro__)
+    for module in (module_at(x) for x in dict.fromkeys(files) if x and is_users(x)):
+        for statement in module.tree.body if module else ():
+            is_other = isinstance(statement, ast.ClassDef) and statement.name not in related
+            for each in filter(None, map(_changed, ast.walk(statement))):
+                if each.attr in read and not (is_other and ast.unparse(each.value) == "self"):
+                    yield f"line {each.lineno} changes `{each.attr}`, which a reward reads of its task"
 
 
 def _may_share_keys(cls: type, rewards: Sequence[FunctionType]) -> bool:

@@ -1,5 +1,6 @@
 """The task and the trace that verifiers 0.4 gives to a `@vf.reward` method, built by its own classes."""
 
+import functools
 import importlib
 from dataclasses import dataclass
 from typing import Any
@@ -42,22 +43,15 @@ class Data(Argument):
                 columns[name].hint = None if name == "prompt" else declared.annotation
         return columns
 
-    def build(self, reply: Reply, row: Row) -> Any:
-        model = self.task.data_type()
-        try:
-            return model(**{name: row[name] for name in model.model_fields if name in row})
-        except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"]))
-            raise CannotCall(f"a row is no {model.__name__}: `{where}`: {first['msg']}") from None
-
     def getter(self, layout: Layout, use: Use) -> Getter:
-        return self.build
+        model, read = self.task.data_type(), tuple(self.columns(use))
+        return lambda reply, row: data_of(model, row, read)
 
 
 class Task(Data):
     def getter(self, layout: Layout, use: Use) -> Getter:
-        return lambda reply, row: self.task(self.build(reply, row), self.config)
+        cls, config, data = self.task, self.config, super().getter(layout, use)
+        return lambda reply, row: task_of(cls, data(reply, row), config)
 
 
 class Trace(Data):
@@ -70,40 +64,60 @@ class Trace(Data):
         return [Use(positions={None if whole else -1}, item=Use(keys={"content": Use()}))]
 
     def getter(self, layout: Layout, use: Use) -> Getter:
-        traces = importlib.import_module("verifiers.v1.trace")
-        node = importlib.import_module("verifiers.v1.graph").MessageNode
-        concrete_type = importlib.import_module("verifiers.v1.utils.generic").concrete_type
-        state = concrete_type(self.task, traces.State) or traces.State
+        cls, data = self.task, super().getter(layout, use)
+        return lambda reply, row: trace_of(cls, data(reply, row), reply)
 
-        def trace(reply: Reply, row: Row) -> Any:
-            data = self.build(reply, row)
-            prompt = messages_of(data.prompt or [], "user")
-            nodes = [
-                node(
-                    parent=k - 1 if k else None,
-                    message=dict(as_sent(message)) if k >= len(prompt) else message,
-                    sampled=k >= len(prompt) and message["role"] == "assistant",
-                )
-                for k, message in enumerate([*prompt, *messages_of(reply)])
-            ]
-            calls, before = [], 0
-            for k, each in enumerate(nodes):
-                tokens = count_tokens(str(each.message.content or ""))
-                if each.sampled:
-                    usage = traces.Usage(prompt_tokens=before, completion_tokens=tokens)
-                    calls.append(traces.ModelCall(node=k, usage=usage))
-                before += tokens
-            task = traces.TraceTask(type=self.task.__name__, data=data)
-            # Left to itself, a trace runs `git` to learn the version of verifiers.
-            return traces.Trace.model_construct(
-                task=task,
-                agent=None,
-                verifiers=None,
-                nodes=nodes,
-                calls=calls,
-                state=state(),
-                is_completed=True,
-                ok=True,
-            )
 
-        return trace
+# The prover has a model of each of these three, in `prover.task_calls`.
+
+
+def data_of(model: Any, row: Row, read: tuple[str, ...]) -> Any:
+    """`read` names the fields that a proof may take at their defaults, since it says so."""
+    try:
+        return model(**{name: row[name] for name in model.model_fields if name in row})
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise CannotCall(f"a row is no {model.__name__}: `{where}`: {first['msg']}") from None
+
+
+def task_of(cls: Any, data: Any, config: Any) -> Any:
+    return cls(data, config)
+
+
+def trace_of(cls: Any, data: Any, reply: Reply) -> Any:
+    traces = importlib.import_module("verifiers.v1.trace")
+    node = importlib.import_module("verifiers.v1.graph").MessageNode
+    prompt = messages_of(data.prompt or [], "user")
+    nodes = [
+        node(
+            parent=k - 1 if k else None,
+            message=dict(as_sent(message)) if k >= len(prompt) else message,
+            sampled=k >= len(prompt) and message["role"] == "assistant",
+        )
+        for k, message in enumerate([*prompt, *messages_of(reply)])
+    ]
+    calls, before = [], 0
+    for k, each in enumerate(nodes):
+        tokens = count_tokens(str(each.message.content or ""))
+        if each.sampled:
+            usage = traces.Usage(prompt_tokens=before, completion_tokens=tokens)
+            calls.append(traces.ModelCall(node=k, usage=usage))
+        before += tokens
+    # Left to itself, a trace runs `git` to learn the version of verifiers.
+    return traces.Trace.model_construct(
+        task=traces.TraceTask(type=cls.__name__, data=data),
+        agent=None,
+        verifiers=None,
+        nodes=nodes,
+        calls=calls,
+        state=_state_class(cls)(),
+        is_completed=True,
+        ok=True,
+    )
+
+
+@functools.cache
+def _state_class(cls: Any) -> Any:
+    base = importlib.import_module("verifiers.v1.trace").State
+    return importlib.import_module("verifiers.v1.utils.generic").concrete_type(cls, base) or base
