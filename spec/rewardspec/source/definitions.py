@@ -141,10 +141,10 @@ def names_in(code: CodeType) -> set[str]:
     return {name for each in _nested(code) for name in each.co_names}
 
 
-def root_name(node: ast.expr) -> str | None:
-    """The variable that a path such as `a.b[c]` starts from."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
+def root_of(node: ast.AST) -> str | None:
+    """The `a` of `a.b[c].d()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
 
 
@@ -159,11 +159,11 @@ def written_name(node: ast.AST) -> str | None:
     """The variable that this node binds, or writes into."""
     match node:
         case ast.Name() | ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
-            return root_name(node)
+            return root_of(node)
         case ast.Call(ast.Attribute(owner, name)) if name in MUTATORS:
-            return root_name(owner)
+            return root_of(owner)
         case ast.Call(ast.Name("setattr"), [owner, *_]):
-            return root_name(owner)
+            return root_of(owner)
     return None
 
 

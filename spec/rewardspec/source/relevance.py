@@ -121,6 +121,6 @@ class _Slice:
         changed = _changed_by(parts, self.acts)
         match statement:
             case ast.Expr(ast.Call(ast.Attribute(owner))):
-                changed = (changed | {definitions.root_name(owner)}) & self.locals
+                changed = (changed | {definitions.root_of(owner)}) & self.locals
         bound = {definitions.written_name(x) for x in parts if isinstance(x, ast.Name)}
         return bool((bound | under_every_name(changed, self.aliases)) & self.wanted)

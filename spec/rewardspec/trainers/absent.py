@@ -6,8 +6,9 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rewardspec.source.definitions import root_of
 from rewardspec.trainers.errors import Unavailable
-from rewardspec.trainers.slicing import package_of, root_of
+from rewardspec.trainers.slicing import package_of
 from rewardspec.trainers.tensors import UnavailableTorch
 from rewardspec.trainers.tokenizer import Tokenizer, is_tokenizer_name
 

@@ -17,12 +17,13 @@ from rewardspec.source.definitions import (
     declared,
     last_name,
     parameters,
+    root_of,
 )
 from rewardspec.source.dependencies import mentions
 from rewardspec.source.main_guards import ScriptTests
 from rewardspec.trainers.left_out import OF_THE_LAUNCH
 from rewardspec.trainers.partial_import import Function
-from rewardspec.trainers.slicing import Body, Statement, bound_by, package_of, root_of
+from rewardspec.trainers.slicing import Body, Statement, bound_by, package_of
 from rewardspec.trainers.surroundings import project_texts
 
 _FUNCTIONS, _WEIGHTS = "reward_funcs", "reward_weights"

@@ -24,6 +24,7 @@ from rewardspec.source.definitions import (
     is_main_block,
     last_name,
     parameters,
+    root_of,
 )
 from rewardspec.source.dependencies import mentions
 from rewardspec.source.process_settings import SETTERS
@@ -39,13 +40,6 @@ _CHANGES = re.compile(
 _CHANGES_ITS_ARGUMENT = re.compile(r"setattr|exec_module|shuffle|insort\w*|heap(ify|p\w+|replace)")
 _PROCESS_SETTINGS = ("sys.path", "os.environ")
 _STARTS_A_RUN = ("train", "fit")
-
-
-def root_of(node: ast.AST) -> str | None:
-    """The `a` of `a.b[c].d()`."""
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return node.id if isinstance(node, ast.Name) else None
 
 
 def package_of(node: ast.AST, alias: ast.alias | None = None) -> str:
