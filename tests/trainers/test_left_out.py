@@ -21,6 +21,7 @@ FUNCS, WEIGHTS, TABLE, W = [], [1.0], {}, {"a": {"b": 2.0}}
 def register(function):
     TABLE[function.__name__] = function
     return function
+def get_table(): return TABLE
 def override(settings): settings["a"]["b"] = 2.0
 class Keeper:
     def __init__(self, settings): self.settings = settings
@@ -149,6 +150,28 @@ def test_a_setting_of_the_process_that_was_not_run_is_doubted(script, layout, li
         assert unsupported() == ""
 
 
+@pytest.mark.parametrize(
+    ("above", "line"),
+    [
+        ("def get(): return W", "get()['a']['b'] = 2.0"),
+        ("def get(): return inner()['a']\ndef inner(): return W", "get().update(b=2.0)"),
+        ("get = lambda: W\nother = get", "part = other()['a']; part['b'] = 2.0"),
+        ("class S:\n def get(self): return W", "S().get()['a']['b'] = 2.0"),
+        ("class S:\n @property\n def w(self): return W", "S().w['a']['b'] = 2.0"),
+        ("from neighbour import TABLE as W, get_table as get", "get()['a'] = {'b': 2.0}"),
+        ("from unittest import mock", "mock.patch('__main__.W', {}).start()"),
+        ("from unittest import mock", "mock.patch(os.environ['WHAT'], {}).start()"),
+        ("from unittest.mock import patch", "patch.dict(W['a'], b=2.0).start()"),
+        ("from unittest.mock import patch", "patch.dict('train.W', a={}).start()"),
+        ("from unittest.mock import patch", "patch.multiple('train', W={}).start()"),
+        ("from unittest.mock import patch\n@patch('train.pay')\ndef run(fake): pass", "run()"),
+    ],
+)
+def test_a_change_through_a_getter_or_a_patch_is_seen(script, above, line):
+    script(f"{above}\ndef main():\n {line}\n {TRAIN}\n{MAIN}main()")
+    assert re.search("is state that|was not run", unsupported())
+
+
 def test_a_reward_that_main_wraps_in_place_is_refused(script):
     script(f"def main():\n global reward\n reward = partial(reward)\n {TRAIN}\n{MAIN}main()")
     with pytest.raises(SpecError, match=r"train.py:9: the global `reward` is changed here"):
@@ -159,6 +182,8 @@ def test_a_reward_that_main_wraps_in_place_is_refused(script):
     "lines",
     [
         "print(W)\nwandb.init(config=W)",
+        "def get(): return W\nprint(get()['a'])",
+        "from unittest.mock import patch\npatch('trl.GRPOTrainer.log').start()",
         "def unused(): len(W)\nfor name, part in W.items(): print(name, part['b'])",
         f"{MAIN}os.environ['WANDB_PROJECT'] = 'x'\n log.info('%s', W)",
         "class Callback:\n def reward(self): return W['a']['b']",

@@ -17,7 +17,7 @@ from typing import Any
 
 from rewardspec.language.errors import Place
 from rewardspec.language.records import default_factories, field_names
-from rewardspec.source import definitions, heap, sharing
+from rewardspec.source import definitions, heap, mocks, private_apis, sharing
 from rewardspec.source.definitions import Definition
 from rewardspec.source.heap import is_a
 from rewardspec.source.points_to import GIVEN, NOTHING, May, Objects, union
@@ -90,6 +90,8 @@ class Scope:
     def enter(
         self, node: Definition, defaults: dict[str, May], args: list[May], keywords: dict[str, May]
     ) -> May:
+        for decorator in getattr(node, "decorator_list", ()):
+            self._patch(decorator)
         spec = node.args
         positional = [arg.arg for arg in (*spec.posonlyargs, *spec.args)]
         passed = dict(zip(positional, args, strict=False)) | keywords
@@ -311,7 +313,39 @@ class Scope:
     def _call(self, node: ast.Call) -> May:
         args = [self.value(arg) for arg in node.args]
         keywords = {each.arg or "**": self.value(each.value) for each in node.keywords}
+        self._patch(node)
         return self._on_arrays(node, args, keywords) | self._dispatch(node, args, keywords)
+
+    def _patch(self, node: ast.expr) -> None:
+        """Note what a `mock.patch` replaces."""
+        if not (isinstance(node, ast.Call) and (kind := mocks.kind_of(node, self.file))):
+            return
+        names = {k: v for k, v in self.names.items() if k not in self.variables}
+        target = mocks.argument(node, 0, "target", "in_dict")
+        path, key = mocks.text_of(target, names), mocks.UNKNOWN
+        if kind == "patch":
+            path, _, key = path.rpartition(".")
+        elif kind == "patch.object":
+            key = mocks.text_of(mocks.argument(node, 1, "attribute"), names)
+        is_text = kind == "patch" or path != mocks.UNKNOWN or isinstance(target, ast.JoinedStr)
+        owner = self._at(path) if is_text or not target else self.value(target)
+        self._set(owner, None if mocks.UNKNOWN in key else key, NOTHING, node)
+
+    def _at(self, path: str) -> May:
+        """What a dotted name leads to. `__main__`, or a computed one, may be any of the user's."""
+        analysis, parts = self.analysis, path.split(".")
+        is_computed = not path or mocks.UNKNOWN in path
+        found = analysis.of([sys.modules.get(parts[0])])
+        if is_computed or parts[0] == "__main__":
+            files = ((x, heap.attribute(x, "__file__")) for x in list(sys.modules.values()))
+            found = analysis.of(
+                x for x, file in files if type(file) is str and analysis.follows(file)
+            )
+        for k, name in enumerate([] if is_computed else parts[1:], 2):
+            module = sys.modules.get(".".join(parts[:k]))
+            found = self._attribute(found, name) | analysis.of([module])
+        is_own = is_computed or path in ("__main__", self.names.get("__name__"))
+        return found | analysis.of([self.names] if is_own else [])  # it may no longer be loaded
 
     def _on_arrays(self, node: ast.Call, args: list[May], keywords: dict[str, May]) -> May:
         """Note the arrays that a call writes to, and give those of which it may return a view."""
@@ -422,6 +456,9 @@ class Scope:
             return self._apply(callee.func, node, [*before, *args], fixed | keywords)
         elif callee is functools.partial:
             return union(self._apply(x, node, args[1:], keywords) for x in analysis.each(first.be))
+        elif type(callee) is heap.CACHE:  # it stands for the answers that it will come to hold
+            cache, held = analysis.of([callee]), analysis.of(private_apis.cached_answers(callee))
+            return self._apply(callee.__wrapped__, node, args, keywords) | held | cache
         elif (inner := (heap.instance_dict(callee) or {}).get("__wrapped__")) is not None:
             return self._apply(inner, node, args, keywords)
         elif type(callee) is FunctionType and analysis.follows(callee.__code__.co_filename):

@@ -18,6 +18,7 @@ MAX_TABLE = 20_000
 MISSING: Any = object()
 ATOMS = frozenset({bool, int, float, complex, str, bytes, type(None)})
 MUTABLE = (dict, list, set, deque, bytearray)
+CACHE = type(functools.cache(len))
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
 _WRAPPED: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
@@ -26,7 +27,7 @@ _WRAPPED: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     functools.cached_property: ("func",),
     functools.partial: ("func", "args", "keywords"),
-    type(functools.cache(len)): ("__wrapped__",),
+    CACHE: ("__wrapped__",),
 }
 
 

@@ -7,6 +7,7 @@ Scoring needs none of them: a fingerprint that cannot read a `TypeAdapter` repor
 import contextlib
 import functools
 import gc
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from re import _constants, _parser  # type: ignore[attr-defined]
@@ -31,9 +32,12 @@ def adapter_arguments(adapter: Any) -> dict[str, Any]:
 def cached_calls(cached: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]] | None:
     """The arguments of each answer that a `functools.lru_cache` holds. None if they cannot be read."""
     (probe := functools.cache(lambda a: None))(a=0)
-    if not (probed := _cache_keys(probe)) or (keys := _cache_keys(cached)) is None:
+    if not (probed := _cache_table(probe)) or (keys := _cache_table(cached)) is None:
         return None
-    mark, calls = probed[0][0], []  # the mark stands between positional and keyword arguments
+    mark, calls = (
+        next(iter(probed))[0],
+        [],
+    )  # the mark stands between positional and keyword arguments
     for key in keys:
         parts = key if type(key) is tuple else (key,)
         at = next((k for k, part in enumerate(parts) if part is mark), None)
@@ -45,10 +49,19 @@ def cached_calls(cached: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]] | 
     return calls
 
 
-def _cache_keys(cached: Any) -> list[Any] | None:
+def cached_answers(cached: Any) -> list[Any]:
+    """The objects that a `functools.lru_cache` holds. With a `maxsize`, each follows its key."""
+    table = _cache_table(cached) or {}
+    if cached.cache_info().maxsize is None:
+        return list(table.values())
+    keys = set(map(id, table))
+    return [x for key, x in itertools.pairwise(gc.get_referents(cached)) if id(key) in keys]
+
+
+def _cache_table(cached: Any) -> dict[Any, Any] | None:
     """An answer may be a dict too, but the cache's own is the last before its `__dict__`."""
     tables = [x for x in gc.get_referents(cached) if type(x) is dict and x is not vars(cached)]
-    return list(tables[-1]) if tables and len(tables[-1]) == cached.cache_info().currsize else None
+    return tables[-1] if tables and len(tables[-1]) == cached.cache_info().currsize else None
 
 
 @contextlib.contextmanager

@@ -1,7 +1,8 @@
 """What the parts of a file that were never run could change, such as a trainer's callback.
 
 Their own functions and classes do not exist, so a call of one cannot be followed. Whatever is
-handed to such a call is taken to be changed, and a proof takes it for state.
+handed to such a call is taken to be changed, and a proof takes it for state. It may give whatever
+any function of that name returns.
 """
 
 import argparse
@@ -80,12 +81,28 @@ class UnrunScope(Scope):
             self._store(ast.Name(node.name, lineno=node.lineno), NOTHING)
         elif not (isinstance(node, ast.Assign) and node in self.followed):
             super().visit(node, certain)
+        match node:
+            case ast.Assign([target], ast.Lambda() as function):
+                self._returns(definitions.last_name(target), self._nested(function, [], {}))
+            case ast.Assign([target], source):
+                self._returns(
+                    definitions.last_name(target), self._result_of(definitions.last_name(source))
+                )
+
+    def _returns(self, function: str, value: May) -> None:
+        if function:
+            self.analysis.remember(f"{function}()", value)
+
+    def _result_of(self, function: str) -> May:
+        return self.analysis.fields.get(f"{function}()", NOTHING)
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         bound = definitions.imported_by(node, self.names)
         if isinstance(node, ast.ImportFrom):
             source = definitions.source_module(node, self.names)
             bound = {x.asname or x.name: self.member(source, x.name) for x in node.names}
+            for alias in node.names:
+                self._returns(alias.asname or "", self._result_of(alias.name))
         for name in bound.keys() & self.variables.keys():  # a loaded name is only imported again
             self.variables[name] |= self.analysis.of([bound[name]])
 
@@ -98,7 +115,9 @@ class UnrunScope(Scope):
         for decorator in node.decorator_list:
             self.value(ast.copy_location(ast.Call(decorator, [ast.Constant(None)], []), decorator))
         if not isinstance(node, ast.ClassDef):
-            self._nested(node, [], {})
+            self._returns(node.name, returned := self._nested(node, [], {}))
+            if any(definitions.last_name(x).endswith("property") for x in node.decorator_list):
+                self.analysis.remember(node.name, returned)
             return
         for member in node.body:
             if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
@@ -125,6 +144,9 @@ class UnrunScope(Scope):
         result = super()._dispatch(node, args, keywords)
         if self._gives_text(node.func):
             return NOTHING
+        returned = self._result_of(definitions.last_name(node.func))
+        if returned is not NOTHING and not self.value(node.func).be:
+            result |= returned
         return result | (NOTHING if owner.be else handed.boxed())
 
     def _gives_text(self, callee: ast.expr) -> bool:

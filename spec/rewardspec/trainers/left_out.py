@@ -62,7 +62,7 @@ def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
     doubts: dict[Place, str] = {}
     reads = [(part, x, _Reads(part, x, analysis)) for part in parts for x in part.ran]
     followed = frozenset(node for part in parts for node in _followed(part))
-    for part in parts:
+    for part in _until_settled(parts, analysis):
         for statement in _going_through(part, analysis, members, followed):
             unrun.declare(analysis)
             node = statement.node
@@ -83,6 +83,14 @@ def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
                         where = f"what {line} reads" if reader.binds else "the reward"
                         doubts.setdefault(place, f"{place} may change {where}, and was not run")
     return list(doubts.values()), list(_launch_notes(reads))
+
+
+def _until_settled(parts: Sequence[Part], analysis: Analysis) -> Iterator[Part]:
+    """Again and again, since a getter or an attribute may be used above where it is defined."""
+    before = None
+    while before != analysis.fields:
+        before = dict(analysis.fields)
+        yield from parts
 
 
 def _followed(part: Part) -> Iterator[ast.AST]:

@@ -50,11 +50,6 @@ def package_of(node: ast.AST, alias: ast.alias | None = None) -> str:
     return str(name).partition(".")[0]
 
 
-def _dotted(node: ast.AST) -> str:
-    """The `a.b` of `a.b[c].d`."""
-    return re.split(r"[\[(]", ast.unparse(node))[0]
-
-
 def run_now(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes that are evaluated when this one is, so not the bodies of its functions."""
     yield node

@@ -45,6 +45,12 @@ CHANGES = {
     "local alias": ("TABLE['a']", "def f(t=None):\n    t = t or TABLE\n    t |= {'a': 2}", "f()"),
     "argument": ("TABLE['a']", "def g(t): t['a'] = 2\ndef f(): g(t=TABLE)", "f()"),
     "result": ("TABLE['a']", "def g(): return TABLE\ndef f(): g()['a'] = 2", "f()"),
+    "cached result": ("K.scale", "@functools.cache\ndef g(): return Config()\nK = g()\ndef f(): g().scale = 2", "f()"),
+    "bounded cache": ("K['a']", "@functools.lru_cache\ndef g(k): return {'a': k}\nK = g(1)\ndef f(): g(1)['a'] = 2", "f()"),
+    "patch": ("W", "from unittest import mock\ndef f(): mock.patch(f'{__name__}.W', 2).start()", "f()"),
+    "patch.object": ("CONFIG.scale", "import unittest.mock\ndef f(): unittest.mock.patch.object(CONFIG, 'scale', 2).start()", "f()"),
+    "patch.dict": ("TABLE['a']", "def f():\n    from unittest.mock import patch as p\n    p.dict(TABLE, a=2).start()", "f()"),
+    "patch as a decorator": ("TABLE['a']", "from unittest.mock import patch\n@patch.dict(TABLE, a=2)\ndef f(): return claim(True)", "TABLE['a'] = 1 if f() else 2"),
     "inner function": ("TABLE['a']", "def f():\n    def g(t): t['a'] = 2\n    g(TABLE)", "f()"),
     "unbound method": ("TABLE['a']", "def f(): dict.update(TABLE, a=2)", "f()"),
     "loop": ("PARTS[0]['a']", "def f():\n    for k, p in enumerate(PARTS): p['a'] *= 2", "f()"),
@@ -110,6 +116,8 @@ HARMLESS = {
     "a report": "def f():\n    row = {'table': TABLE}\n    row['step'] = 1\n    json.dumps(row)",
     "another class's attribute": "class E:\n    def f(self): self.scale = 2",
     "another attribute": "def f(): CONFIG.step = 2",
+    "a patch of another name": "from unittest.mock import patch\ndef f(): patch(__name__ + '.HEAP'), patch.object(CONFIG, 'shape')",
+    "a patch in a test": "import pytest\nfrom unittest.mock import patch\ndef test_it(): patch.dict(TABLE, a=2)",
     "a module's function": "def f(): os.remove(str(TABLE))",
 }
 
@@ -258,3 +266,13 @@ def test_a_large_package_is_searched_in_part_and_the_verdict_says_so(monkeypatch
     reading = reading_of(claiming("W * TABLE['a']", CHANGES["second name"][1]).claim)
     assert "is state that" in doubt(reading)
     assert any("too large to search in full" in note for note in reading.machine.notes)
+
+
+@pytest.mark.parametrize(("file", "is_proved"), [("test_reward.py", True), ("train.py", False)])
+def test_a_patch_in_a_module_of_tests_costs_no_proof(tmp_path, file, is_proved):
+    module = claiming("W")
+    text = f"from unittest.mock import patch\ndef test_it(): patch('{module.__name__}.W', 2)"
+    (tmp_path / file).write_text(text)
+    exec(compile(text, tmp_path / file, "exec"), names := {})
+    writers.cover_loaded(names["test_it"])
+    assert solver_proves(reading_of(module.claim)) is is_proved
