@@ -132,6 +132,8 @@ def test_a_value_computed_after_a_skipped_change_is_doubted(script, text):
         ("numpy.seterr(all='raise')", "`numpy.seterr`"),
         ("warnings.filterwarnings('ignore', category=UserWarning)", None),
         ("numpy.seterr(all='ignore')", None),
+        ("locale.setlocale(locale.LC_ALL, '')", "the locale"),
+        ("print(locale.setlocale(locale.LC_ALL))", None),
     ],
 )
 @pytest.mark.parametrize(
@@ -143,7 +145,7 @@ def test_a_value_computed_after_a_skipped_change_is_doubted(script, text):
     ],
 )
 def test_a_setting_of_the_process_that_was_not_run_is_doubted(script, layout, line, setting):
-    script("import decimal, numpy, sys, warnings\n" + layout.format(line))
+    script("import decimal, locale, numpy, sys, warnings\n" + layout.format(line))
     if setting:
         assert f"may change {setting}, and was not run" in unsupported()
     else:

@@ -11,6 +11,10 @@ class Assembled:
         """All that decides what it does: the user's functions and values, in plain collections."""
         raise NotImplementedError
 
+    def doubts(self) -> list[str]:
+        """Why the parts may not be those that the user's program has."""
+        raise NotImplementedError
+
     def origins(self) -> list[tuple[ModuleType, list[str]]]:
         """The dotted names that it took from modules which no `import` statement mentions."""
         raise NotImplementedError

@@ -21,7 +21,7 @@ from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, TypeAdapter
 from pydantic.fields import FieldInfo
@@ -29,7 +29,7 @@ from pydantic_core import PydanticUndefined
 
 from rewardspec.language.annotations import resolved
 from rewardspec.language.spec import Spec
-from rewardspec.source import heap, options, reflection, syntax, unrun
+from rewardspec.source import heap, options, reflection, syntax
 from rewardspec.source.assembled import Assembled
 from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert, is_made_to_order
 from rewardspec.source.definitions import Definition, definition_of, names_in
@@ -92,6 +92,15 @@ def library_of(value: Any) -> str | None:
     return _library((value if isinstance(value, type) else type(value)).__module__)
 
 
+class Read(NamedTuple):
+    """A value that was described as it is now, and that other code might change."""
+
+    variable: str
+    owner: Any
+    key: str | None
+    """An attribute or a variable of the owner, or None for all that it holds."""
+
+
 class Walk:
     """Describes values as JSON. The user's definitions and objects are numbered as they are met."""
 
@@ -109,6 +118,7 @@ class Walk:
         self.mentioned: set[str] = set()
         """The attributes that the user's own functions read."""
         self.uses_decimal = False
+        self.reads: list[Read] = []
 
     def run(self, root: Any) -> str:
         described = [self._safely(self.value, root)]
@@ -163,9 +173,13 @@ class Walk:
             self._gap(f"a value that raises {type(error).__name__} when it is read")
             return ["unreadable"]
 
-    def _gap(self, what: str, path: Path | None = None) -> None:
+    def _gap(self, what: str, path: Path | None = None, advice: str = Gap.advice) -> None:
         if self.variable is not None:
-            self.gaps[Gap(self.variable, what, path)] = None
+            self.gaps[Gap(self.variable, what, path, advice)] = None
+
+    def _read(self, owner: Any, key: str | None = None) -> None:
+        if self.variable is not None:
+            self.reads.append(Read(self.variable, owner, key))
 
     @contextlib.contextmanager
     def _through(self, name: str) -> Iterator[None]:
@@ -191,6 +205,7 @@ class Walk:
             return [ascii(value)]
         if id(value) in self.open:
             return ["cycle", self.open.index(id(value))]
+        self._read(value)
         self.open.append(id(value))
         try:
             return self._compound(value)
@@ -250,6 +265,10 @@ class Walk:
                     value, [x for x in names if x != "outranks" or value.outranks]
                 )
             case Assembled():
+                for doubt in value.doubts():
+                    self._gap(
+                        f"which may not be what the trainer gets: {doubt}", advice="Settle that"
+                    )
                 return self.value(value.parts())
             case FieldInfo():
                 return self._attributes(value, _FIELD_SETTINGS)
@@ -330,13 +349,8 @@ class Walk:
                 self.mentioned |= reflection.mentioned(node)
                 for way in reflection.late_lookups(node, scope):
                     what = f"which finds code or values through `{way}` as it runs"
-                    self.gaps[Gap(self.variable, what, advice="Name each choice in a dict")] = None
-            scope = _referred_to(node, scope)
-            for name in sorted(scope) if self.variable is not None else ():
-                place = unrun.writer_of(function.__globals__, name)
-                if place := place or unrun.any_writer_of(scope[name]):
-                    what = f"a value that {place} may change, in code that was not run"
-                    self.gaps[Gap(name, what, advice="Set it at the top of the file")] = None
+                    self._gap(what, advice="Name each choice in a dict")
+            scope = self._referred_to(node, function, scope)
             for name in sorted(syntax.changed_names(node) & scope.keys()):
                 # A memo or a counter would move the digest with use. It starts out empty.
                 if isinstance(scope[name], deque | defaultdict):
@@ -357,6 +371,23 @@ class Walk:
             self._attributes(function, ["__wrapped__", "__rewardspec__", "__outside__"]),
             self._state(function),
         ]
+
+    def _referred_to(
+        self, node: Definition, function: FunctionType, scope: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The values that a function reads. Of a module, only the attributes that it uses."""
+        found, cells = {}, heap.cells(function)
+        for name, *attributes in syntax.dotted_names(syntax.body_of(node)):
+            if name not in scope or reflection.is_bookkeeping(name):
+                continue
+            owner, key, value = cells.get(name, function.__globals__), name, scope[name]
+            while attributes and isinstance(value, ModuleType) and library_of(value) is None:
+                owner, key = value, attributes.pop(0)
+                name, value = f"{name}.{key}", getattr(owner, key, None)
+            found[name] = value
+            with self._through(name):
+                self._read(owner, key)
+        return found
 
     def _class(self, cls: type) -> Any:
         members = {name: item for name, item in vars(cls).items() if _is_written(cls, name, item)}
@@ -385,6 +416,8 @@ class Walk:
         heading = self.value([cls.__name__, cls.__bases__, fields, settings])
         if self.variable is None:
             return heading, self._variables(members)
+        for name in members:
+            self._read(cls, name)
         if switches := options.switches_of_class(cls):
             self.details.append([cls.__name__, switches])
         self.further += options.further_of_class(cls, library_of)
@@ -393,13 +426,14 @@ class Walk:
 
     def _state(self, value: Any) -> Any:
         slots = [name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ())]
-        names = {
-            name
-            for name in (*getattr(value, "__dict__", ()), *slots)
-            if not name.startswith("__")
-            and not isinstance(getattr(type(value), name, None), cached_property)
-        }
-        return self._attributes(value, sorted(names))
+        names = {x for x in (*getattr(value, "__dict__", ()), *slots) if not x.startswith("__")}
+        cached = {x for x in names if isinstance(getattr(type(value), x, None), cached_property)}
+        if self.variable is not None and library_of(value) is None:
+            # Use fills them, so no digest of a run may hold them. But one may have been assigned.
+            self.further += ((None, [name, vars(value)[name]]) for name in sorted(cached))
+        for name in names if library_of(value) not in _TOLD_BY_STATE else ():
+            self._read(value, name)
+        return self._attributes(value, sorted(names - cached))
 
     def _attributes(self, value: Any, names: Iterable[str]) -> Any:
         found = {name: getattr(value, name, PydanticUndefined) for name in names}
@@ -449,19 +483,6 @@ def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
         except (NameError, TypeError, AttributeError, SyntaxError):
             hints[name] = hint
     return hints
-
-
-def _referred_to(node: Definition, scope: dict[str, Any]) -> dict[str, Any]:
-    """The values that a function reads. Of a module, only the attributes that it uses."""
-    found = {}
-    for name, *attributes in syntax.dotted_names(syntax.body_of(node)):
-        if name not in scope or reflection.is_bookkeeping(name):
-            continue
-        value = scope[name]
-        while attributes and isinstance(value, ModuleType) and library_of(value) is None:
-            name, value = f"{name}.{attributes[0]}", getattr(value, attributes.pop(0), None)
-        found[name] = value
-    return found
 
 
 def imported_in(node: Definition, function: FunctionType) -> dict[str, Any]:

@@ -12,11 +12,14 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from rewardspec.language.errors import Place
 from rewardspec.language.spec import Spec
+from rewardspec.source import unrun
 from rewardspec.source.assembled import Assembled
-from rewardspec.source.coverage import Gap
+from rewardspec.source.coverage import Gap, is_inert
 from rewardspec.source.definitions import definition_of
 from rewardspec.source.description import Walk, digest, imported_in, library_of
+from rewardspec.source.points_to import Objects
 
 
 def reward_fingerprint(reward: Any, claims: Iterable[Any] = ()) -> str:
@@ -31,11 +34,30 @@ def extraction_fingerprint(*roots: Any) -> str:
     return digest([Walk().run(code), files])[:16]
 
 
-def gaps(*roots: Any) -> list[Gap]:
-    """What the fingerprints of these roots leave out."""
+def gaps(*roots: Any, loaded: Objects | None = None) -> list[Gap]:
+    """What the fingerprints of these roots leave out. `loaded` is what loaded code can change."""
     paths = [root for root in roots if isinstance(root, Path)]
     (walk := Walk()).run([root for root in roots if not isinstance(root, Path)])
-    return [*(Gap(x.name, "a file that is missing") for x in paths if not x.exists()), *walk.gaps]
+    missing = [Gap(x.name, "a file that is missing") for x in paths if not x.exists()]
+    return [*missing, *walk.gaps, *dict.fromkeys(_changed_elsewhere(walk, loaded or Objects()))]
+
+
+def _changed_elsewhere(walk: Walk, loaded: Objects) -> Iterator[Gap]:
+    """The values that code outside the fingerprint can change once it has been taken."""
+    covered: set[Place] = set()
+    for each in walk.queue:
+        if isinstance(each, FunctionType) and (node := definition_of(each)):
+            lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+            covered.update(Place(each.__code__.co_filename, line) for line in lines)
+    for name, owner, key in (x for x in walk.reads if not is_inert(x.owner)):
+        written = loaded.written(owner)
+        places = (x for k, x in written.items() if key is None or k in (key, None))
+        skipped = unrun.writer_of(owner, key) if key else unrun.any_writer_of(owner)
+        if place := skipped or next((x for x in places if x not in covered), None):
+            what = f"a value that {place} may change" + (
+                ", in code that was not run" if skipped else ""
+            )
+            yield Gap(name, what, advice="Set it at the top of the file")
 
 
 class Details(NamedTuple):

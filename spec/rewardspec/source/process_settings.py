@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import decimal
+import locale
 import sys
 import warnings
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from rewardspec.source.definitions import last_name
 
 _DIGITS, _DECIMAL = "the limit on an int's digits", "the `decimal` context"
 _WARNINGS, _NUMPY = "the warnings filter", "`numpy.seterr`"
+_LOCALE = "the locale"
 SETTERS = {
     "set_int_max_str_digits": _DIGITS,
     "getcontext": _DECIMAL,
@@ -21,10 +23,12 @@ SETTERS = {
     "filterwarnings": _WARNINGS,
     "seterr": _NUMPY,
     "setrecursionlimit": None,
-    "setlocale": None,
+    "setlocale": _LOCALE,
 }
 """The functions that set the process up, each with its setting if `unusual` reports that."""
 _OF_NUMPY = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
+_OF_LOCALE = (locale.LC_COLLATE, locale.LC_MONETARY, locale.LC_NUMERIC, locale.LC_TIME)
+"""Python starts with these at "C", whatever the environment says."""
 
 
 def raises(category: type[Warning]) -> bool:
@@ -48,6 +52,7 @@ def unusual() -> dict[str, Any]:
         _DECIMAL: options.of_decimal(),
         _WARNINGS: [x.__name__ for x in (RuntimeWarning, UserWarning) if raises(x)],
         _NUMPY: {k: v for k, v in _of_numpy().items() if v == "raise"},
+        _LOCALE: {k: v for k in _OF_LOCALE if (v := locale.setlocale(k)) != "C"},
     }
     return {name: value for name, value in found.items() if value}
 
@@ -61,6 +66,8 @@ def set_by(call: ast.Call) -> str | None:
     if setting == _NUMPY:
         given = [*call.args, *(each.value for each in call.keywords)]
         return setting if _may_be("raise", given) else None
+    if setting == _LOCALE and len(call.args) + len(call.keywords) < 2:  # it only asks
+        return None
     return setting
 
 
@@ -71,10 +78,12 @@ def _may_be(word: str, arguments: list[ast.expr]) -> bool:
 @contextlib.contextmanager
 def restored() -> Iterator[None]:
     digits, errors = sys.get_int_max_str_digits(), _of_numpy()
+    where = locale.setlocale(locale.LC_ALL)
     try:
         with decimal.localcontext(), warnings.catch_warnings():
             yield
     finally:
         sys.set_int_max_str_digits(digits)
+        locale.setlocale(locale.LC_ALL, where)
         if numpy := sys.modules.get("numpy"):
             numpy.seterr(**errors)

@@ -46,7 +46,7 @@ def writer_of(owner: Any, key: str) -> Place | None:
 
 
 def any_writer_of(collection: Any) -> Place | None:
-    return next(iter(_changed.writes.get(id(sharing.memory_of(collection)), {}).values()), None)
+    return next(iter(_changed.written(collection).values()), None)
 
 
 def runs_in_own_module(node: ast.AST) -> bool:

@@ -130,6 +130,9 @@ class RubricReward(Assembled):
         ]
         return [terms, self.columns, self.types, self.is_chat]
 
+    def doubts(self) -> list[str]:
+        return self.source.doubts
+
     def origins(self) -> list[tuple[ModuleType, list[str]]]:
         return self.source.origins
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType
@@ -13,9 +14,10 @@ from rewardspec.claims.claim import Claim, Result, Verdict
 from rewardspec.language.errors import SpecError
 from rewardspec.project.collect import Collection
 from rewardspec.project.settings import FINGERPRINT_WAIVER, Settings
+from rewardspec.prover.python.state import writers
 from rewardspec.release import targets
 from rewardspec.release.markdown import code, text
-from rewardspec.source import process_settings
+from rewardspec.source import patches, process_settings
 from rewardspec.source.coverage import Gap
 from rewardspec.source.fingerprint import (
     details_of,
@@ -64,14 +66,14 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         collection.enter(claim)
         if isinstance(claim.function, FunctionType):
             whole.append(reward_fingerprint(claim.function))
-            missed += gaps(claim.function)
+            missed += _gaps(claim.function)
             details.append(details_of(claim.function))
             said = [claim.sentence, statement_fingerprint(claim.function, rewards)]
         else:
             assert claim.spec
             if claim.spec.name not in of_specs:
                 of_specs[claim.spec.name] = reward_fingerprint(claim.spec)
-                missed += gaps(claim.spec)
+                missed += _gaps(claim.spec)
                 details.append(details_of(claim.spec))
             said = list(claim.notes)
         statements[claim.name] = _digest(said)[:8]
@@ -79,7 +81,11 @@ def survey(collection: Collection, settings: Settings) -> Citation:
     roots = [root for each in extractions for root in each.roots]
     listed = {root.resolve() for root in roots if isinstance(root, Path)}
     details += map(details_of, roots)
-    missed += gaps(*roots, *(each.options for each in extractions))
+    missed += _gaps(*roots, *(each.options for each in extractions))
+    further = [*sorted(x.further for x in details), repr(process_settings.unusual())]
+    for name, value in patches.in_libraries().items():
+        further.append(reward_fingerprint([name, value]))
+        missed += (replace(gap, name=name) for gap in gaps([value]))
     _check_waived([gap for gap in missed if gap.path not in listed], settings)
     extraction: dict[str, str] = {}
     for each in extractions:
@@ -91,11 +97,13 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         claims=statements,
         waived=dict(settings.waivers),
         details=_digest(sorted(each.switches for each in details))[:16],
-        further=_digest([*sorted(x.further for x in details), repr(process_settings.unusual())])[
-            :16
-        ],
+        further=_digest(further)[:16],
         options=_digest(sorted(extraction_fingerprint(*x.options) for x in extractions))[:16],
     )
+
+
+def _gaps(*roots: object) -> list[Gap]:
+    return gaps(*roots, loaded=writers.loaded_with(*roots))
 
 
 def _check_waived(missed: Sequence[Gap], settings: Settings) -> None:
@@ -164,7 +172,8 @@ def changes(old: Citation, new: Citation) -> list[str]:
     is_alike = old.details in (None, new.details) and old.further in (None, new.further)
     if not (lines or is_alike):
         lines.append(
-            "The options of a class or of the process changed, or a function comes from another library"
+            "The options of a class or of the process changed, or a value that is set in a library or"
+            " over a `cached_property`, or a function comes from another library"
         )
     return lines
 

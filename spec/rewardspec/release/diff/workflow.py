@@ -20,8 +20,13 @@ from rewardspec.release import targets
 from rewardspec.release.diff import revision, rubrics, wording
 from rewardspec.release.diff.comparison import ScoreChange, compare
 from rewardspec.release.diff.revision import Export
-from rewardspec.source import process_settings
-from rewardspec.source.fingerprint import details_of, extraction_fingerprint, late_imports
+from rewardspec.source import patches, process_settings
+from rewardspec.source.fingerprint import (
+    details_of,
+    extraction_fingerprint,
+    late_imports,
+    reward_fingerprint,
+)
 from rewardspec.trainers import RubricOptions
 from rewardspec.trainers.value import RubricReward
 
@@ -93,10 +98,10 @@ def diff(
             before, after, *_ = *copies, None, None
             with revision.apart(before):
                 olds = _load(before, functions[:1], settings, options)
-                as_before = process_settings.unusual()
+                as_before = _of_the_process()
             stack.enter_context(revision.apart(after))
             news = _load(after, functions[-1:], settings, options)
-            _check_set_alike(as_before, process_settings.unusual())
+            _check_set_alike(as_before, _of_the_process())
         except SpecError as error:
             errors.append(str(error))
         else:
@@ -117,6 +122,13 @@ def diff(
                 )
         rows = [replace(row, doubt=_doubt(row.found, copies)) for row in rows]
     return rows, [_in_git_terms(error, copies) for error in errors]
+
+
+def _of_the_process() -> dict[str, Any]:
+    with loading():
+        patched = patches.in_libraries().items()
+        digests = {f"what they leave in `{name}`": reward_fingerprint(x) for name, x in patched}
+    return process_settings.unusual() | digests
 
 
 def _check_set_alike(old: dict[str, Any], new: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from rewardspec.source import definitions, heap, main_guards, sharing, unrun
 from rewardspec.source.aliases import Analysis, Scope
 from rewardspec.source.heap import is_a
 from rewardspec.source.origin import Origin, is_our_module, is_users, origin_of
-from rewardspec.source.points_to import May
+from rewardspec.source.points_to import May, Objects
 
 _Call = tuple[FunctionType, list[May]]
 _STEPS = 1_000_000
@@ -56,6 +56,12 @@ def was_cut_short() -> bool:
 def cover_loaded(*roots: Any) -> None:
     """Take in the user's loaded modules, and all that these objects lead to. Each is read once."""
     _cover([*roots, *(module for module in list(sys.modules.values()) if id(module) not in _seen)])
+
+
+def loaded_with(*roots: Any) -> Objects:
+    """All that can be written to, once these objects have been taken in."""
+    cover_loaded(*roots)
+    return _analysis
 
 
 def cover_module_of(function: FunctionType) -> None:
