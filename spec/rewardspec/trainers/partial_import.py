@@ -28,6 +28,7 @@ from rewardspec.source.origin import is_users
 from rewardspec.trainers import absent, launch
 from rewardspec.trainers.errors import CannotCall, Unavailable, failure
 from rewardspec.trainers.left_out import Part
+from rewardspec.trainers.registries import Registries
 from rewardspec.trainers.slicing import Body, Statement, attribute_set_by, package_of
 from rewardspec.trainers.surroundings import import_roots
 
@@ -48,6 +49,14 @@ class Progress:
         self.names, self.tree = vars(module), ast.parse(text, self.file)
         self.body = Body(x for node in self.tree.body for x in _made_eager(node))
         self.done: set[Statement] = set()
+        self.under_way: set[Statement] = set()
+        parent = sys.modules.get(module.__name__.rpartition(".")[0])
+        self.registries: Registries = (
+            parent.__progress__.registries
+            if isinstance(parent, PartialModule)
+            else Registries(module.__name__)
+        )
+        """Those of its whole package."""
         self.failed: set[Statement] = set()
         self.notes: dict[str, None] = {}
         self.stood_in: dict[str, Statement | None] = {}
@@ -86,8 +95,8 @@ class Progress:
                         quoted = ast.Constant(f"({ast.unparse(hint)})")
                         setattr(owner, slot, ast.copy_location(quoted, hint))
 
-    def provide(self, names: Iterable[str]) -> None:
-        kept, left = self.body.slice(names, self.body.process_settings())
+    def provide(self, names: Iterable[str], also: Iterable[Statement] = ()) -> None:
+        kept, left = self.body.slice(names, [*self.body.process_settings(), *also])
         for statement, name in left:
             place = Place(self.file, statement.node.lineno)
             self.notes[f"{place} may change `{name}`, and was not run"] = None
@@ -99,12 +108,18 @@ class Progress:
             }
             new = sorted({*kept, *self.done} - once, key=lambda each: each.position)
             self.done = once
+            self.registries.start_again(self)
         with self.running():
             for statement in new:
                 if statement not in self.done:  # an import may have come back for it
                     self.done.add(statement)
-                    self._run(statement)
+                    self.under_way.add(statement)
+                    try:
+                        self._run(statement)
+                    finally:
+                        self.under_way.discard(statement)
                     _open_packages(statement.node)
+                    self.registries.fill(self, statement, _progress_named)
         for statement in new:
             for dotted in statement.mentions:
                 self.follow(dotted)
@@ -221,6 +236,12 @@ class Progress:
         )
         self.causes[message] = why
         return message
+
+
+def _progress_named(name: str) -> Progress | None:
+    with contextlib.suppress(Exception):  # what does not load stays among what is left out
+        return vars(importlib.import_module(name)).get("__progress__")
+    return None
 
 
 def _open_packages(definition: ast.stmt) -> None:

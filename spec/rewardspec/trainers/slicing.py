@@ -137,7 +137,7 @@ class Statement:
         """Whether it holds code that runs later, and so sees what later statements bind."""
         return any(isinstance(node, Definition) for node in ast.walk(self.node))
 
-    @property
+    @cached_property
     def writes(self) -> set[str | None]:
         """The variables that it or its functions may write to."""
         nodes = list(ast.walk(self.node))
@@ -176,6 +176,14 @@ class Body:
 
     def is_imported(self, name: str | None) -> bool:
         return any(each.is_import for each in self.binders.get(name or "", ()))
+
+    def registrars(self, table: str) -> list[Statement]:
+        """The functions and classes that may store a function or a class in a table."""
+        return [
+            x
+            for x in self.statements
+            if isinstance(x.node, _Scope) and table in x.writes and _enters_a_definition(x.node)
+        ]
 
     def _find_effects(self, statement: Statement) -> None:
         now = list(run_now(statement.node))
@@ -319,6 +327,24 @@ class Body:
         return sorted(kept, key=lambda each: each.position), list(left.items())
 
 
+def globals_read_first(function: Definition, kept: Iterable[Statement]) -> dict[str, Statement]:
+    """Each global that these statements read and then bind, as `r = wrap(r)` does, and where."""
+    read: set[str] = set()
+    binders: dict[str, Statement | None] = {}
+    for statement in kept:
+        read |= {
+            x.id
+            for x in run_now(statement.node)
+            if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load)
+        }
+        read |= {
+            last_name(x.target) for x in run_now(statement.node) if isinstance(x, ast.AugAssign)
+        }
+        for name in sorted(statement.binds & declared(function, ast.Global)):
+            binders.setdefault(name, statement if name in read else None)
+    return {name: statement for name, statement in binders.items() if statement}
+
+
 def _entered(definition: ast.stmt, callee: ast.expr) -> list[Definition]:
     """The functions that a call of a definition, or of one of its methods, starts in."""
     if isinstance(definition, Definition):
@@ -326,6 +352,20 @@ def _entered(definition: ast.stmt, callee: ast.expr) -> list[Definition]:
     wanted = ("__init__", "__post_init__", getattr(callee, "attr", ""))
     members = ast.iter_child_nodes(definition)
     return [x for x in members if isinstance(x, ast.FunctionDef) and x.name in wanted]
+
+
+def _enters_a_definition(node: ast.stmt) -> bool:
+    """Whether it is a decorator that gives back what it takes, or is named as a way to register."""
+    return any(
+        re.search("register|__init_subclass__", getattr(function, "name", ""))
+        or any(
+            isinstance(x, ast.Return)
+            and getattr(x.value, "id", None) in {y.arg for y in parameters(function)}
+            for x in ast.walk(function)
+        )
+        for function in ast.walk(node)
+        if isinstance(function, Definition)
+    )
 
 
 def _changed_inside(nodes: list[ast.AST]) -> set[str | None]:
