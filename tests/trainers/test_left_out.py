@@ -174,9 +174,31 @@ def test_a_change_through_a_getter_or_a_patch_is_seen(script, above, line):
     assert re.search("is state that|was not run", unsupported())
 
 
-def test_a_reward_that_main_wraps_in_place_is_refused(script):
-    script(f"def main():\n global reward\n reward = partial(reward)\n {TRAIN}\n{MAIN}main()")
-    with pytest.raises(SpecError, match=r"train.py:9: the global `reward` is changed here"):
+WRAP = "def wrap(f): return lambda completions, **kw: [1.5 * x for x in f(completions)]\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "paid", "is_proved"),
+    [
+        ("reward = wrap(reward)", 0.75, True),
+        ("old = reward; reward = wrap(old)", 0.75, True),
+        ("reward = wrap(reward)\n reward = wrap(reward)", 1.125, True),
+        ("set_up()\n reward = wrap(reward)", None, False),
+    ],
+)
+def test_a_reward_that_main_wraps_in_place_is_followed(script, lines, paid, is_proved):
+    script(
+        f"{WRAP}def set_up():\n global reward\n reward = wrap(reward)\n"
+        f"def main():\n global reward\n {lines}\n {TRAIN}\n{MAIN}main()"
+    )
+    assert (unsupported() == "") is is_proved
+    assert paid is None or rubric("train.py")("") == paid
+
+
+@pytest.mark.parametrize("calls", ["main(); main()", "for seed in (1, 2): main()"])
+def test_a_reward_that_is_wrapped_at_each_of_several_calls_is_refused(script, calls):
+    script(f"{WRAP}def main():\n global reward\n reward = wrap(reward)\n {TRAIN}\n{MAIN}{calls}")
+    with pytest.raises(SpecError, match=r"train.py:10: the global `reward` is changed here"):
         rubric("train.py")
 
 

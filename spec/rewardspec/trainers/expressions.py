@@ -23,7 +23,13 @@ from rewardspec.trainers.partial_import import (
     Progress,
     progress_of,
 )
-from rewardspec.trainers.slicing import Body, Statement, attribute_set_by, bound_by
+from rewardspec.trainers.slicing import (
+    Body,
+    Statement,
+    attribute_set_by,
+    bound_by,
+    globals_read_first,
+)
 from rewardspec.trainers.tokenizer import Tokenizer, is_tokenizer_name
 
 _evaluations: list[tuple[Progress, Part]] = []
@@ -39,9 +45,10 @@ def evaluate(module: ModuleType, expression: ast.expr, within: Function | None =
     skipped = [each for each in body.statements if each not in kept]
     part = Part(progress.file, progress.tree, progress.names, [*kept, last], skipped, False)
     _evaluations.append((progress, part))
-    function = _cut_down(within, kept, expression) if within else None
+    part.rebound = frozenset(globals_read_first(within, kept) if within else ())
+    function = _cut_down(within, kept, expression, part.rebound) if within else None
     dotted = [names for names, _ in mentions(function or expression)]
-    progress.provide(names[0] for names in dotted)
+    progress.provide([*(names[0] for names in dotted), *part.rebound])
     for names in dotted:
         progress.follow(names)
     progress.fill_for(function or expression)
@@ -55,7 +62,12 @@ def evaluate(module: ModuleType, expression: ast.expr, within: Function | None =
         progress.execute(function, progress.names)
         made = progress.names.pop(function.name)
         progress.names |= {} if before is None else {function.name: before}
-        value, variables = made(**passed)
+        # The file may be asked again, and must not then wrap what is wrapped already.
+        originals = {x: progress.names[x] for x in part.rebound if x in progress.names}
+        try:
+            value, variables = made(**passed)
+        finally:
+            progress.names |= originals
     part.cells, part.function = heap.cells(variables), function.name
     for name in [*part.arguments]:
         is_kept = heap.content(part.cells[name]) is passed[name]
@@ -176,7 +188,9 @@ def _compiled(expression: ast.expr) -> Any:
     return compile(text, name, "eval", dont_inherit=True)
 
 
-def _cut_down(function: Function, kept: list[Statement], expression: ast.expr) -> ast.FunctionDef:
+def _cut_down(
+    function: Function, kept: list[Statement], expression: ast.expr, rebound: frozenset[str]
+) -> ast.FunctionDef:
     """A function of only these statements. It gives the expression, and a closure of its variables."""
     own = {x.arg for x in parameters(function)}.union(*(each.binds for each in kept))
     closure = ast.parse(f"lambda: [{', '.join(sorted(own & bound_names(function)))}]", mode="eval")
@@ -189,6 +203,7 @@ def _cut_down(function: Function, kept: list[Statement], expression: ast.expr) -
             parameter.annotation = None
     result = ast.Tuple([expression, closure.body], ast.Load())
     cut.body = [*(_tolerant(each.node, own) for each in kept), ast.Return(result)]
+    cut.body[:0] = [ast.Global(sorted(rebound))] if rebound else []
     return ast.copy_location(cut, function)
 
 

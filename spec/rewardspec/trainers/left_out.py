@@ -52,6 +52,15 @@ class Part:
     function: str | None = None
     arguments: dict[str, ast.expr] = field(default_factory=dict)
     """By parameter: the variables that its one call passes, and that its cells still hold."""
+    rebound: frozenset[str] = frozenset()
+    """The globals that a function read, and then bound again."""
+
+    def has_run(self, name: Any, place: Place) -> bool:
+        """Whether a write to a variable is one of those."""
+        spans = (range(x.node.lineno, (x.node.end_lineno or 0) + 1) for x in self.ran)
+        return (
+            name in self.rebound and place.file == self.file and any(place.line in x for x in spans)
+        )
 
 
 def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
@@ -218,7 +227,8 @@ class _Reads:
         for owner, writes in self.analysis.writes.items():
             read = self.keys.get(owner)
             for key, place in writes.items():
-                if owner in self.objects if read is None else key is None or key in read:
+                is_read = owner in self.objects if read is None else key is None or key in read
+                if is_read and not self.part.has_run(key, place):
                     yield place
 
     def _gather(self) -> None:

@@ -14,7 +14,6 @@ from rewardspec.source.definitions import (
     Comprehension,
     Definition,
     bound_names,
-    declared,
     last_name,
     parameters,
     root_of,
@@ -23,7 +22,7 @@ from rewardspec.source.dependencies import mentions
 from rewardspec.source.main_guards import ScriptTests
 from rewardspec.trainers.left_out import OF_THE_LAUNCH
 from rewardspec.trainers.partial_import import Function
-from rewardspec.trainers.slicing import Body, Statement, bound_by, package_of
+from rewardspec.trainers.slicing import Body, Statement, bound_by, globals_read_first, package_of
 from rewardspec.trainers.surroundings import project_texts
 
 _FUNCTIONS, _WEIGHTS = "reward_funcs", "reward_weights"
@@ -244,6 +243,20 @@ class Script:
             if next((x for x in self._around(node) if _owns(x, node)), None) is home:
                 yield node
 
+    def _runs_once(self, function: Function) -> bool:
+        """Whether at most one line calls it, at the top of the file and in no loop."""
+        uses = list(self._uses(function.name, None))
+        repeats = Definition | Comprehension | ast.For | ast.While
+        return (
+            len(uses) <= 1
+            and not function.decorator_list
+            and all(
+                getattr(self.parents[use], "func", None) is use
+                and not any(isinstance(x, repeats) for x in self._around(use))
+                for use in uses
+            )
+        )
+
     # What is done with a value
 
     def _is_read(self, node: ast.AST) -> bool:
@@ -358,10 +371,9 @@ class Script:
         if scope:
             body = self._body(scope)
             kept = self._unchanged(body, names, self._statement(at, body).position)
-            for statement in kept:
-                read = {each[0] for each in statement.mentions}
-                for name in sorted(read & statement.binds & declared(scope, ast.Global)):
-                    self.refuse(statement.node, f"the global `{name}` is changed here")
+            for name, statement in globals_read_first(scope, kept).items():
+                if not self._runs_once(scope):
+                    self.refuse(statement.node, f"the global `{name}` is changed here at each call")
             names = [*names, *(each[0] for statement in kept for each in statement.mentions)]
             self._takes_defaults(scope, names)
             names = [name for name in names if name not in bound_names(scope)]
