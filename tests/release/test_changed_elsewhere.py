@@ -59,12 +59,14 @@ def test_a_doubt_about_the_load_is_named(project):
     assert "may change the locale" in project.run("rewardspec cite", status=2)
 
 
-def test_a_value_set_in_a_library_or_over_a_cached_property_is_cited(project):
+def test_a_value_set_in_a_library_or_in_a_cache_is_cited(project):
     lines = "math.tau = 0.11\nstring.punctuation += '12'\nCONFIG.weight = 0.13\n"
+    lines += "get_config().scale = 0.14\ndef read(): return get_config().scale\n"
+    project.write("pyproject.toml", "[tool.rewardspec]\nextraction = ['reward:read']\n")
     write(project, f"{lines}def score(reply): return math.tau * CONFIG.weight")
     project.run("rewardspec cite")
     project.run("rewardspec cite --check")
-    for old in ("11", "12", "13"):
+    for old in ("11", "12", "13", "14"):
         project.edit("reward.py", old, "99")
         assert "is stale" in project.run("rewardspec cite --check", status=1)
         project.edit("reward.py", "99", old)

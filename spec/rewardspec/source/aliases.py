@@ -17,7 +17,7 @@ from typing import Any
 
 from rewardspec.language.errors import Place
 from rewardspec.language.records import default_factories, field_names
-from rewardspec.source import definitions, heap, mocks, private_apis, sharing
+from rewardspec.source import definitions, heap, mocks, sharing
 from rewardspec.source.definitions import Definition
 from rewardspec.source.heap import is_a
 from rewardspec.source.points_to import GIVEN, NOTHING, May, Objects, union
@@ -457,7 +457,7 @@ class Scope:
         elif callee is functools.partial:
             return union(self._apply(x, node, args[1:], keywords) for x in analysis.each(first.be))
         elif type(callee) is heap.CACHE:  # it stands for the answers that it will come to hold
-            cache, held = analysis.of([callee]), analysis.of(private_apis.cached_answers(callee))
+            cache, held = analysis.of([callee]), analysis.of(heap.answers(callee))
             return self._apply(callee.__wrapped__, node, args, keywords) | held | cache
         elif (inner := (heap.instance_dict(callee) or {}).get("__wrapped__")) is not None:
             return self._apply(inner, node, args, keywords)

@@ -380,7 +380,8 @@ class Walk:
         for name, *attributes in syntax.dotted_names(syntax.body_of(node)):
             if name not in scope or reflection.is_bookkeeping(name):
                 continue
-            owner, key, value = cells.get(name, function.__globals__), name, scope[name]
+            owner: Any = cells.get(name, function.__globals__)
+            key, value = name, scope[name]
             while attributes and isinstance(value, ModuleType) and library_of(value) is None:
                 owner, key = value, attributes.pop(0)
                 name, value = f"{name}.{key}", getattr(owner, key, None)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from rewardspec.language.errors import Place
 from rewardspec.language.spec import Spec
-from rewardspec.source import unrun
+from rewardspec.source import heap, unrun
 from rewardspec.source.assembled import Assembled
 from rewardspec.source.coverage import Gap, is_inert
 from rewardspec.source.definitions import definition_of
@@ -57,7 +57,7 @@ def _changed_elsewhere(walk: Walk, loaded: Objects) -> Iterator[Gap]:
             what = f"a value that {place} may change" + (
                 ", in code that was not run" if skipped else ""
             )
-            yield Gap(name, what, advice="Set it at the top of the file")
+            yield Gap(name, what, advice="Give it its value where it is defined")
 
 
 class Details(NamedTuple):
@@ -66,12 +66,15 @@ class Details(NamedTuple):
     switches: str
     """Of each class's switches, and the library that each function such as `escape` is from."""
     further: str
-    """Of the library's functions that a class holds, its metaclass, and the order of a Literal."""
+    """Of the library's functions that a class holds, its metaclass, the order of a Literal, and caches."""
 
 
 def details_of(*roots: Any) -> Details:
     (walk := Walk()).run([root for root in roots if not isinstance(root, Path)])
     further = [value for name, value in walk.further if name is None or name in walk.mentioned]
+    held = (x for read in walk.reads for x in heap.answers(read.owner))
+    # An answer that was kept on import may have been changed since, as by `get_config().weight = 2`.
+    further += (x for x in held if heap.is_a(x, heap.MUTABLE) or heap.attribute_names(x))
     return Details(digest(walk.details)[:16], Walk().run(further)[:16])
 
 

@@ -125,3 +125,12 @@ def wrapped(obj: Any) -> list[Any] | None:
     """What a method, property, partial or cache is made of. None for anything else."""
     names = _WRAPPED.get(type(obj))
     return [getattr(obj, name) for name in names] if names else None
+
+
+def answers(obj: Any) -> list[Any]:
+    """What a `functools.cache` holds. Anything else holds none."""
+    if type(obj) is not CACHE:
+        return []
+    from rewardspec.source.private_apis import cached_answers  # which scoring must not need
+
+    return cached_answers(obj)

@@ -100,7 +100,7 @@ def _names_of(module: Loaded, statement: Statement) -> set[str]:
     found = set()
     for name in () if statement.is_import else statement.binds:
         value = module.names.get(name)
-        cls = value if heap.is_a(value, type) else type(value)
+        cls: Any = value if heap.is_a(value, type) else type(value)
         own = (base for base in cls.__mro__ if (file := heap.file_of(base)) and is_users(file))
         if "Registry" in cls.__name__ or any("register" in x for base in own for x in vars(base)):
             found.add(name)

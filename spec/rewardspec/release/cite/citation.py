@@ -173,7 +173,7 @@ def changes(old: Citation, new: Citation) -> list[str]:
     if not (lines or is_alike):
         lines.append(
             "The options of a class or of the process changed, or a value that is set in a library or"
-            " over a `cached_property`, or a function comes from another library"
+            " in a cache, or a function comes from another library"
         )
     return lines
 
