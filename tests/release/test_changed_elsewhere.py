@@ -65,6 +65,7 @@ def test_a_value_set_in_a_library_or_in_a_cache_is_cited(project):
     project.write("pyproject.toml", "[tool.rewardspec]\nextraction = ['reward:read']\n")
     write(project, f"{lines}def score(reply): return math.tau * CONFIG.weight")
     project.run("rewardspec cite")
+    project.edit("reward.py", "def score", "import psutil; psutil.api_key = 'k'\ndef score")
     project.run("rewardspec cite --check")
     for old in ("11", "12", "13", "14"):
         project.edit("reward.py", old, "99")

@@ -5,7 +5,7 @@ It holds for the whole process, and a fingerprint knows a large library by its n
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -19,13 +19,13 @@ _OF_THE_MACHINE = ("path", "environ")
 _PLUMBING = ("sys", "logging")
 
 
-def in_libraries() -> dict[str, Any]:
-    """By its dotted name, each value that is changed, as it is now."""
+def in_libraries(counts: Callable[[ModuleType], object] = bool) -> dict[str, Any]:
+    """By its dotted name, each value that is changed in a module that counts, as it is now."""
     analysis = Analysis(_is_own, unknown_callers=False)
     for module in list(sys.modules.values()):
         if _is_own(heap.attribute(module, "__file__")):
             _go_through(vars(module), analysis)
-    modules = [x for x in analysis.objects.values() if _is_library(x)]
+    modules = [x for x in analysis.objects.values() if _is_library(x) and counts(x)]
     found = dict(each for x in modules for each in _changed_in(x, analysis))
     return {name: found[name] for name in sorted(found)}
 

@@ -19,6 +19,7 @@ from rewardspec.release import targets
 from rewardspec.release.markdown import code, text
 from rewardspec.source import patches, process_settings
 from rewardspec.source.coverage import Gap
+from rewardspec.source.description import library_of
 from rewardspec.source.fingerprint import (
     details_of,
     extraction_fingerprint,
@@ -83,7 +84,8 @@ def survey(collection: Collection, settings: Settings) -> Citation:
     details += map(details_of, roots)
     missed += _gaps(*roots, *(each.options for each in extractions))
     further = [*sorted(x.further for x in details), repr(process_settings.unusual())]
-    for name, value in patches.in_libraries().items():
+    # Any other library is read by value, as far as the reward reaches into it.
+    for name, value in patches.in_libraries(library_of).items():
         further.append(reward_fingerprint([name, value]))
         missed += (replace(gap, name=name) for gap in gaps([value]))
     _check_waived([gap for gap in missed if gap.path not in listed], settings)
