@@ -21,6 +21,7 @@ FUNCS, WEIGHTS, TABLE, W = [], [1.0], {}, {"a": {"b": 2.0}}
 def register(function):
     TABLE[function.__name__] = function
     return function
+def get_table(): return TABLE
 def override(settings): settings["a"]["b"] = 2.0
 class Keeper:
     def __init__(self, settings): self.settings = settings
@@ -131,6 +132,8 @@ def test_a_value_computed_after_a_skipped_change_is_doubted(script, text):
         ("numpy.seterr(all='raise')", "`numpy.seterr`"),
         ("warnings.filterwarnings('ignore', category=UserWarning)", None),
         ("numpy.seterr(all='ignore')", None),
+        ("locale.setlocale(locale.LC_ALL, '')", "the locale"),
+        ("print(locale.setlocale(locale.LC_ALL))", None),
     ],
 )
 @pytest.mark.parametrize(
@@ -142,16 +145,60 @@ def test_a_value_computed_after_a_skipped_change_is_doubted(script, text):
     ],
 )
 def test_a_setting_of_the_process_that_was_not_run_is_doubted(script, layout, line, setting):
-    script("import decimal, numpy, sys, warnings\n" + layout.format(line))
+    script("import decimal, locale, numpy, sys, warnings\n" + layout.format(line))
     if setting:
         assert f"may change {setting}, and was not run" in unsupported()
     else:
         assert unsupported() == ""
 
 
-def test_a_reward_that_main_wraps_in_place_is_refused(script):
-    script(f"def main():\n global reward\n reward = partial(reward)\n {TRAIN}\n{MAIN}main()")
-    with pytest.raises(SpecError, match=r"train.py:9: the global `reward` is changed here"):
+@pytest.mark.parametrize(
+    ("above", "line"),
+    [
+        ("def get(): return W", "get()['a']['b'] = 2.0"),
+        ("def get(): return inner()['a']\ndef inner(): return W", "get().update(b=2.0)"),
+        ("get = lambda: W\nother = get", "part = other()['a']; part['b'] = 2.0"),
+        ("class S:\n def get(self): return W", "S().get()['a']['b'] = 2.0"),
+        ("class S:\n @property\n def w(self): return W", "S().w['a']['b'] = 2.0"),
+        ("from neighbour import TABLE as W, get_table as get", "get()['a'] = {'b': 2.0}"),
+        ("from unittest import mock", "mock.patch('__main__.W', {}).start()"),
+        ("from unittest import mock", "mock.patch(os.environ['WHAT'], {}).start()"),
+        ("from unittest.mock import patch", "patch.dict(W['a'], b=2.0).start()"),
+        ("from unittest.mock import patch", "patch.dict('train.W', a={}).start()"),
+        ("from unittest.mock import patch", "patch.multiple('train', W={}).start()"),
+        ("from unittest.mock import patch\n@patch('train.pay')\ndef run(fake): pass", "run()"),
+    ],
+)
+def test_a_change_through_a_getter_or_a_patch_is_seen(script, above, line):
+    script(f"{above}\ndef main():\n {line}\n {TRAIN}\n{MAIN}main()")
+    assert re.search("is state that|was not run", unsupported())
+
+
+WRAP = "def wrap(f): return lambda completions, **kw: [1.5 * x for x in f(completions)]\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "paid", "is_proved"),
+    [
+        ("reward = wrap(reward)", 0.75, True),
+        ("old = reward; reward = wrap(old)", 0.75, True),
+        ("reward = wrap(reward)\n reward = wrap(reward)", 1.125, True),
+        ("set_up()\n reward = wrap(reward)", None, False),
+    ],
+)
+def test_a_reward_that_main_wraps_in_place_is_followed(script, lines, paid, is_proved):
+    script(
+        f"{WRAP}def set_up():\n global reward\n reward = wrap(reward)\n"
+        f"def main():\n global reward\n {lines}\n {TRAIN}\n{MAIN}main()"
+    )
+    assert (unsupported() == "") is is_proved
+    assert paid is None or rubric("train.py")("") == paid
+
+
+@pytest.mark.parametrize("calls", ["main(); main()", "for seed in (1, 2): main()"])
+def test_a_reward_that_is_wrapped_at_each_of_several_calls_is_refused(script, calls):
+    script(f"{WRAP}def main():\n global reward\n reward = wrap(reward)\n {TRAIN}\n{MAIN}{calls}")
+    with pytest.raises(SpecError, match=r"train.py:10: the global `reward` is changed here"):
         rubric("train.py")
 
 
@@ -159,6 +206,8 @@ def test_a_reward_that_main_wraps_in_place_is_refused(script):
     "lines",
     [
         "print(W)\nwandb.init(config=W)",
+        "def get(): return W\nprint(get()['a'])",
+        "from unittest.mock import patch\npatch('trl.GRPOTrainer.log').start()",
         "def unused(): len(W)\nfor name, part in W.items(): print(name, part['b'])",
         f"{MAIN}os.environ['WANDB_PROJECT'] = 'x'\n log.info('%s', W)",
         "class Callback:\n def reward(self): return W['a']['b']",

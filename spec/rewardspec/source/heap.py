@@ -18,6 +18,7 @@ MAX_TABLE = 20_000
 MISSING: Any = object()
 ATOMS = frozenset({bool, int, float, complex, str, bytes, type(None)})
 MUTABLE = (dict, list, set, deque, bytearray)
+CACHE = type(functools.cache(len))
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
 _WRAPPED: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),
@@ -26,7 +27,7 @@ _WRAPPED: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset", "fdel"),
     functools.cached_property: ("func",),
     functools.partial: ("func", "args", "keywords"),
-    type(functools.cache(len)): ("__wrapped__",),
+    CACHE: ("__wrapped__",),
 }
 
 
@@ -124,3 +125,12 @@ def wrapped(obj: Any) -> list[Any] | None:
     """What a method, property, partial or cache is made of. None for anything else."""
     names = _WRAPPED.get(type(obj))
     return [getattr(obj, name) for name in names] if names else None
+
+
+def answers(obj: Any) -> list[Any]:
+    """What a `functools.cache` holds. Anything else holds none."""
+    if type(obj) is not CACHE:
+        return []
+    from rewardspec.source.private_apis import cached_answers  # which scoring must not need
+
+    return cached_answers(obj)

@@ -52,6 +52,15 @@ class Part:
     function: str | None = None
     arguments: dict[str, ast.expr] = field(default_factory=dict)
     """By parameter: the variables that its one call passes, and that its cells still hold."""
+    rebound: frozenset[str] = frozenset()
+    """The globals that a function read, and then bound again."""
+
+    def has_run(self, name: Any, place: Place) -> bool:
+        """Whether a write to a variable is one of those."""
+        spans = (range(x.node.lineno, (x.node.end_lineno or 0) + 1) for x in self.ran)
+        return (
+            name in self.rebound and place.file == self.file and any(place.line in x for x in spans)
+        )
 
 
 def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
@@ -62,7 +71,7 @@ def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
     doubts: dict[Place, str] = {}
     reads = [(part, x, _Reads(part, x, analysis)) for part in parts for x in part.ran]
     followed = frozenset(node for part in parts for node in _followed(part))
-    for part in parts:
+    for part in _until_settled(parts, analysis):
         for statement in _going_through(part, analysis, members, followed):
             unrun.declare(analysis)
             node = statement.node
@@ -83,6 +92,14 @@ def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
                         where = f"what {line} reads" if reader.binds else "the reward"
                         doubts.setdefault(place, f"{place} may change {where}, and was not run")
     return list(doubts.values()), list(_launch_notes(reads))
+
+
+def _until_settled(parts: Sequence[Part], analysis: Analysis) -> Iterator[Part]:
+    """Again and again, since a getter or an attribute may be used above where it is defined."""
+    before = None
+    while before != analysis.fields:
+        before = dict(analysis.fields)
+        yield from parts
 
 
 def _followed(part: Part) -> Iterator[ast.AST]:
@@ -210,7 +227,8 @@ class _Reads:
         for owner, writes in self.analysis.writes.items():
             read = self.keys.get(owner)
             for key, place in writes.items():
-                if owner in self.objects if read is None else key is None or key in read:
+                is_read = owner in self.objects if read is None else key is None or key in read
+                if is_read and not self.part.has_run(key, place):
                     yield place
 
     def _gather(self) -> None:
