@@ -141,6 +141,7 @@ REFUSED = {
     "strict refuses a list": ("class A(BaseModel):\n    model_config = ConfigDict(strict=True)\n    v: tuple[float, ...]", "x: Unit", "return len(A(v=[x]).v) == 1", "1.0"),
     "frozen": ("@dataclass(frozen=True)\nclass A:\n    v: float", "x: Unit", "a = A(x)\na.v = 0\nreturn True", "1.0"),
     "method changes its object": ("class G:\n    def __init__(self): self.n = 0\n    def r(self):\n        self.n += 1\n        return self.n\ng = G()", "x: Unit", "return g.r() == g.r()", "0.0"),
+    "mangled variable": ("__k = 1\n_G__k = 5\nclass G:\n    def r(self): return __k", "x: Unit", "return G().r() == 1", "0.0"),
     "mangled name": ("class G:\n    __k = 5\n    def r(self): return self.__k\nsetattr(G, '__k', 1)", "x: Unit", "return G().r() == 1", "0.0"),
     "error with its own init": ("class E(Exception):\n    def __init__(self): 1 / 0", "x: Unit", "try:\n    raise E()\nexcept E:\n    return True", "0.0"),
     "printing runs code": ("@dataclass\nclass A:\n    v: Unit\n    def __repr__(self): return 1 / 0", "a: A", "print(a)\nreturn True", "A(0.0)"),

@@ -15,7 +15,7 @@ MODULES = [
     "builtins", "math", "statistics", "fractions", "decimal", "re", "json", "difflib", "unicodedata", "collections",
     "itertools", "functools", "dataclasses", "types", "typing", "asyncio", "threading", "logging",
     "warnings", "traceback", "pprint", "contextlib", "signal",
-    "time", "random", "os", "os.path", "importlib.util", "ast", "numpy", "numpy.random",
+    "time", "random", "os", "os.path", "importlib.util", "ast", "numpy", "numpy.linalg", "numpy.random",
 ]  # fmt: skip
 _ELSEWHERE = {"assume", "__setattr__", "open", "maketrans"}
 """Not found by name in a module. The manual tells of them in prose, or under their class."""
@@ -29,7 +29,7 @@ _HEADING = "| Module or type | Modelled |\n|---|---|\n"
 
 def is_internal(model):
     """It is for rewardspec's own code, or for a package that may be absent and is told of in prose."""
-    module = model.work.__module__
+    module = getattr(model.work, "func", model.work).__module__
     is_optional = module.endswith((".packages", "_package"))
     return is_optional or not module.startswith("rewardspec.prover.python.")
 

@@ -6,7 +6,7 @@ import pytest
 
 from rewardspec import SpecError
 from rewardspec.trainers import CannotCall
-from support.proving import load, reading_of
+from support.proving import load, reading_of, rough_readings_of, solver_proves
 
 LENGTH = "def f(response): return len(tokenizer.encode(response))"
 
@@ -25,11 +25,6 @@ def paid(rubric, reply="one two three", **row):
 @pytest.mark.parametrize(
     "source",
     [
-        "def f(tokenizer, response): return len(tokenizer(response)['input_ids'])",
-        "def f(data_source, solution_str, tokenizer, **_): return len(tokenizer.tokenize(solution_str))",
-        "def f(completions, **kw): return [len(kw['tokenizer'](c).input_ids) for c in completions]",
-        "def f(completion_ids, tok, **_):\n"
-        " return [len(x.split()) for x in tok.batch_decode(completion_ids, skip_special_tokens=True)]",
         f"from transformers import AutoTokenizer\ntokenizer = AutoTokenizer.from_pretrained('a')\n{LENGTH}",
         "class f:\n def __init__(self, tokenizer): self.t = tokenizer\n"
         " def __call__(self, response): return len(self.t.encode(response))",
@@ -49,6 +44,56 @@ def test_a_stand_in_is_called_named_and_never_proved(loaded, source):
     claim = "@invariant\ndef claim(a: str): return R.group([a]) != [-1]"
     module = load(f"R = rubric('rewards.py:f')\n{claim}")
     assert reading_of(module.claim).unsupported
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(tokenizer, response): return len(tokenizer(response)['input_ids'])",
+        "def f(data_source, solution_str, tokenizer, **_): return len(tokenizer.tokenize(solution_str))",
+        "def f(completions, **kw): return [len(kw['tokenizer'](c).input_ids) for c in completions]",
+        "def f(completion_ids, tok, **_):\n"
+        " return [len(x.split()) for x in tok.batch_decode(completion_ids, skip_special_tokens=True)]",
+    ],
+)
+def test_a_tokenizer_that_is_passed_is_named(loaded, source):
+    rubric = loaded(source)
+    assert paid(rubric, answer="a") == 3
+    assert any("is a stand-in" in note for note in rubric.notes)
+
+
+WITH_TOKENIZER = "def f(tokenizer, response): return "
+WITH_TORCH = "import torch\ndef f(completions, **_): return "
+
+
+@pytest.mark.parametrize(
+    ("source", "is_proved"),
+    [
+        (f"{WITH_TOKENIZER}float(response.endswith(tokenizer.eos_token))", True),
+        (f"{WITH_TOKENIZER}min(1, len(tokenizer.encode(response, add_special_tokens=False)))", True),
+        (f"{WITH_TOKENIZER}min(1, len(tokenizer(response)['input_ids']) / 9)", True),
+        (f"{WITH_TOKENIZER}2 * (tokenizer.eos_token == '</s>')", False),
+        (f"{WITH_TOKENIZER}2 * (tokenizer.bos_token is not None)", False),
+        (f"{WITH_TOKENIZER}2 * (tokenizer.eos_token_id == 2)", False),
+        (f"{WITH_TOKENIZER}len(tokenizer.tokenize('a'))", False),
+        (f"{WITH_TOKENIZER}len(tokenizer('a').input_ids)", False),
+        (f"{WITH_TOKENIZER}len(tokenizer.decode([5]))", False),
+        (f"{WITH_TOKENIZER}2 * ('attention_mask' in tokenizer('a'))", False),
+        (f"{WITH_TORCH}torch.tensor([float('a' in c) for c in completions])", True),
+        (f"{WITH_TORCH}[torch.tensor(0.5) for c in completions]", True),
+        (f"{WITH_TORCH}torch.tensor([2.0 * ('a' in c) for c in completions])", False),
+        (f"{WITH_TORCH}torch.tensor([0.5 for c in completions]) * 1", False),
+        (f"{WITH_TORCH}torch.tensor([0.5 for c in completions]).tolist()", False),
+        ("import numpy as np\ndef f(response): return np.max([0, int('a' in response)])", True),
+        ("import numpy as np\ndef f(response): return np.max([0, len(response)])", False),
+        ("from swift.plugin import ORM\nclass f(ORM):\n def __call__(self, completions, **_): return [1]", True),
+    ],
+)  # fmt: skip
+def test_a_proof_is_for_whatever_a_stand_in_stands_for(loaded, source, is_proved):
+    loaded(source)
+    claim = "@invariant\ndef claim(a: str): return R.group([a])[0] <= 1"
+    claim = load(f"R = rubric('rewards.py:f')\n{claim}").claim
+    assert any(map(solver_proves, [reading_of(claim), *rough_readings_of(claim)])) is is_proved
 
 
 def test_what_an_absent_base_would_give_is_no_fault_of_the_reward(loaded):

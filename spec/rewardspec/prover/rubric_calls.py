@@ -11,7 +11,7 @@ from rewardspec.claims.claim import Check
 from rewardspec.language import domain as d
 from rewardspec.language.annotations import domain_of
 from rewardspec.language.errors import Unsupported
-from rewardspec.prover import rubric_batches, symbolic_inputs, task_calls
+from rewardspec.prover import rubric_batches, stand_in_calls, symbolic_inputs, task_calls
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.string_terms import Operation
 from rewardspec.prover.python.interpreter import calls
@@ -34,6 +34,7 @@ from rewardspec.prover.symbolic_inputs import Unknowns
 from rewardspec.trainers import arguments, chat_templates, results, stand_ins, value
 from rewardspec.trainers.calls import settled
 from rewardspec.trainers.left_out import LOAD_IT_ALL
+from rewardspec.trainers.tensors import Tensor
 from rewardspec.trainers.value import RubricReward
 
 _Count = Annotated[int, Field(ge=1)]
@@ -114,7 +115,14 @@ def install(
         ] = None
         return args[1]
 
+    def any_value(args: list[Value], keywords: dict[str, Value]) -> Value:
+        annotation, name = (lower(m, each) for each in args)
+        path, at = ((_OF_THE_RUN, name), ()) if name else (("a stand-in's", fresh()), m.indices)
+        return symbolic_inputs.symbolic(m, unknowns, domain_of(annotation), path, at)
+
     m.outside |= {
+        id(stand_in_calls.any_value): any_value,
+        id(results.plain): lambda args, keywords: stand_in_calls.plain(m, args[0], not keywords),
         id(results.taken): taken,
         id(arguments.as_json): lambda args, keywords: Str(m.unknown(t.Sort.TEXT)),
         id(value.left_out): left_out,
@@ -171,6 +179,8 @@ def _varies(
     *of: Value,
 ) -> Value:
     maker, name = lower(m, make), lower(m, what)
+    if maker is Tensor:
+        return stand_in_calls.tensor(m, of[0])
     if maker not in _ANY_VALUE and m.rough:
         m.notes[f"{name} can be printed, and any other use returns or raises an Exception"] = None
         return ANY_INPUT

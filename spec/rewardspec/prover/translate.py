@@ -75,6 +75,12 @@ class Reading:
         is_made_up = failing.cause == f"raise {AnyError.__name__}"
         return self.machine.rough.gaps.get(failing.place) if is_made_up else None
 
+    def stops(self, failing: FailingPath | None) -> list[FailingPath]:
+        """What may have kept a rough reading from a proof, where no one step is to blame."""
+        rough = self.machine.rough
+        own = [failing] if failing and failing.cause != NOTHING_KNOWN else []
+        return [*rough.gaps.values(), *own] if rough else []
+
     def raw_input(self, model: Model, max_items: int, style: int) -> tuple[RawInput, bool]:
         """The input that a model suggests, and whether it was cut down to `max_items`."""
         reader = model_to_input.Reader(model, self.unknowns, max_items, style)

@@ -17,6 +17,7 @@ from rewardspec.language.errors import Place
 from rewardspec.language.records import is_frozen
 from rewardspec.source import definitions, heap, sharing
 from rewardspec.source.aliases import Scope
+from rewardspec.source.origin import is_our_module
 from rewardspec.source.points_to import NOTHING, May, Objects, union
 
 _READERS = frozenset(
@@ -41,8 +42,10 @@ def declare(found: Objects) -> None:
 def writer_of(owner: Any, key: str) -> Place | None:
     """Of a variable of a module or a closure, or of an object's attribute."""
     writes = _changed.written(owner)
-    is_namespace = heap.is_a(owner, ModuleType | dict)
-    return writes.get(key) or writes.get(None) or (None if is_namespace else _attributes.get(key))
+    cls = owner if heap.is_a(owner, type) else type(owner)
+    # A script holds none of the objects with which rewardspec calls its rewards.
+    is_apart = heap.is_a(owner, ModuleType | dict) or cls is object or is_our_module(cls.__module__)
+    return writes.get(key) or writes.get(None) or (None if is_apart else _attributes.get(key))
 
 
 def any_writer_of(collection: Any) -> Place | None:

@@ -128,7 +128,9 @@ def without_absent(node: ast.stmt, names: dict[str, Any]) -> tuple[ast.stmt, lis
     if isinstance(node, ast.ClassDef):
         absent = {x: why for x in node.bases if (why := _why_absent(x, names))}
         for base, why in absent.items():
-            if not (text := ast.unparse(base)).endswith(("Arguments", "Config")):
+            text = ast.unparse(base)
+            is_of_swift = text in ("ORM", "AsyncORM") and "`swift" in why  # they only keep `args`
+            if not (text.endswith(("Arguments", "Config")) or is_of_swift):
                 notes.append(f"{node.name} is made without its base `{text}`, since {why}")
         if first := next(iter(absent), None):
             base = replaced(first, Module if ast.unparse(first).endswith("Module") else Base)

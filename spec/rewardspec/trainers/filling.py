@@ -134,7 +134,7 @@ def _stand_in(term: "Term", name: str) -> bool:
     else:
         term.settings[name] = StandIn(name, value)
     if isinstance(value, Tokenizer):
-        term.stood_in.append(f"{value.note(name)}; give yours with --given {name}=VALUE")
+        term.notes.append(f"{value.note(name)}; give yours with --given {name}=VALUE")
     return True
 
 

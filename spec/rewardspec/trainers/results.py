@@ -15,7 +15,13 @@ SCORE_NAMES = (
 _VERDICTS = ("acc", "accuracy", "correct", "is_correct", "correctness")
 
 
+def plain(result: Any, only_numbers: bool = False) -> Any:
+    """Here the prover takes a tensor, or a library's number, for the numbers in it."""
+    return result
+
+
 def _number(value: Any) -> float:
+    value = plain(value)
     # Arrays and tensors of one item count, since trainers turn them into numbers.
     if isinstance(value, (int, float)):
         return float(value)
@@ -33,6 +39,7 @@ def _kind(value: Any) -> str:
 
 def listed(result: Any) -> list[Any]:
     """The result for a whole batch, as one for each reply."""
+    result = plain(result)
     if isinstance(result, list):
         return result
     if not isinstance(result, (str, Mapping)):
@@ -105,6 +112,7 @@ def taken(part: str, value: Any) -> Any:
 
 
 def _score_in(result: Any) -> Any:
+    result = plain(result, only_numbers=True)
     if result is None or isinstance(result, (int, float, str)):
         return result
     if isinstance(result, dict):

@@ -16,7 +16,7 @@ from rewardspec.trainers.results import SCORE_NAMES
 from rewardspec.trainers.stand_ins import TENSOR
 
 
-class _Tensor:
+class Tensor:
     """One number, or a list of them. What it cannot do is no fault of the reward's."""
 
     def __init__(self, numbers: Any, why: str) -> None:
@@ -55,7 +55,7 @@ class _Tensor:
 
     tolist = item
 
-    def to(self, *args: Any, **keywords: Any) -> "_Tensor":
+    def to(self, *args: Any, **keywords: Any) -> "Tensor":
         return self
 
     cpu = cuda = detach = float = to
@@ -69,23 +69,23 @@ class _Tensor:
         cannot_call(self.why_unavailable)
 
 
-def _reduction(reduce: Callable[[list[Any]], Any]) -> Callable[..., _Tensor]:
-    def method(tensor: _Tensor, *args: Any, **keywords: Any) -> _Tensor:
+def _reduction(reduce: Callable[[list[Any]], Any]) -> Callable[..., Tensor]:
+    def method(tensor: Tensor, *args: Any, **keywords: Any) -> Tensor:
         if args or keywords:
             tensor._refuse()
-        return _Tensor(reduce(tensor._flat()), tensor.why_unavailable)
+        return Tensor(reduce(tensor._flat()), tensor.why_unavailable)
 
     return method
 
 
-def _elementwise(apply: Callable[[Any, Any], Any]) -> Callable[..., _Tensor]:
-    def method(tensor: _Tensor, other: Any) -> _Tensor:
-        other = other if isinstance(other, _Tensor) else _Tensor(other, tensor.why_unavailable)
+def _elementwise(apply: Callable[[Any, Any], Any]) -> Callable[..., Tensor]:
+    def method(tensor: Tensor, other: Any) -> Tensor:
+        other = other if isinstance(other, Tensor) else Tensor(other, tensor.why_unavailable)
         mine, theirs = tensor._flat(), other._flat()
         if len(theirs) not in (1, len(mine)):
             tensor._refuse()
         found = [apply(x, y) for x, y in zip(mine, itertools.cycle(theirs))]
-        return _Tensor(
+        return Tensor(
             found if isinstance(tensor._numbers, list) else found[0], tensor.why_unavailable
         )
 
@@ -99,16 +99,16 @@ for _name, _method in {
     **dict.fromkeys(("__mul__", "__rmul__"), _elementwise(operator.mul)),
     "__sub__": _elementwise(operator.sub),
 }.items():
-    setattr(_Tensor, _name, _method)
-refuse_operators(_Tensor, _Tensor._refuse)
+    setattr(Tensor, _name, _method)
+refuse_operators(Tensor, Tensor._refuse)
 
 
 class _TensorClass(Unavailable):
     def __call__(self, numbers: Any) -> Any:
-        return varies(TENSOR, _Tensor, numbers, self.why_unavailable)
+        return varies(TENSOR, Tensor, numbers, self.why_unavailable)
 
     def __instancecheck__(self, value: Any) -> bool:
-        return isinstance(value, _Tensor)
+        return isinstance(value, Tensor)
 
 
 class _OneProcess(Unavailable):
@@ -134,12 +134,12 @@ class UnavailableTorch(Unavailable):
         self.distributed = self.cuda = _OneProcess(why)
 
     def is_tensor(self, value: Any) -> Any:
-        return varies(TENSOR, isinstance, value, _Tensor)
+        return varies(TENSOR, isinstance, value, Tensor)
 
     def tensor(self, numbers: Any, dtype: Any = "float", device: Any = None) -> Any:
         if not isinstance(dtype, str):
             cannot_call(self.why_unavailable)
-        return varies(TENSOR, _Tensor, numbers, self.why_unavailable)
+        return varies(TENSOR, Tensor, numbers, self.why_unavailable)
 
     as_tensor = tensor
 

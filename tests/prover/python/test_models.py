@@ -120,7 +120,15 @@ COLLECTIONS = [
     "Counter([i, j, 1, j]).most_common()", "Counter([i, 2, 2]).most_common(j)", "y, z = map(int, [v, w]); y + z",
     "staticmethod(lambda z: z + 1)(i)", "ord(s)", "chr(n)", "unicodedata.normalize('NFKD', s)",
     "sum(ns) / len(ns)", "(sum(ps) + 2) / (3 * len(ps) + p)", "(len(ns) - sum(ns)) / (len(ns) + i)", "sum(ns) / sum(ps)",
-    "sum((Counter(ns) & Counter(ms)).values())",
+    "sum((Counter(ns) & Counter(ms)).values())", "dict(Counter(ns) - Counter(ms))",
+    "z = Counter([i]); z.update([j, 1]); z.update({1: j}); dict(z)", "z = Counter(); z.update({s: u}); dict(z)",
+    "z = dict(d); z.update({s: 1}, a=2); z", "z = dict(d); z.update(b=i); z.update({} if p else None); z",
+    "z = set(ns); z.remove(i); len(z), 2 in z", "z = [i, j, 1]; z.sort(key=abs); z", "~sorted(zip(ns, ws))",
+    *(f"y = z = set(ns); z {op}= set(ms); len(y), 2 in y" for op in "|&-^"),
+    "~math.dist((a, 1), [2, b])", "~math.dist([1, 2], ns)", "unicodedata.category(s)", "re.subn('a*', 'b', s)",
+    # An int beyond a C size is an OverflowError to some of these, and not to others.
+    "list(ns).pop(n)", "z = list(ns); del z[n]; z", "z = list(ns); z.insert(n, 1); z", "ns[n], ns[:n]",
+    "len('a' * min(n, 2))", "len([1] * min(n, 2))", "'a'.find('a', n)",
 ]  # fmt: skip
 LOOPS = [
     "at = depth = 0\nwhile at < len(s):\n    depth += (s[at] == 'a') - (s[at] == 'b')\n    if depth < 0: break\n    at += 1\nelse:\n    at = -1\nat, depth",
@@ -202,7 +210,7 @@ NUMPY = [
     *(f"int({each}), float({each}), bool({each}), {each}.item()" for each in OF_NUMPY), "~f'{np.float64(a):.2f}'",
     "~np.random.rand() < 0.5, np.random.random() < 0.5",
     "HALF * a, WEIGHTS * a", "np.array([i, x if p else j])", "np.array([p, i if q else q])", "np.array(ns), np.array(ps), np.array(i)",
-    "np.array(ns, dtype=float), np.array(fs).astype(bool), np.asarray(ps, int)", "np.zeros(i), np.ones(i, dtype=int), np.full(i, x)", "np.linspace(0.5, 0.95, 10), (x <= np.linspace(-3, 1, num=5)).mean(), np.linspace(0, 1, 0)",
+    "np.array(ns, dtype=float), np.array(fs).astype(bool), np.asarray(ps, int)", "np.zeros(i), np.ones(i, dtype=int), np.full(i, x)", "np.arange(0.5, 1, 0.05), np.arange(1, 4)", "~np.linalg.norm(fs)", "~np.linalg.norm(np.array(ns))", "np.array([1.0])[n]", "np.linspace(0.5, 0.95, 10), (x <= np.linspace(-3, 1, num=5)).mean(), np.linspace(0, 1, 0)",
     "np.array(xs) + np.array(ys)", "np.array(ns) * ps", "1 - np.array(xs)", "np.array(fs) / i", "np.array(ns) >= i", "-np.array(fs)",
     "z = np.array(ns); z.size, len(z), z.tolist(), list(z), z[i]", "z = np.array(fs); z[z > 0]",
     "z = np.zeros(3); y = np.asarray(z); c = z.copy(); y[i] = x; z, c", "z = np.array(xs); y = z; z *= 2; z += ys; y",

@@ -13,7 +13,7 @@ from rewardspec.language.errors import Place
 from rewardspec.prover.python.state import writers
 from rewardspec.prover.python.state.machine import AS_HERE, Rough
 from rewardspec.prover.translate import read_roughly
-from support.proving import load, results, rough_readings_of, solver_proves
+from support.proving import load, reading_of, results, rough_readings_of, solver_proves
 
 IMPORTS = """
 import ast, collections, contextlib, datetime, heapq, itertools, operator, os, random, signal, sys, time
@@ -107,11 +107,19 @@ TRUE = {
     "a syntax tree is walked": ("s: str", "r = 0\n" + tried("r = 1 if worked_out(ast.parse(s, mode='eval').body) == 24 else 0") + "return r in (0, 1)"),
     "a table is read by an answer": ("s: str", tried("a = murky.parse(s)[0]", "r = PAY[a] + PAY.get(a, 0.25)", otherwise="r = 1") + "return 0.75 <= r <= 2"),
     "a loop over a literal": ("s: str", "out = []\n" + tried("for x in ast.literal_eval(s): out.append(1 if x else 0)") + "return all(x <= 1 for x in out)"),
+    "a set is listed": ("s: str", "found = list(set(s.split()))\nreturn len(found) != 1 or len(''.join(set(found[0]))) >= 0"),
+    "a set is sorted by a key": ("s: str", "return len(sorted(set(s.split()), key=len)) >= 0"),
+    "a text is cleaned until it stays": ("s: str", "while True:\n    t = re.sub('a(b)', r'\\1', s)\n    if t == s: break\n    s = t\nreturn len(s.strip()) >= 0"),
+    "every box is found": ("s: str", "out, at = [], 0\nwhile (k := s.find('{', at)) != -1:\n    at, depth = k + 1, 1\n    while at < len(s) and depth:\n        depth += (s[at] == '{') - (s[at] == '}')\n        at += 1\n    out.append(s[k:at])\nreturn len(out) >= 0"),
     "two dimensions": ("xs: list[Unit]", "r = 0\n" + tried("r = int(bool(np.linalg.det(np.array([xs, xs])) > 0))") + "return r in (0, 1)"),
 }  # fmt: skip
 
 # name: (parameters, body, witness)
 FALSE = {
+    "a set's order is not its list's": ("a: Small, b: Small", "return list({a, b})[0] == a", "2, 1"),
+    "two sets have orders of their own": ("a: Count, b: Count", "return list({a, b}) == list({b, a})", "0, 8"),
+    "a loop that ends may still raise": ("s: str", "i = 0\nwhile s[i] != 'a':\n    i += 1\nreturn True", "'b'"),
+    "a loop outlasts its text": ("s: str", "i = n = 0\nwhile i < len(s):\n    n += 1\n    i += n % 90 == 0\nreturn n <= 80 * len(s)", "'a'"),
     "a call may raise": ("s: str", "murky.parse(s)\nreturn True", "'a'"),
     "a narrow handler": ("s: str", "try:\n    murky.fail(s)\nexcept ValueError:\n    pass\nreturn True", "'key'"),
     "a narrow handler may catch": ("s: str", "try:\n    murky.fail(s)\nexcept KeyError:\n    return False\nexcept Exception:\n    pass\nreturn True", "'key'"),
@@ -266,7 +274,7 @@ def test_the_environment_is_as_it_is_here_only_if_asked(body, is_proved, monkeyp
     assert not any(verdicts(module)[0])
 
 
-CHECKER = "from math_verify import LatexExtractionConfig, parse, verify\n"
+CHECKER = "from math_verify import LatexExtractionConfig, math_metric, parse, verify\n"
 
 
 @pytest.mark.parametrize(
@@ -280,6 +288,10 @@ CHECKER = "from math_verify import LatexExtractionConfig, parse, verify\n"
         ("print(parse(s))\nreturn True", False),
         ("return verify(parse(s), parse(s))", False),
         ("return verify(s, 'a') == verify(s, 'b')", False),
+        (tried("r, _ = math_metric((LatexExtractionConfig(),))(['$1$'], [s])", otherwise="r = 0") + "return r in (0, 1)", True),
+        (tried("r, _ = math_metric()(['1'], [s])", otherwise="r = 0") + "return r == 0", False),
+        (tried("r, _ = math_metric(aggregation_function=sum)(['1'], [s, s])", otherwise="r = 0") + "return r <= 1", False),
+        ("return math_metric()([s], [s])[0] <= 1", False),
     ],
 )  # fmt: skip
 def test_math_verify_gives_its_types_and_no_more(body, is_proved):
@@ -293,6 +305,37 @@ def test_math_verify_does_what_its_model_says(text):
     parsed = module.parse(text)
     assert type(parsed) is list and parsed is not module.parse(text)
     assert {type(module.verify(parsed, x)) for x in (parsed, text, [], [None])} == {bool}
+
+
+ROUGE = (
+    "from rouge_score.rouge_scorer import RougeScorer\nSCORER = RougeScorer(['rouge1', 'rougeL'])\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_proved"),
+    [
+        ("return 0 <= RougeScorer(['rouge2'], use_stemmer=True).score(s, 'a')['rouge2'].fmeasure <= 1", True),
+        ("return 0 <= SCORER.score('a', s)['rougeL'].recall <= 1", True),
+        ("return SCORER.score('a', s)['rouge2'].recall <= 1", False),
+        ("return SCORER.score('a', s)['rouge1'].recall < 1", False),
+        ("return isinstance(SCORER.score('a', s)['rougeL'].recall, float)", False),
+        ("return RougeScorer(['rouge']).score(s, s) is not None", False),
+    ],
+)  # fmt: skip
+def test_rouge_gives_its_range_and_no_more(body, is_proved):
+    assert (
+        solver_proves(reading_of(load(f"{ROUGE}@invariant\ndef claim(s: str): {body}").claim))
+        is is_proved
+    )
+
+
+@pytest.mark.parametrize("text", ["", "a", "a b a", "running!", "\ud800", "é " * 50])
+def test_rouge_does_what_its_model_says(text):
+    scorer = load(ROUGE).RougeScorer(["rouge1", "rouge9", "rougeL"], use_stemmer=True)
+    scores = [*scorer.score(text, "a runs").values(), *scorer.score(text, text).values()]
+    assert all(type(x) is float or x == 0 for score in scores for x in score)
+    assert all(0 <= x <= 1 for score in scores for x in score)
 
 
 def test_the_verdict_names_each_call_or_the_one_that_is_in_the_way():

@@ -122,6 +122,9 @@ def other_shapes(text: str) -> Iterator[str]:
     if start := re.search(r"[{\[]", text):
         with contextlib.suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder().raw_decode(text, start.start())
+            if isinstance(value, dict):  # `except JSONDecodeError` lets both errors through
+                for odd in ("9" * 5000, "[" * 3000):
+                    yield f'{text[: start.end()]}"a": {odd}, {text[start.end() :]}'
             for at, changed in enumerate(_reshaped(value)):
                 if at < 150:
                     yield text[: start.start()] + json.dumps(changed) + text[end:]

@@ -61,8 +61,7 @@ class Evaluation:
             yield self.where({binder.data.variables[0]: index}, lambda: self[binder.args[-1]])
 
     def indices(self, count: Term) -> range:
-        if self[count] > _MAX_STEPS:
-            raise Open
+        """However many they are, the limit on steps ends a loop over them."""
         return range(int(self[count]))
 
 

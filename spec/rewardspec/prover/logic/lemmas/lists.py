@@ -118,6 +118,19 @@ def _per_item(total: Term, tally: Term) -> Iterator[Term]:
             yield t.or_(above, t.le(t.scale(sign, total), t.scale(most, tally)))
 
 
+def _cut_off(total: Term) -> Iterator[Term]:
+    """Items that are 0 from some index on add up to no more than so many of the greatest."""
+    (count, body), index = total.args, total.data.variables[0]
+    for test in (x for x in _using_index(total) if x.op == "le" and x.args[1] is index):
+        if not (limit := test.args[0]).free and 0 < body.hi < 2**200:
+
+            def counts_beyond(i: Term, limit: Term = limit) -> Term:
+                return t.and_(t.le(limit, i), t.lt(ZERO, body_of(total)(i)))
+
+            most = t.scale(body.hi, t.most(ZERO, t.neg(t.floor(t.neg(limit)))))
+            yield t.or_(b.exists(count, counts_beyond), t.le(total, most))
+
+
 def _reads(binder: Term) -> set[Any]:
     return {trigger.family for trigger in _triggers(binder)}
 
@@ -229,6 +242,8 @@ class Lists(Theory):
             for level, sign in _levels(term):
                 if level == (term.args[-1].lo if sign > 0 else term.args[-1].hi):
                     yield t.le(ZERO, _excess(term, level, sign))
+        if term.op == "total":
+            yield from _cut_off(term)
         if term.op == "fold" and term.size < doubles.LARGEST:
             error = doubles.rounding_error(term.size + term.args[-1].size)
             yield close(term, t.add(_start(term), b.total(count, body)), t.scale(error, count))

@@ -38,7 +38,7 @@ from rewardspec.prover.python.state.values import (
 )
 from rewardspec.prover.python.types import containers, formatting, loops, operators, strings
 from rewardspec.prover.python.types import sequences as sq
-from rewardspec.prover.python.types.iteration import elements, lazy
+from rewardspec.prover.python.types.iteration import elements, in_order, lazy
 from rewardspec.source import definitions
 
 _SKIMMED = (
@@ -265,10 +265,7 @@ def _comprehension(m: Machine, node: ast.ListComp | ast.SetComp | ast.DictComp) 
     items = _collected(m, node, m.frames[-1], evaluate(m, node.generators[0].iter))
     if isinstance(node, ast.SetComp):
         return containers.new_set(m, set, containers.members(m, items))
-    if not items.ordered:
-        raise Unsupported(
-            "the result depends on the order of a set", "sort the set, or use a generator"
-        )
+    items = in_order(m, items, "the result depends on the order of a set")
     return m.allocate(
         items if isinstance(node, ast.ListComp) else containers.updated(m, Seq(dict, ()), items)
     )

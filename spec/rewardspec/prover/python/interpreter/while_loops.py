@@ -1,12 +1,14 @@
 """`while`. A short one is unrolled. Any other is read as a `for` loop with a guessed count.
 
 A wrong guess is harmless: the path on which the loop is still going is refused, so a proof has to
-show that the loop ends in time.
+show that the loop ends in time. A rough reading assumes that it ends, and says so.
 """
 
 import ast
 import itertools
+from collections.abc import Callable
 from functools import partial, reduce
+from pathlib import Path
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
@@ -31,6 +33,7 @@ from rewardspec.prover.python.types import comparisons, loops
 from rewardspec.prover.python.types import sequences as sq
 
 MAX_UNROLLED = 64
+_FOREVER = 2**48
 _ADVICE = "use `for` over a range"
 _IS_FOUND = ("!= -1", "> -1", ">= 0")
 """Tests of what `str.find` gave. Its -1 comes after every place."""
@@ -50,11 +53,15 @@ def passes(m: Machine, node: ast.While) -> None:
     start = m.checkpoint(m.state)
     cut_short: list[bool] = []
     ends = m.attempt(m.state.fork(), lambda: _unrolled(m, node, MAX_UNROLLED, patience, cut_short))
-    if not cut_short or count.hi <= MAX_UNROLLED:
+    if not cut_short or (count.hi <= MAX_UNROLLED and not m.rough):
         m.join(ends)
         return
     m.rewind(start)
-    _counted(m, node, t.shift(count, 2), node.test if gaps else node)
+    if m.rough:
+        _to_its_end(m, partial(_assumed_to_end, m, node))
+    else:
+        steering = node.test if gaps else node
+        _to_its_end(m, partial(_counted, m, node, t.shift(count, 2), steering))
 
 
 def _unrolled(m: Machine, node: ast.While, left: int, patience: int, cut_short: list[bool]) -> None:
@@ -76,20 +83,40 @@ def _unrolled(m: Machine, node: ast.While, left: int, patience: int, cut_short: 
     m.branch(holds, again, lambda: None)
 
 
+def _one_pass(m: Machine, node: ast.While) -> None:
+    _test(m, node)
+    loops.one_pass(m, lambda: statements.run(m, node.body))
+
+
+def _test(m: Machine, node: ast.While) -> None:
+    holds = expressions.condition(m, node.test)
+    m.branch(holds, lambda: None, lambda: m.leave("break", _TEST_FAILED))
+
+
+def _to_its_end(m: Machine, every_pass: Callable[[], None]) -> None:
+    mark = len(m.exits)
+    m.attempt(m.state, every_pass)
+    breaks = m.take_exits(mark, "break")
+    m.exits += [each for each in breaks if each.value is not _TEST_FAILED]
+    m.join([(each.state, NONE) for each in breaks if each.value is _TEST_FAILED])
+
+
+def _assumed_to_end(m: Machine, node: ast.While) -> None:
+    """No run lasts this many passes, so a loop that ends at all does so among them."""
+    scopes.locate(m, node)
+    m.notes[f"the code at {Path(m.place.file).name}:{m.place.line} comes to an end"] = None
+    loops.for_each(m, run_of(t.const(_FOREVER), Num), lambda _: _one_pass(m, node))
+
+
 def _counted(m: Machine, node: ast.While, count: Term, steering: ast.AST) -> None:
     """`steering` is the part of the loop that names whatever brings it to an end."""
     measures = partial(_measures, m, steering, t.shift(count, -1))
     start = measures()
     stalled = {name: m.allocate(Bool(FALSE)).cell for name in start}
 
-    def test() -> None:
-        holds = expressions.condition(m, node.test)
-        m.branch(holds, lambda: None, lambda: m.leave("break", _TEST_FAILED))
-
     def one_pass(_: Value) -> None:
         before = measures()
-        test()
-        loops.one_pass(m, lambda: statements.run(m, node.body))
+        _one_pass(m, node)
         after = measures()
         for name, cell in stalled.items():
             advances = FALSE
@@ -98,21 +125,14 @@ def _counted(m: Machine, node: ast.While, count: Term, steering: ast.AST) -> Non
                 advances = t.and_(t.lt(before[name], after[name]), below_limit)
             m.branch(advances, lambda: None, partial(m.save, cell, Bool(TRUE)))
 
-    def every_pass() -> None:
-        loops.for_each(m, run_of(count, Num), one_pass)
-        test()
-        # No int can rise `count` times and stay less than `count` above its start. Saying so spares
-        # the solver an induction: it need only find one measure that no pass stalls.
-        for cell in stalled.values():
-            m.require(comparisons.truth(m, m.load(cell)))
-        scopes.locate(m, node)
-        raise Unsupported("this `while` may not end", _ADVICE)
-
-    mark = len(m.exits)
-    m.attempt(m.state, every_pass)
-    breaks = m.take_exits(mark, "break")
-    m.exits += [each for each in breaks if each.value is not _TEST_FAILED]
-    m.join([(each.state, NONE) for each in breaks if each.value is _TEST_FAILED])
+    loops.for_each(m, run_of(count, Num), one_pass)
+    _test(m, node)
+    # No int can rise `count` times and stay less than `count` above its start. Saying so spares
+    # the solver an induction: it need only find one measure that no pass stalls.
+    for cell in stalled.values():
+        m.require(comparisons.truth(m, m.load(cell)))
+    scopes.locate(m, node)
+    raise Unsupported("this `while` may not end", _ADVICE)
 
 
 def _comparisons(test: ast.expr) -> list[ast.Compare]:

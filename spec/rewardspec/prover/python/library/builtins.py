@@ -45,7 +45,6 @@ from rewardspec.prover.python.state.values import (
     pair,
     run_of,
     sequence,
-    string,
 )
 from rewardspec.prover.python.types import comparisons as cmp
 from rewardspec.prover.python.types import containers, loops, number_types, numbers
@@ -216,16 +215,7 @@ def _dict(m: Machine, entries: Value = EMPTY, /, **named: Value) -> Value:
         content if isinstance(content, Seq) and content.kind in TABLES else run_ahead(m, content)[0]
     )
     table = containers.updated(m, Seq(dict, ()), given)
-    return m.allocate(
-        containers.updated(
-            m,
-            table,
-            replace(
-                sequence(list, [pair(string(k), v) for k, v in named.items()]),
-                ordered=not m.shuffled_keywords,
-            ),
-        )
-    )
+    return m.allocate(containers.with_keywords(m, table, named))
 
 
 @method(dict, "fromkeys", splits=False)

@@ -5,7 +5,7 @@ import inspect
 import math
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from rewardspec.language.errors import Unsupported
@@ -67,3 +67,14 @@ def _most_common(counts: Counter[Any], /, n: int | None = None) -> Any:
     if n is None or n >= len(ordered):
         return ordered
     return ordered[:1] if n == 1 else [ordered[k] for k in range(n)]
+
+
+@_same_as(Counter.update, Counter)
+def _count_more(counts: Counter[Any], iterable: Any, /) -> None:
+    if isinstance(iterable, Mapping):
+        was_empty = not counts
+        for key, count in iterable.items():
+            counts[key] = count if was_empty else count + counts.get(key, 0)
+    elif iterable is not None:
+        for key in iterable:
+            counts[key] = counts.get(key, 0) + 1

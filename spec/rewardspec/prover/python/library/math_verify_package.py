@@ -9,8 +9,9 @@ from typing import Any
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.string_terms import LONGEST
+from rewardspec.prover.python.interpreter.attributes import Method
 from rewardspec.prover.python.interpreter.rough import libraries
-from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.machine import ONLY_ROUGH, Machine
 from rewardspec.prover.python.state.registry import FUNCTIONS, Model
 from rewardspec.prover.python.state.values import (
     NONE,
@@ -26,6 +27,8 @@ from rewardspec.prover.python.state.values import (
     Value,
     any_object,
     is_none,
+    options,
+    pair,
     run_of,
 )
 from rewardspec.prover.python.types.comparisons import class_of
@@ -46,7 +49,7 @@ def _is_harmless(value: Value) -> bool:
 def _call(m: Machine, name: str, gives: str, seconds: Value, *arguments: Value) -> None:
     if not m.rough:
         raise Unsupported(
-            f"`{name}` runs code of math_verify, where only the type of its answer is modelled",
+            f"`{name}` runs code of math_verify, {ONLY_ROUGH}",
             f"declare it with `@outside({name}, returns=...)`, or `check --outside`",
         )
     is_limit = isinstance(constant(m, seconds, "a time limit"), int | None)
@@ -91,10 +94,39 @@ def _verify(
     return Bool(m.unknown(t.Sort.BOOL))
 
 
+def _metric(
+    m: Machine,
+    gold_extraction_target: Value = NONE,
+    pred_extraction_target: Value = NONE,
+    *,
+    precision: Value = NONE,
+) -> Value:
+    settings = gold_extraction_target, pred_extraction_target, precision
+    _call(m, "math_metric", "a function", NONE, *settings)
+    return Method(NONE, Model("math_metric", _measure, splits=False))
+
+
+def _measure(m: Machine, _: Value, golds: Value, predictions: Value) -> Value:
+    if not all(_is_harmless(x) for each in (golds, predictions) for x in m.reachable(each)):
+        raise Unsupported("a metric of math_verify has no model for these arguments")
+    if any(isinstance(x, AnyObject) for each in (golds, predictions) for _, x in options(each)):
+        raise Unsupported("a metric of math_verify may use up an iterator")
+    m.notes["a metric of math_verify scores 0.0 or 1.0, or raises an Exception"] = None
+    m.may_raise()
+    return pair(Num(t.indicator(m.unknown(t.Sort.BOOL)), t.TRUE), any_object(True, False))
+
+
+_MODELS: dict[str, Any] = {"parse": _parse, "verify": _verify, "math_metric": _metric}
+
+
 def enter(module: Any) -> None:
-    for name, work in (("parse", _parse), ("verify", _verify)):
-        target = vars(module).get(name)
-        is_own = inspect.isfunction(target) and libraries.origin(target) is Origin.INSTALLED
-        # The versions without this parameter let some errors through.
-        if is_own and "raise_on_error" in inspect.signature(target).parameters:
-            FUNCTIONS[id(target)] = target, Model(name, work, splits=False)
+    targets = {name: vars(module).get(name) for name in _MODELS}
+    # The versions without this parameter let some errors through.
+    if all(
+        inspect.isfunction(target)
+        and libraries.origin(target) is Origin.INSTALLED
+        and (name == "math_metric" or "raise_on_error" in inspect.signature(target).parameters)
+        for name, target in targets.items()
+    ):
+        for name, target in targets.items():
+            FUNCTIONS[id(target)] = target, Model(name, _MODELS[name], splits=False)

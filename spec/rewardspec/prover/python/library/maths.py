@@ -16,6 +16,7 @@ from rewardspec.prover.python.state.values import (
     NONE,
     Bool,
     Num,
+    Seq,
     Str,
     Value,
     integer,
@@ -131,6 +132,21 @@ def _hypot(m: Machine, x: Value, y: Value, /) -> Value:
         TRUE,
         t.and_(t.or_(a.nan, b.nan), t.not_(is_infinite)),
     )
+
+
+@function(math.dist)
+def _dist(m: Machine, p: Value, q: Value, /) -> Value:
+    points = [m.view(each) for each in (p, q)]
+    if not all(isinstance(x, Seq) and x.kind in (list, tuple) for x in points):
+        raise Unsupported("`dist` of anything but lists and tuples is not modelled")
+    ours, theirs = (x.parts for x in points if isinstance(x, Seq))
+    m.raise_if(t.not_(t.eq(sq.length(ours), sq.length(theirs))), ValueError)
+    m.refuse_if(t.not_(t.eq(sq.length(ours), t.const(2))), "`dist` is modelled only in a plane")
+    sides = [
+        numbers.subtract(m, *(_float(m, sq.at(x, k), "dist") for x in (ours, theirs)))
+        for k in (t.ZERO, t.ONE)
+    ]
+    return _hypot(m, *sides)
 
 
 @function(round, splits=False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import INFINITY
-from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Sort, Term
+from rewardspec.prover.logic.terms import FALSE, TRUE, ZERO, Term
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import function, method
@@ -27,7 +27,13 @@ from rewardspec.prover.python.state.values import (
 from rewardspec.prover.python.types import comparisons as cmp
 from rewardspec.prover.python.types import containers, loops, numbers, operators
 from rewardspec.prover.python.types import sequences as sq
-from rewardspec.prover.python.types.iteration import elements, entry_part, run_ahead
+from rewardspec.prover.python.types.iteration import (
+    elements,
+    entry_part,
+    in_order,
+    run_ahead,
+    some_order,
+)
 
 _NO = Bool(FALSE)
 _MAX_SORTED = 8
@@ -37,8 +43,7 @@ def _keyed(m: Machine, items: Seq, key: Value) -> Seq:
     """Each item as (key, item)."""
     if is_none(key):
         return replace(items, parts=sq.mapped(items.parts, lambda item: pair(item, item)))
-    if not items.ordered:
-        raise Unsupported("ties are settled by the order of a set", "sort it first")
+    items = in_order(m, items, "ties are settled by the order of a set")
     return loops.transform(m, items, lambda item: pair(calls.call(m, key, [item], {}), item))
 
 
@@ -135,21 +140,31 @@ def _min(
     return _extreme(m, -1, (first, *rest), key, default)
 
 
+def _are_ordered_alike(keys: list[Value]) -> bool:
+    """Whether they are all texts, or tuples with texts or numbers at the same places."""
+    if all(isinstance(each, Str) for each in keys):
+        return True
+    rows = [sq.known(x.parts) if isinstance(x, Seq) and x.kind is tuple else None for x in keys]
+    shapes = {tuple(Num if isinstance(x, Bool) else type(x) for x in row or [NONE]) for row in rows}
+    return len(shapes) == 1 and set(shapes.pop()) <= {Num, Str}
+
+
 def _in_order(m: Machine, items: Seq, key: Value, reverse: Value) -> sq.Parts:
     if not isinstance(reverse, Bool) or reverse.term.op != "const":
         raise Unsupported("sorting in a direction that varies is not modelled")
     sign = -1 if reverse.term is TRUE else 1
     entries = _keyed(m, items, key)
     size = sq.length(entries.parts)
-    if all(isinstance(entry_part(each.value, 0), Str) for each in sq.leaves(entries.parts)):
-        return _some_order(m, items, size)
+    keys = [entry_part(each.value, 0) for each in sq.leaves(entries.parts)]
+    if keys and _are_ordered_alike(keys):
+        return some_order(m, items.parts)
     _refuse_nan(m, entries)
     parts = sq.unrolled(entries.parts)
     if len(parts) > _MAX_SORTED or not all(isinstance(part, Item) for part in parts):
         if not sq.leaves(parts):
             return ()
         first, last = (_best_of_any_length(m, entries, way, is_none(key)) for way in (-sign, sign))
-        middle = _some_order(m, items, size)
+        middle = some_order(m, items.parts)
         exact_last = is_none(key) and isinstance(last, Num) and last.is_float.op == "const"
 
         def item(i: Term) -> Value:
@@ -174,21 +189,23 @@ def _in_order(m: Machine, items: Seq, key: Value, reverse: Value) -> sq.Parts:
     )
 
 
-def _some_order(m: Machine, items: Seq, size: Term) -> sq.Parts:
-    """As many items, each one of the given: less than the truth, and enough for bounds."""
-    name, last = t.fresh_name(), t.most(ZERO, t.shift(size, -1))
-    pick = t.Symbol(name, Sort.INT, 0, max(last.hi, 1))
-    indices = m.indices
-    return run_of(size, lambda i: sq.at(items.parts, t.least(t.apply(pick, *indices, i), last)))
-
-
 @function(sorted, splits=False)
 def _sorted(m: Machine, values: Value, /, *, key: Value = NONE, reverse: Value = _NO) -> Value:
     return m.allocate(Seq(list, _in_order(m, elements(m, values, any_order=True), key, reverse)))
 
 
 @method(list, "sort", splits=False)
-def _sort(m: Machine, target: Value, /, *, reverse: Value = _NO) -> None:
-    containers.set_parts(
-        m, target, _in_order(m, containers.seq(m, containers.own(target)), NONE, reverse)
-    )
+def _sort(m: Machine, target: Value, /, *, key: Value = NONE, reverse: Value = _NO) -> None:
+    """While its key runs, Python shows the list as empty. After an error, its order is any."""
+    cell, mark, outer = containers.own(target).cell, len(m.exits), m.reads
+    items, reads = containers.seq(m, target), set[Cell]()
+    try:
+        with m.setting(locked=m.locked | {cell}, reads=outer if is_none(key) else reads):
+            parts = _in_order(m, items, key, reverse)
+    finally:
+        m.refuse_exits(mark, "raise", "the key may raise inside `try`")
+    if outer is not None:
+        outer |= reads
+    if cell in reads:
+        raise Unsupported("the key reads the list that is being sorted", "use `sorted`")
+    containers.set_parts(m, target, parts)

@@ -9,7 +9,12 @@ from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter.rough import libraries
-from rewardspec.prover.python.library import math_verify_package, output, regex_package
+from rewardspec.prover.python.library import (
+    math_verify_package,
+    output,
+    regex_package,
+    rouge_score_package,
+)
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import FUNCTIONS, METHODS, Model
 from rewardspec.prover.python.state.values import NONE, Num, Str, Value
@@ -68,6 +73,11 @@ _FUNCTIONS: dict[str, dict[str, Callable[..., Value | None]]] = {
     "editdistance": {"eval": _distance("editdistance.eval")},
     "nltk.metrics.distance": {"edit_distance": _distance("nltk's edit_distance")},
 }
+_WHOLE = {
+    "regex": regex_package,
+    "math_verify": math_verify_package,
+    "rouge_score.rouge_scorer": rouge_score_package,
+}
 
 
 def _of_loguru(m: Machine, logger: Value, message: Value, /) -> None:
@@ -76,7 +86,7 @@ def _of_loguru(m: Machine, logger: Value, message: Value, /) -> None:
 
 
 def load() -> None:
-    for name in (*_FUNCTIONS, "loguru._logger", "regex", "math_verify"):
+    for name in (*_FUNCTIONS, *_WHOLE, "loguru._logger"):
         if _is_installed(module := sys.modules.get(name)):
             _enter(name, module)
 
@@ -89,10 +99,8 @@ def _is_installed(module: Any) -> bool:
 
 @cache
 def _enter(name: str, module: Any) -> None:
-    if name == "regex":
-        regex_package.enter(module)
-    if name == "math_verify":
-        math_verify_package.enter(module)
+    if name in _WHOLE:
+        _WHOLE[name].enter(module)
     for member, work in _FUNCTIONS.get(name, {}).items():
         target = vars(module).get(member)
         if target is not None and libraries.origin(target) is not Origin.USER:

@@ -380,3 +380,16 @@ def _normalize(m: Machine, form: Value, text: Value, /) -> Value:
         raise Unsupported("this form of Unicode is not modelled")
     change = Operation(("normalize", name), Sort.TEXT, partial(unicodedata.normalize, name))
     return Str(change(need_text(m, text)))
+
+
+def _two_letters(category: Term, character: Term) -> Iterable[Term]:
+    yield t.eq(string_terms.length(category), t.const(2))
+
+
+_category = Operation("category", Sort.TEXT, unicodedata.category, _two_letters)
+
+
+@function(unicodedata.category)
+def _category_of(m: Machine, character: Value, /) -> Value:
+    _ord(m, character)
+    return Str(_category(need_text(m, character)))

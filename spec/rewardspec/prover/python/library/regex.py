@@ -238,6 +238,14 @@ def _sub(
     return _with_regex(m, pattern, flags, work)
 
 
+@function(re.subn)
+def _subn(
+    m: Machine, pattern: Value, repl: Value, string: Value, *, flags: Value = _ZERO_INT
+) -> Value:
+    text = _sub(m, pattern, repl, string, flags=flags)
+    return pair(text, _with_regex(m, pattern, flags, lambda x: Num(x.count(need_text(m, string)))))
+
+
 def _sub_by_function(m: Machine, regex: _Regex, repl: Value, text: Term, limit: object) -> Value:
     """The function is run on each match, for its errors and effects. The result is any text."""
     is_function = isinstance(repl, calls.Function) or (

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -37,11 +38,14 @@ if TYPE_CHECKING:
 ENVIRONMENT = "the environment"
 AS_HERE = "as in this environment"
 """Begins the note on a variable of the environment that is taken to stay as it is."""
+ONLY_ROUGH = "where only the type of its answer is modelled"
+"""Ends the cause of a gap that no rough reading has."""
 MAX_STEPS = 100_000
 ALARM: Cell = (-1, "alarm")
 """Holds whether a time limit is set."""
 NO_ALARM = Bool(FALSE)
 _MANY_KINDS = 3
+_HUGE = 2**200
 _BRANCHES_ON_A_LINE = 8
 _PATHS_INTO_A_BRANCH = 4
 
@@ -486,6 +490,20 @@ class Machine:
         may = cases.possible(self.state.path, [guard for guard, _ in value.options])
         kept = tuple(itertools.compress(value.options, may))
         return kept[0][1] if len(kept) == 1 else Alt(kept) if kept and not all(may) else value
+
+    def tightened(self, x: Num) -> Num:
+        """An int from a text, with the interval that earlier tests against constants have left it."""
+        if x.is_float is not FALSE or x.term.size < _HUGE:
+            return x
+        lo, hi = x.term.lo, x.term.hi
+        for test in (
+            y for each in self.state.path for y in (each.args if each.op == "and" else [each])
+        ):
+            holds, inner = test.op != "not", test.args[0] if test.op == "not" else test
+            if inner.op == "le" and x.term in inner.args:
+                low, high = inner.args if holds else reversed(inner.args)
+                lo, hi = max(lo, math.ceil(low.lo)), min(hi, math.floor(high.hi))
+        return Num(t.clamp(x.term, lo, hi)) if -_HUGE < lo <= hi < _HUGE else x
 
     def each(self, value: Value, work: Callable[[Value], Value | None]) -> Value:
         """Do the work for each kind of value that this may be."""

@@ -11,7 +11,7 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.state import outer
 from rewardspec.prover.python.state.constants import PASS_IT_IN as PASS_IT_IN
 from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import UNBOUND, Value, choose, options
+from rewardspec.prover.python.state.values import UNBOUND, Num, Value, choose, options
 from rewardspec.source import definitions
 from rewardspec.source.origin import is_users
 
@@ -53,8 +53,10 @@ class Frame:
         return False
 
 
-def check_name(name: str) -> None:
-    if name.startswith("__") and not name.endswith("__"):
+def check_name(name: str, frame: Frame | None = None) -> None:
+    """With a frame, it is a variable, which is not renamed if the compiled code has it as it is."""
+    is_private = name.startswith("__") and not name.endswith("__")
+    if is_private and not (frame and name in definitions.names_in(frame.function.__code__)):
         raise Unsupported(f"`{name}` is renamed inside a class", "use one leading underscore")
 
 
@@ -75,8 +77,7 @@ def _assigned_repeatedly(function: definitions.Definition) -> frozenset[str]:
 
 
 def read(m: Machine, name: str) -> Value:
-    check_name(name)
-    frame = m.frames[-1]
+    check_name(name, frame := m.frames[-1])
     owner = frame.owner(name)
     if isinstance(owner, Frame):
         value = m.load((owner.serial, name))
@@ -86,7 +87,7 @@ def read(m: Machine, name: str) -> Value:
                 return choose([each for each in options(value) if each[1] is not UNBOUND])
             if option is UNBOUND:
                 m.refuse_if(guard, f"`{name}` may be read before it is assigned")
-        return value
+        return m.tightened(value) if isinstance(value, Num) else value
     if (found := outer.variable(m, frame.function, name, declared_global=owner)) is None:
         m.throw(NameError)
     return found

@@ -33,6 +33,8 @@ from rewardspec.prover.python.state.values import (
     options,
     pair,
     run_of,
+    sequence,
+    string,
 )
 from rewardspec.prover.python.types import comparisons as cmp
 from rewardspec.prover.python.types import number_types, numbers
@@ -40,6 +42,7 @@ from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import View, elements, entry_part, run_ahead
 
 SET_OPERATIONS = (ast.BitAnd, ast.BitOr, ast.Sub, ast.BitXor)
+_NO_ENTRIES = Seq(dict, ())
 
 
 def new(m: Machine, content: Seq) -> Value:
@@ -210,6 +213,10 @@ def extend(m: Machine, target: Value, values: Value, /) -> None:
 
 @method(list, "pop")
 def _pop(m: Machine, target: Value, index: Value = integer(-1), /) -> Value:  # noqa: B008
+    return _take_out(m, target, Num(numbers.need_size(m, index, "an index")))
+
+
+def _take_out(m: Machine, target: Value, index: Value) -> Value:
     parts = seq(m, own(target)).parts
     size = sq.length(parts)
     at = position(m, index, size)
@@ -221,8 +228,7 @@ def _pop(m: Machine, target: Value, index: Value = integer(-1), /) -> Value:  # 
 @method(list, "insert", splits=False)
 def _insert(m: Machine, target: Value, index: Value, value: Value, /) -> None:
     parts = seq(m, own(target)).parts
-    size, at = sq.length(parts), numbers.need_int(m, index, "an index")
-    m.raise_if(t.not_(t.between(t.const(-(2**63)), at, t.const(2**63 - 1))), OverflowError)
+    size, at = sq.length(parts), numbers.need_size(m, index, "an index")
     at = t.ite(t.lt(at, ZERO), t.most(ZERO, t.add(at, size)), t.least(at, size))
     before, after = sq.window(parts, ZERO, at), sq.window(parts, at, t.sub(size, at))
     set_parts(m, target, (*before, Item(TRUE, value), *after))
@@ -230,7 +236,7 @@ def _insert(m: Machine, target: Value, index: Value, value: Value, /) -> None:
 
 @method(list, "remove", splits=False)
 def _remove(m: Machine, target: Value, value: Value, /) -> None:
-    _pop(m, target, _index(m, target, value))
+    _take_out(m, target, _index(m, target, value))
 
 
 @method(list, "reverse")
@@ -248,7 +254,7 @@ def delete(m: Machine, container: Value, index: Value) -> None:
     kind = cmp.class_of(m.view(container))
     if kind not in (list, dict):
         raise Unsupported(f"`del` of an item of {describe(m.view(container))} is not modelled")
-    (_pop if kind is list else _pop_key)(m, container, index)
+    (_take_out if kind is list else _pop_key)(m, container, index)
 
 
 @method((list, tuple), "count", splits=False)
@@ -392,6 +398,15 @@ def _discard(m: Machine, target: Value, value: Value, /) -> None:
     with_key(m, value, without)
 
 
+@method(set, "remove")
+def _remove_member(m: Machine, target: Value, value: Value, /) -> None:
+    def without(key: Value) -> None:
+        m.raise_if(t.not_(cmp.among(m, key, seq(m, own(target)).parts)), KeyError)
+        _discard(m, target, key)
+
+    with_key(m, value, without)
+
+
 @method(set, "add")
 def _add(m: Machine, target: Value, value: Value, /) -> None:
     with_key(m, value, lambda key: append(m, target, key))
@@ -460,33 +475,6 @@ def updated(m: Machine, table: Seq, entries: Seq) -> Seq:
     return replace(table, parts=sq.mapped(keys, lambda key: pair(key, lookup(m, latest, key))))
 
 
-def common(m: Machine, a: Seq, b: Seq) -> Value:
-    """`&` of two Counters."""
-
-    def count(entry: Value) -> Term:
-        if (
-            not isinstance(n := entry_part(entry, 1), Num)
-            or n.is_float is not FALSE
-            or n.term.lo < 0
-        ):
-            raise Unsupported(
-                "`&` of Counters whose counts may not be whole and positive is not modelled"
-            )
-        return n.term
-
-    def lesser(entry: Value) -> Value:
-        key = entry_part(entry, 0)
-        theirs = sq.total(
-            sq.filtered(b.parts, lambda e: cmp.equal(m, entry_part(e, 0), key, True)), count
-        )
-        return pair(key, Num(t.least(count(entry), theirs)))
-
-    parts = sq.filtered(sq.mapped(a.parts, lesser), lambda entry: t.lt(ZERO, count(entry)))
-    for side in (a, b):  # always true, as for sets
-        m.require(t.le(sq.total(parts, count), sq.total(side.parts, count)))
-    return m.allocate(Seq(Counter, parts))
-
-
 def same(m: Machine) -> Callable[[Value, Value], Term]:
     return lambda a, b: cmp.equal(m, a, b, inside=True)
 
@@ -525,10 +513,18 @@ def _pop_key(m: Machine, target: Value, key: Value, default: Value | None = None
 
 
 @method(dict, "update")
-def _update(m: Machine, target: Value, other: Value, /) -> None:
-    if not isinstance(entries := m.view(other), Seq) or entries.kind not in TABLES:
+def _update(m: Machine, target: Value, other: Value = _NO_ENTRIES, /, **named: Value) -> None:
+    if is_none(entries := m.view(other)) or isinstance(entries, Num | Bool):
+        m.throw(TypeError)
+    if not isinstance(entries, Seq) or entries.kind not in TABLES:
         raise Unsupported("updating a dict from anything but a dict is not modelled")
-    m.save(own(target).cell, updated(m, seq(m, target), entries))
+    table = updated(m, seq(m, target), entries)
+    m.save(own(target).cell, with_keywords(m, table, named) if named else table)
+
+
+def with_keywords(m: Machine, table: Seq, named: dict[str, Value]) -> Seq:
+    entries = sequence(list, [pair(string(name), value) for name, value in named.items()])
+    return updated(m, table, replace(entries, ordered=not m.shuffled_keywords))
 
 
 method(TABLES, "keys")(lambda m, target, /: View(target, 0))

@@ -133,9 +133,24 @@ def elements(
                     mark, "raise", "an iterator and its consumer may both raise", "make it a list"
                 )
     assert isinstance(items, Seq)
-    if not items.ordered and not any_order:
-        raise Unsupported("the result may depend on the order of a set", "sort it first")
-    return items
+    return items if any_order else in_order(m, items, "the result may depend on the order of a set")
+
+
+def in_order(m: Machine, items: Seq, cause: str) -> Seq:
+    """If their order is not known, only a rough reading goes on, and allows any."""
+    if items.ordered:
+        return items
+    if not m.rough:
+        raise Unsupported(cause, "sort the set first")
+    return Seq(list, some_order(m, items.parts))
+
+
+def some_order(m: Machine, parts: sq.Parts) -> sq.Parts:
+    """As many items, each one of the given: less than the truth, and enough for bounds."""
+    size, indices = sq.length(parts), m.indices
+    last = t.most(t.ZERO, t.shift(size, -1))
+    pick = t.Symbol(t.fresh_name(), t.Sort.INT, 0, max(last.hi, 1))
+    return run_of(size, lambda i: sq.at(parts, t.least(t.apply(pick, *indices, i), last)))
 
 
 def _elements(m: Machine, value: Value) -> Seq:

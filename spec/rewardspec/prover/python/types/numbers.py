@@ -92,6 +92,13 @@ def need_int(m: Machine, value: Value, user: str) -> Term:
     return t.floor(converted.term)
 
 
+def need_size(m: Machine, value: Value, user: str) -> Term:
+    """An int that Python converts to a C size, as it does for a count but not for a subscript."""
+    size = need_int(m, value, user)
+    m.raise_if(t.not_(t.between(t.const(-(2**63)), size, t.const(2**63 - 1))), OverflowError)
+    return size
+
+
 def infinite(term: Term) -> Term:
     return t.or_(t.le(INF, term), t.le(term, MINUS_INF))
 

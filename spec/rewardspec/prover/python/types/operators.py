@@ -31,7 +31,14 @@ from rewardspec.prover.python.state.values import (
     options,
 )
 from rewardspec.prover.python.types import comparisons as cmp
-from rewardspec.prover.python.types import containers, formatting, number_types, numbers, strings
+from rewardspec.prover.python.types import (
+    containers,
+    counters,
+    formatting,
+    number_types,
+    numbers,
+    strings,
+)
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import Lazy, View, run_ahead
 
@@ -111,12 +118,12 @@ def _binary(m: Machine, op: type, p: Value, q: Value) -> Value:
     if op is ast.Mult:
         for repeated, times in ((a, b), (b, a)):
             if isinstance(repeated, Seq | Str) and numbers.number(times):
-                return _repeat(m, repeated, numbers.need_int(m, times, "`*`"))
+                return _repeat(m, repeated, numbers.need_size(m, times, "`*`"))
     if isinstance(a, Seq) and isinstance(b, Seq) and a.kind is b.kind:
         if op is ast.Add and a.kind in (list, tuple):
             return containers.new(m, replace(a, parts=a.parts + b.parts))
-        if op is ast.BitAnd and a.kind is Counter:
-            return containers.common(m, a, b)
+        if op in counters.OPERATIONS and a.kind is Counter:
+            return counters.combined(m, op, a, b)
         if op is ast.BitOr and a.kind is dict:
             return m.allocate(containers.updated(m, a, b))
     if op in containers.SET_OPERATIONS and all(map(containers.is_set_like, (a, b))):
@@ -153,6 +160,9 @@ def in_place(m: Machine, op: type, a: Value, b: Value) -> Value:
         if kind := number_types.of(target):
             return m.each(b, lambda each: kind.in_place(m, op, target, each))
         content = m.load(target.cell) if isinstance(target, Ref) else target
+        if isinstance(content, Seq) and content.kind is set and op in containers.SET_OPERATIONS:
+            m.each(b, lambda other: _set_in_place(m, op, target, other))
+            return target
         if isinstance(content, Seq) and content.kind not in (tuple, frozenset, range):
             if op is not ast.Add or content.kind is not list:
                 raise Unsupported(
@@ -165,6 +175,14 @@ def in_place(m: Machine, op: type, a: Value, b: Value) -> Value:
         return binary(m, op, target, b)
 
     return m.each(a, apply)
+
+
+def _set_in_place(m: Machine, op: type, target: Value, other: Value) -> None:
+    if cmp.class_of(m.view(other)) not in cmp.SETS:
+        raise Unsupported("this operator on a set, in place, is modelled only with another set")
+    containers.set_parts(
+        m, target, containers.seq(m, containers.combine(m, op, target, other)).parts
+    )
 
 
 def unary(m: Machine, op: type, value: Value) -> Value:

@@ -160,7 +160,7 @@ class Skim:
 
     def _name(self, scope: Scope, name: str) -> Value | None:
         """What it surely holds, or None if the skimmed code assigns it."""
-        scopes.check_name(name)
+        scopes.check_name(name, scope.frame)
         if (owner := scope.owner(name)) is None:
             frame = scope.frame.owner(name)
             if not isinstance(frame, Frame) or (frame.serial, name) not in self.cells.values():

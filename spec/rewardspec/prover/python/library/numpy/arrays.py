@@ -319,7 +319,7 @@ class _Numpy(NumberType):
             return array(m, Vector(found.kind, sq.mapped(kept, lambda row: entry_part(row, 0))))
         if found is None:
             refuse("indexing", a)
-        return containers.item(m, self.items(m, a), _whole_index(index))
+        return containers.item(m, self.items(m, a), _whole_index(m, index))
 
     def assign(self, m: Machine, a: Value, index: Value, value: Value) -> None:
         stored, x = _storage(a), numbers.comparable(value)
@@ -330,13 +330,15 @@ class _Numpy(NumberType):
         if (kind is Kind.BOOL and not is_bool) or (kind is Kind.INT and x.is_float is not FALSE):
             raise Unsupported("an item that the array's dtype would cut down is not modelled")
         item = el.promoted(_checked(m, number_types.plain(value)), kind)
-        m.each(items, lambda each: containers.assign(m, each, _whole_index(index), item))
+        m.each(items, lambda each: containers.assign(m, each, _whole_index(m, index), item))
 
 
-def _whole_index(index: Value) -> Value:
+def _whole_index(m: Machine, index: Value) -> Value:
     """A bool is a mask to numpy, and a float raises another error than it does for a list."""
     at = number_types.plain(index)
-    return at if isinstance(at, Num) and at.is_float is FALSE else refuse("an index that is", index)
+    if not (isinstance(at, Num) and at.is_float is FALSE):
+        refuse("an index that is", index)
+    return el.small_int(m, at)
 
 
 number_types.TYPES |= dict.fromkeys((np.ndarray, *_KINDS), _Numpy())

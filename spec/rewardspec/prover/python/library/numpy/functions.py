@@ -38,7 +38,7 @@ from rewardspec.prover.python.types.number_types import refuse
 from rewardspec.prover.python.types.strings import constant
 
 _ZERO_INT, _RELATIVE, _ABSOLUTE = integer(0), real(1e-5), real(1e-8)
-_FIFTY, _MOST_STEPS = integer(50), 200
+_ONE_INT, _FIFTY, _MOST_STEPS = integer(1), integer(50), 200
 _SCALARS = tuple(kind.cls for kind in Kind)
 _DTYPES = [(float, Kind.FLOAT), (int, Kind.INT), (bool, Kind.BOOL), *((x.cls, x) for x in Kind)]
 
@@ -200,7 +200,7 @@ method(np.ndarray, "copy")(lambda m, a, /: _array(m, a))
 def _full(m: Machine, shape: Value, fill_value: Value, dtype: Value = NONE) -> Value:
     if not isinstance(shape, Num):
         raise Unsupported("a shape that is not one int is not modelled")
-    size = numbers.need_int(m, shape, "a shape")
+    size = el.small_int(m, Num(numbers.need_int(m, shape, "a shape"))).term
     m.refuse_if(t.lt(t.const(2**26), size), "an array this long may exhaust memory", "bound it")
     m.raise_if(t.lt(size, ZERO), ValueError)
 
@@ -224,14 +224,31 @@ _filled_with(np.ones, 1)
 
 @function(np.linspace)
 def _linspace(m: Machine, start: Value, stop: Value, num: Value = _FIFTY) -> Value:
-    """Of constants, so numpy itself works out the elements."""
-    ends = [x for x in (start, stop) if isinstance(x, Num) and x.nan is t.FALSE]
-    known = [float(x.term.lo) for x in ends if -(2**53) < x.term.lo == x.term.hi < 2**53]
-    count = constant(m, num, "a number of steps")
-    if not (len(known) == 2 and type(count) is int and 0 <= count <= _MOST_STEPS):
-        raise Unsupported(f"`linspace` is modelled only for constants, and {_MOST_STEPS} steps")
-    steps = [real(each) for each in np.linspace(known[0], known[1], count).tolist()]
-    return arrays.array(m, Vector(Kind.FLOAT, sequence(list, steps).parts))
+    ends, count = [_fixed(x) for x in (start, stop)], constant(m, num, "a number of steps")
+    if not (type(count) is int and 0 <= count <= _MOST_STEPS):
+        raise Unsupported(f"`linspace` is modelled only for up to {_MOST_STEPS} steps")
+    return _as_worked_out(m, np.linspace(ends[0], ends[1], count))
+
+
+@function(np.arange)
+def _arange(m: Machine, first: Value, second: Value, step: Value = _ONE_INT, /) -> Value:
+    start, stop, stride = (_fixed(each) for each in (first, second, step))
+    if not stride or abs(stop - start) > _MOST_STEPS * abs(stride):
+        raise Unsupported(f"`arange` is modelled only for up to {_MOST_STEPS} steps")
+    return _as_worked_out(m, np.arange(start, stop, stride))
+
+
+def _fixed(x: Value) -> float:
+    is_plain = isinstance(x, Num) and x.nan is t.FALSE and x.is_float.op == "const"
+    if not (isinstance(x, Num) and is_plain and -(2**52) < x.term.lo == x.term.hi < 2**52):
+        raise Unsupported("evenly spaced numbers are modelled only for constants")
+    return float(x.term.lo) if x.is_float is TRUE else int(x.term.lo)
+
+
+def _as_worked_out(m: Machine, made: Any) -> Value:
+    """An array that numpy itself has made of constants."""
+    kind, make = (Kind.FLOAT, real) if made.dtype.kind == "f" else (Kind.INT, integer)
+    return arrays.array(m, Vector(kind, sequence(list, list(map(make, made.tolist()))).parts))
 
 
 @function(np.float64)

@@ -1,6 +1,7 @@
 """numpy's functions that make one number of an array."""
 
 import ast
+import math
 from collections.abc import Callable
 from functools import partial, reduce
 
@@ -9,6 +10,7 @@ import numpy as np
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import libm_terms
 from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.doubles import INFINITY
 from rewardspec.prover.logic.terms import TRUE, ZERO
 from rewardspec.prover.python.library import sums
 from rewardspec.prover.python.library.numpy import arrays
@@ -122,3 +124,17 @@ def _var(m: Machine, a: Value, /, *, ddof: Value = _ZERO_INT) -> Value:
 @method(np.ndarray, "std")
 def _std(m: Machine, a: Value, /, *, ddof: Value = _ZERO_INT) -> Value:
     return _reduced(m, a, lambda items: _sqrt(m, _variance(m, items, ddof)))
+
+
+@function(np.linalg.norm, splits=False)
+def _norm(m: Machine, x: Value, /) -> Value:
+    """BLAS adds the squares, in an order of its own, so little more than the sign is kept."""
+
+    def length(items: Vector) -> Value:
+        parts = items.of_kind(Kind.FLOAT).parts
+        longest = max((el.as_number(each.value).term.size for each in sq.leaves(parts)), default=0)
+        most = 2 * (math.ceil(longest) + 1) * items.size.hi if longest < 2**400 else INFINITY
+        size = t.rounded(m.unknown(t.Sort.REAL, 0, max(1, int(most))))
+        return Num(size, TRUE, sq.some(parts, lambda each: el.as_number(each).nan))
+
+    return _reduced(m, x, length)
