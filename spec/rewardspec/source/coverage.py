@@ -1,14 +1,24 @@
 """Tells which objects hold state that a fingerprint cannot read."""
 
+import string
 import struct
-import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-_READ_WHOLE = (object, str, int, float, tuple, list, dict, frozenset, set, BaseException)
-_INERT = {"asyncio", "concurrent", "logging", "loguru", "multiprocessing", "thread", "threading"}
-"""Modules whose objects, such as loggers and locks, decide no score."""
+_READ_WHOLE = (
+    *(object, str, int, float, tuple, list, dict, frozenset, set),
+    *(BaseException, type, threading.local),
+)
+_LOGGING = {"logging", "loguru"}
+_CONCURRENCY = {"asyncio", "concurrent", "multiprocessing", "thread", "threading"}
+_SCHEDULERS = (
+    {"lock", "Lock", "RLock", "Semaphore", "Condition", "Barrier"}
+    | {"Executor", "Pool", "BaseContext", "AbstractEventLoop", "Runner", "Thread"}
+)  # fmt: skip
+"""These classes of theirs decide when code runs, and hand it no value."""
+_IMMUTABLE_TYPE = 1 << 8
 _POINTER = struct.calcsize("P")
 
 
@@ -25,19 +35,27 @@ class Gap:
 
 
 def is_inert(value: Any) -> bool:
-    return type(value).__module__.partition(".")[0].lstrip("_") in _INERT
+    """Whether it is known to decide no score, as a logger or a lock is."""
+    package = str(type(value).__module__).partition(".")[0].lstrip("_")
+    if package not in _CONCURRENCY:
+        return package in _LOGGING
+    sets_up_workers = getattr(value, "__dict__", {}).get("_initializer")
+    return not sets_up_workers and any(x.__name__ in _SCHEDULERS for x in type(value).__mro__)
 
 
-def is_made_to_order(value: Any) -> bool:
-    """Whether a library built this callable for the user, so that its name does not say what it does."""
+def is_told_by_name(value: Any) -> bool:
+    """Whether a library's object is all in its name, or in the function or text that it wraps."""
     if type(value).__name__ == "ufunc":
-        return str(value.__name__).endswith("(vectorized)")  # by `np.frompyfunc`
-    own = getattr(value, "__dict__", {})
-    if not callable(value) or "__name__" not in own or "__wrapped__" in own:
-        return False
-    is_type = type(value).__module__ in ("typing", "typing_extensions")
-    home = sys.modules.get(getattr(value, "__module__", ""))
-    return not is_type and getattr(home, own["__name__"], None) is not value
+        return not str(value.__name__).endswith("(vectorized)")  # by `np.frompyfunc`
+    if type(value).__module__ in ("typing", "typing_extensions"):
+        return hasattr(value, "__name__") or hasattr(value, "__forward_arg__")
+    is_method = hasattr(value, "__objclass__") and hasattr(value, "__get__")
+    return is_method or hasattr(value, "__wrapped__") or isinstance(value, string.Template)
+
+
+def is_native(cls: type) -> bool:
+    """Whether the class itself is written in C."""
+    return bool(cls.__flags__ & _IMMUTABLE_TYPE) or _grows(cls)
 
 
 def has_native_state(value: Any) -> bool:

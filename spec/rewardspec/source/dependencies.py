@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from rewardspec.language.errors import Place
 from rewardspec.source.assembled import Assembled
 from rewardspec.source.definitions import Comprehension, Definition, bound_names
-from rewardspec.source.description import LIBRARIES
+from rewardspec.source.libraries import LIBRARIES
 from rewardspec.source.origin import is_standard
 
 Import = ast.Import | ast.ImportFrom

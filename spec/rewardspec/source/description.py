@@ -7,7 +7,6 @@ import dataclasses
 import hashlib
 import importlib
 import inspect
-import itertools
 import json
 import re
 import sys
@@ -16,9 +15,7 @@ import typing
 from collections import ChainMap, UserDict, UserList, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
-from functools import cache, cached_property, partial
-from importlib import metadata
-from importlib.machinery import PathFinder
+from functools import cached_property, partial, singledispatchmethod
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -29,17 +26,19 @@ from pydantic_core import PydanticUndefined
 
 from rewardspec.language.annotations import resolved
 from rewardspec.language.spec import Spec
-from rewardspec.source import heap, options, reflection, syntax
+from rewardspec.source import heap, members, options, reflection, syntax
 from rewardspec.source.assembled import Assembled
-from rewardspec.source.coverage import Gap, has_native_state, has_state, is_inert, is_made_to_order
-from rewardspec.source.definitions import Definition, definition_of, names_in
-from rewardspec.source.origin import Origin, is_standard_module, is_users, origin_of
-
-LIBRARIES = frozenset(
-    {"annotated_types", "pydantic", "pydantic_core", "rewardspec", "typing_extensions", "verifiers"}
-    | {"jax", "numpy", "pandas", "regex", "scipy", "sklearn", "sympy", "torch", "transformers"}
+from rewardspec.source.coverage import (
+    Gap,
+    has_native_state,
+    has_state,
+    is_inert,
+    is_native,
+    is_told_by_name,
 )
-"""Code from these packages, and from the standard library, counts by its name alone."""
+from rewardspec.source.definitions import Definition, definition_of, names_in
+from rewardspec.source.libraries import library_named, library_of
+from rewardspec.source.origin import Origin, origin_of
 
 _UNPRINTABLE = 10**sys.int_info.default_max_str_digits
 _PLAIN: tuple[Any, ...] = (str, int, float, tuple, list, dict, frozenset, set)
@@ -47,49 +46,13 @@ _WORKING_STATE = (dict, list, set, deque, int, float, type(None))
 _TOLD_BY_REPR = {"datetime", "decimal", "fractions", "operator", "uuid"}
 _TOLD_BY_STATE = {"annotated_types", "pydantic", "rewardspec"}
 _TOLD_BY_NAME = ("__name__", "__wrapped__", "__value__", "__supertype__", "__forward_arg__")
-_ADDED_BY_PYTHON = ("_abc_impl", "__annotate__", "__annotate_func__")
+_MARKS = ("__wrapped__", "__rewardspec__", "__outside__")
 _JSON_SETTINGS = inspect.signature(json.JSONDecoder).parameters
 _FIELD_SETTINGS = ("annotation", "metadata", "default", "default_factory", "validation_alias")
 
 
 def digest(description: Any) -> str:
     return hashlib.sha256(json.dumps(description).encode()).hexdigest()
-
-
-def _library(module: str | None) -> str | None:
-    """The name of the library that a module belongs to, or None for the user's own code."""
-    top = (module or "builtins").partition(".")[0]
-    if is_standard_module(top):
-        return top.lstrip("_")
-    if top in LIBRARIES and _is_a_namesake(top):
-        return None
-    top = {"_regex": "regex", "typing_extensions": "typing"}.get(top, top)
-    return top if top in LIBRARIES or top == "typing" else None
-
-
-def _is_a_namesake(top: str) -> bool:
-    """Whether a file of the user's has a library's name. An editable install is the library."""
-    spec = getattr(sys.modules.get(top), "__spec__", None) or PathFinder.find_spec(top)
-    file = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
-    return bool(file and is_users(file) and not _is_checkout(file))
-
-
-@cache
-def _is_checkout(file: str) -> bool:
-    folder = Path(file).parent
-    for each in metadata.distributions(name=folder.name):
-        url = json.loads(each.read_text("direct_url.json") or "{}").get("url", "-")
-        if folder.as_uri().startswith(url):
-            return True
-    return False
-
-
-def library_of(value: Any) -> str | None:
-    if isinstance(value, FunctionType):  # `functools.wraps` overwrites `__module__`
-        return _library(value.__globals__.get("__name__", "__main__"))
-    if isinstance(value, ModuleType):
-        return _library(value.__name__)
-    return _library((value if isinstance(value, type) else type(value)).__module__)
 
 
 class Read(NamedTuple):
@@ -101,20 +64,33 @@ class Read(NamedTuple):
     """An attribute or a variable of the owner, or None for all that it holds."""
 
 
+class Further(NamedTuple):
+    """A value that only a citation covers."""
+
+    variable: str | None
+    value: Any
+    needs: str | None = None
+    """A name without which no code can read it."""
+    unless: str | None = None
+    """A name whose mention puts it in the fingerprint itself."""
+
+
 class Walk:
     """Describes values as JSON. The user's definitions and objects are numbered as they are met."""
 
     def __init__(self) -> None:
         self.numbers: dict[int, int] = {}
         self.queue: list[Any] = []
+        self.done = 0
         self.open: list[int] = []
         self.gaps: dict[Gap, None] = {}
         self.variable: str | None = "the reward"
         """Through which the value at hand was reached. None among an installed package's own."""
         self.met_as: dict[int, str | None] = {}
         self.details: list[Any] = []
-        self.further: list[tuple[str | None, Any]] = []
-        """Values that no other digest covers, each with a name without which no code can read it."""
+        self.further: list[Further] = []
+        self.searched: dict[int, Any] = {}
+        """The objects whose left-over attributes are in `further`."""
         self.mentioned: set[str] = set()
         """The attributes that the user's own functions read."""
         self.uses_decimal = False
@@ -122,18 +98,50 @@ class Walk:
 
     def run(self, root: Any) -> str:
         described = [self._safely(self.value, root)]
-        done, reflected = 0, {}
-        while done < len(self.queue):
-            for each in itertools.islice(self.queue, done, None):  # which grows meanwhile
-                self.variable = self._label_of(each)
+        reflected = {}
+        while self.done < len(self.queue):
+            while self.done < len(self.queue):  # which grows meanwhile
+                self.variable = self._label_of(each := self.queue[self.done])
                 described.append(self._safely(self._definition, each))
-            done = len(self.queue)
-            for number, each in enumerate(self.queue[:done]):
+                self.done += 1
+            for number, each in enumerate(self.queue[: self.done]):
                 self.variable = self._label_of(each)
                 if self.variable and (found := self._safely(self._reflected, each)):
                     reflected[number] = found
         context = options.of_decimal() if self.uses_decimal else {}
         return digest([*described, *filter(None, [reflected, context])])
+
+    def go_further(self) -> list[Any]:
+        """After `run`: the values that it left out. They are walked too, for gaps and for more."""
+        found: list[Any] = []
+        opened: set[int] = set()
+        while True:
+            layer = [x for x in self.further if x.needs is None or x.needs in self.mentioned]
+            self.further = [x for x in self.further if x.needs and x.needs not in self.mentioned]
+            layer = [x for x in layer if x.unless not in self.mentioned]
+            # An answer that was kept on import may have been changed: `get_config().weight = 2`.
+            layer += (
+                Further(read.variable, x)
+                for read in self.reads
+                if id(read.owner) not in opened
+                for x in heap.answers(read.owner)
+                if heap.is_a(x, heap.MUTABLE) or heap.attribute_names(x)
+            )
+            opened.update(id(read.owner) for read in self.reads)
+            if not layer:
+                return found
+            for each in layer:
+                self.variable = each.variable
+                self._safely(self.value, each.value)
+                found.append(each.value)
+            self.run(None)
+
+    def _left_over(self, owner: Any, find: Callable[[Any], dict[str, Any]]) -> None:
+        if self.variable is not None and id(owner) not in self.searched:
+            self.searched[id(owner)] = owner
+            for name, item in sorted(self._safely(find, owner, {}).items()):
+                self._read(owner, name)
+                self.further.append(Further(self.variable, [name, item]))
 
     def _reflected(self, value: Any) -> Any:
         """What counts only where the code asks for it: subclasses, docstrings and `__names__`."""
@@ -151,8 +159,7 @@ class Walk:
             if "model_json_schema" in self.mentioned and issubclass(value, BaseModel):
                 found["descriptions"] = [x.description for x in value.model_fields.values()]
             for name in () if issubclass(value, Enum) else self.mentioned & vars(value).keys():
-                special = name[0] == name[-1] == "_" and not reflection.is_bookkeeping(name)
-                if special and name != "__doc__" and type(vars(value)[name]) in (bool, *_PLAIN):
+                if _counts_if_mentioned(name, vars(value)[name]):
                     found[name] = vars(value)[name]
         return self._named(found)
 
@@ -166,12 +173,12 @@ class Walk:
             file = getattr(module, "__dict__", {}).get("__file__") or ""
         return None if origin_of(file) is Origin.INSTALLED else str(value.__name__)
 
-    def _safely(self, describe: Callable[[Any], Any], value: Any) -> Any:
+    def _safely(self, describe: Callable[[Any], Any], value: Any, failed: Any = None) -> Any:
         try:
             return describe(value)
         except (Exception, SystemExit) as error:  # reading an attribute may run the user's code
             self._gap(f"a value that raises {type(error).__name__} when it is read")
-            return ["unreadable"]
+            return ["unreadable"] if failed is None else failed
 
     def _gap(self, what: str, path: Path | None = None, advice: str = Gap.advice) -> None:
         if self.variable is not None:
@@ -217,7 +224,8 @@ class Walk:
             arguments = typing.get_args(value)
             if origin in (typing.Union, types.UnionType, typing.Literal):
                 if origin is typing.Literal and self.variable is not None:
-                    self.further += [("get_args", arguments), ("__args__", arguments)]
+                    ways = ("get_args", "__args__")
+                    self.further += (Further(self.variable, arguments, x) for x in ways)
                 return ["one of", self._unordered(arguments)]
             kind = "Annotated" if origin is typing.Annotated else self.value(origin)
             return ["generic", kind, self.value(list(arguments))]
@@ -234,7 +242,9 @@ class Walk:
             self.details.append((library_of(value), value.__name__))
         if isinstance(value, type | ModuleType):
             return [library_of(value), value.__name__]
-        return [type(value).__name__.lstrip("_"), self._contents(value)]
+        contents = self._contents(value)
+        self._left_over(value, members.put_on)
+        return [type(value).__name__.lstrip("_"), contents]
 
     def _contents(self, value: Any) -> Any:
         """What tells one instance of a library's class from another."""
@@ -279,11 +289,13 @@ class Walk:
                 return self._named(adapter_arguments(value))
             case partial():
                 return self._attributes(value, ["func", "args", "keywords"])
-            case property() | cached_property():
+            case property() | cached_property() | types.DynamicClassAttribute():
                 return self._attributes(value, ["fget", "fset", "func"])
+            case singledispatchmethod():
+                return self.value(value.dispatcher)
             case types.MethodType() | classmethod() | staticmethod():
                 return self._attributes(value, ["__func__", "__self__"])
-            case types.BuiltinFunctionType():
+            case types.BuiltinFunctionType() | types.MethodWrapperType():
                 return [value.__name__, self.value(value.__self__)]
             case types.SimpleNamespace() | argparse.Namespace():
                 return self._state(value)
@@ -309,8 +321,7 @@ class Walk:
             return self._attributes(value, ["pyfunc", "otypes", "excluded", "signature"])
         if library_of(value) == "regex" and hasattr(value, "named_lists"):
             return self._attributes(value, ["pattern", "flags", "named_lists"])
-        named = any(hasattr(value, x) for x in (*_TOLD_BY_NAME, "template"))
-        if has_state(value) and (not named or is_made_to_order(value)):
+        if has_state(value) and not (is_told_by_name(value) or members.is_exported(value)):
             self._opaque(value)
         return self._attributes(value, [*_TOLD_BY_NAME, "pattern", "template"])
 
@@ -324,9 +335,11 @@ class Walk:
         if isinstance(value, type):
             return self._class(value)
         if isinstance(value, ModuleType):
-            special = {k for k in vars(value) if k.startswith("__") and k.endswith("__")}
-            return self._variables({k: v for k, v in vars(value).items() if k not in special})
-        if has_native_state(value) and not (callable(value) and hasattr(value, "__name__")):
+            usual = {k: v for k, v in vars(value).items() if not k[:2] == k[-2:] == "__"}
+            self._left_over(value, partial(members.left_in_object, described=usual))
+            return self._variables(usual)
+        is_compiled = callable(value) and hasattr(value, "__name__") and is_native(type(value))
+        if has_native_state(value) and not is_compiled:
             self._opaque(value)
         if isinstance(value, BaseModel) and (value.model_extra or value.__pydantic_private__):
             beside_fields = [value.model_extra, value.__pydantic_private__]
@@ -357,7 +370,7 @@ class Walk:
                     settings = (
                         getattr(scope[name], x, None) for x in ("maxlen", "default_factory")
                     )
-                    self.further.append((None, [name, *settings]))
+                    self.further.append(Further(self.variable and name, [name, *settings]))
                 if isinstance(scope[name], _WORKING_STATE) and scope.pop(name):
                     with self._through(name):
                         self._gap(f"a value that {code.co_name} itself changes")
@@ -368,8 +381,8 @@ class Walk:
             self._named(_hints(function, function.__globals__)),
             body,
             self._variables(scope),
-            self._attributes(function, ["__wrapped__", "__rewardspec__", "__outside__"]),
-            self._state(function),
+            self._attributes(function, _MARKS),
+            self._state(function, apart=_MARKS),
         ]
 
     def _referred_to(
@@ -391,7 +404,7 @@ class Walk:
         return found
 
     def _class(self, cls: type) -> Any:
-        members = {name: item for name, item in vars(cls).items() if _is_written(cls, name, item)}
+        written = {k: item for k, item in vars(cls).items() if members.is_written(cls, k, item)}
         fields: Any = _hints(cls, getattr(sys.modules.get(cls.__module__), "__dict__", {}))
         settings: list[Any] = [getattr(cls, "__required_keys__", None)]
         if issubclass(cls, BaseModel):
@@ -404,7 +417,7 @@ class Walk:
             fields = {name: member.value for name, member in cls.__members__.items()}
             # Under a `__new__` of the user's, a value may be only part of what was written.
             if "__new_member__" in vars(cls):
-                members |= {
+                written |= {
                     f"{name}.{key}": item
                     for name, member in cls.__members__.items()
                     for key, item in vars(member).items()
@@ -416,22 +429,37 @@ class Walk:
             ]
         heading = self.value([cls.__name__, cls.__bases__, fields, settings])
         if self.variable is None:
-            return heading, self._variables(members)
-        for name in members:
+            return heading, self._variables(written)
+        for name in written:
             self._read(cls, name)
         if switches := options.switches_of_class(cls):
             self.details.append([cls.__name__, switches])
-        self.further += options.further_of_class(cls, library_of)
+        if library_of(type(cls)) is None:
+            self.further.append(Further(self.variable, type(cls)))
+        if has_native_state(cls):
+            self._gap(f"a class whose settings {type(cls).__name__} keeps out of sight")
+        for name, parts in members.left_in_class(cls, written):
+            self._read(cls, name)
+            unless = name if _counts_if_mentioned(name, parts[0]) else None
+            self.further.append(Further(name, [name, *parts], unless=unless))
+        for name, field in cls.model_fields.items() if issubclass(cls, BaseModel) else ():
+            self.further.append(Further(name, [name, field.json_schema_extra], "json_schema_extra"))
         moved_out = self._variables(options.values_of_class(cls))
-        return heading, self._variables(members), *([moved_out] if moved_out else [])
+        return heading, self._variables(written), *([moved_out] if moved_out else [])
 
-    def _state(self, value: Any) -> Any:
+    def _state(self, value: Any, apart: Iterable[str] = ()) -> Any:
+        """Its attributes, but for those that are described `apart`."""
         slots = [name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ())]
         names = {x for x in (*getattr(value, "__dict__", ()), *slots) if not x.startswith("__")}
+        if library_of(value) is None:
+            names |= {"__wrapped__"}.intersection(getattr(value, "__dict__", ())).difference(apart)
+            self._left_over(value, partial(members.left_in_object, described={*names, *apart}))
+        else:
+            self.searched[id(value)] = value
         cached = {x for x in names if isinstance(getattr(type(value), x, None), cached_property)}
         if self.variable is not None and library_of(value) is None:
             # Use fills them, so no digest of a run may hold them. But one may have been assigned.
-            self.further += ((None, [name, vars(value)[name]]) for name in sorted(cached))
+            self.further += (Further(name, [name, vars(value)[name]]) for name in sorted(cached))
         for name in names if library_of(value) not in _TOLD_BY_STATE else ():
             self._read(value, name)
         return self._attributes(value, sorted(names - cached))
@@ -453,26 +481,16 @@ class Walk:
         return [self.value(item) for item in sorted(items, key=order)]
 
 
+def _counts_if_mentioned(name: str, item: Any) -> bool:
+    special = members.is_special(name) and not reflection.is_bookkeeping(name)
+    return special and name != "__doc__" and type(item) in (bool, *_PLAIN)
+
+
 def _label(item: Any) -> Any:
     """Tells apart the user's own objects, which a description only numbers."""
     if isinstance(item, tuple):
         return [_label(part) for part in item]
     return getattr(item, "__qualname__", None) or re.sub(r" at 0x\w+", "", ascii(item))
-
-
-def _is_written(cls: type, name: str, item: Any) -> bool:
-    """Whether a class's attribute was written in its body, and not added by Python or a library."""
-    if name in getattr(cls, "__members__", ()) or name in _ADDED_BY_PYTHON:
-        return False
-    inner = getattr(item, "__func__", item)
-    if isinstance(inner, FunctionType):
-        inner = inspect.unwrap(inner)
-        generated = name.startswith("__") and inner.__code__.co_filename.startswith("<string")
-        return library_of(inner) is None and not generated and inner.__module__ is not None
-    if name.startswith("_") and name.endswith("_"):
-        return False
-    managed = hasattr(item, "__get__") and library_of(item) is not None
-    return not managed or isinstance(item, property | cached_property) or callable(item)
 
 
 def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
@@ -493,10 +511,12 @@ def imported_in(node: Definition, function: FunctionType) -> dict[str, Any]:
     for each in ast.walk(node):
         with contextlib.suppress(ImportError):
             if isinstance(each, ast.Import):
-                for alias in (a for a in each.names if _library(a.name) is None):
+                for alias in (a for a in each.names if library_named(a.name) is None):
                     module, top = importlib.import_module(alias.name), alias.name.split(".")[0]
                     bound[alias.asname or top] = module if alias.asname else sys.modules[top]
-            elif isinstance(each, ast.ImportFrom) and (each.level or not _library(each.module)):
+            elif isinstance(each, ast.ImportFrom) and (
+                each.level or not library_named(each.module)
+            ):
                 wanted = [alias.name for alias in each.names]
                 names = {"__package__": package}
                 module = __import__(each.module or "", names, None, wanted, each.level)

@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 
 from rewardspec.language.errors import Place
 from rewardspec.language.spec import Spec
-from rewardspec.source import heap, unrun
+from rewardspec.source import unrun
 from rewardspec.source.assembled import Assembled
 from rewardspec.source.coverage import Gap, is_inert
 from rewardspec.source.definitions import definition_of
-from rewardspec.source.description import Walk, digest, imported_in, library_of
+from rewardspec.source.description import Walk, digest, imported_in
+from rewardspec.source.libraries import library_of
 from rewardspec.source.points_to import Objects
 
 
@@ -38,6 +39,7 @@ def gaps(*roots: Any, loaded: Objects | None = None) -> list[Gap]:
     """What the fingerprints of these roots leave out. `loaded` is what loaded code can change."""
     paths = [root for root in roots if isinstance(root, Path)]
     (walk := Walk()).run([root for root in roots if not isinstance(root, Path)])
+    walk.go_further()
     missing = [Gap(x.name, "a file that is missing") for x in paths if not x.exists()]
     return [*missing, *walk.gaps, *dict.fromkeys(_changed_elsewhere(walk, loaded or Objects()))]
 
@@ -66,16 +68,12 @@ class Details(NamedTuple):
     switches: str
     """Of each class's switches, and the library that each function such as `escape` is from."""
     further: str
-    """Of the library's functions that a class holds, its metaclass, the order of a Literal, and caches."""
+    """Of left-over attributes, metaclasses, the order of a Literal, and what caches hold."""
 
 
 def details_of(*roots: Any) -> Details:
     (walk := Walk()).run([root for root in roots if not isinstance(root, Path)])
-    further = [value for name, value in walk.further if name is None or name in walk.mentioned]
-    held = (x for read in walk.reads for x in heap.answers(read.owner))
-    # An answer that was kept on import may have been changed since, as by `get_config().weight = 2`.
-    further += (x for x in held if heap.is_a(x, heap.MUTABLE) or heap.attribute_names(x))
-    return Details(digest(walk.details)[:16], Walk().run(further)[:16])
+    return Details(digest(walk.details)[:16], Walk().run(walk.go_further())[:16])
 
 
 def statement_fingerprint(claim: FunctionType, rewards: Iterable[Any] = ()) -> str:

@@ -5,9 +5,6 @@ A fingerprint adds these only where there are some, so that plain code keeps its
 
 import dataclasses
 import decimal
-from collections.abc import Callable, Iterator
-from functools import partialmethod
-from types import FunctionType
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,17 +14,6 @@ _DATACLASS_FIELD = {"repr": True, "hash": None, "kw_only": False}
 _MODEL_FIELD = {"exclude": None, "validate_default": None}
 _DECIMAL = {"prec": 28, "rounding": "ROUND_HALF_EVEN", "Emin": -999999, "Emax": 999999, "clamp": 0}
 _USUAL_TRAPS = ["DivisionByZero", "InvalidOperation", "Overflow"]
-_MAKE_CLASSES = (
-    None,
-    "collections",
-    "dataclasses",
-    "enum",
-    "functools",
-    "pydantic",
-    "reprlib",
-    "typing",
-)
-"""The user's own methods are covered already, and those that these add vary with Python's version."""
 _PYTHONS_DTYPES = ("float64", "int64", "bool", "object", "<U")
 
 
@@ -85,23 +71,3 @@ def of_decimal() -> dict[str, Any]:
     context = decimal.getcontext()
     traps = sorted(signal.__name__ for signal, is_set in context.traps.items() if is_set)
     return _unusual(context, _DECIMAL) | ({"traps": traps} if traps != _USUAL_TRAPS else {})
-
-
-def further_of_class(
-    cls: Any, library_of: Callable[[Any], str | None]
-) -> Iterator[tuple[str | None, Any]]:
-    """Its own metaclass, the library's functions that it holds, and notes on its fields."""
-    if library_of(type(cls)) is None:
-        yield None, type(cls)
-    for name, item in vars(cls).items():
-        inner = getattr(item, "__func__", item)
-        if isinstance(item, partialmethod):
-            yield None, [name, item.func, item.args, item.keywords]
-        elif (
-            type(inner) is FunctionType
-            and library_of(inner) not in _MAKE_CLASSES
-            and not name.endswith("__")
-        ):
-            yield None, [name, library_of(inner), inner]
-    for name, field in cls.model_fields.items() if issubclass(cls, BaseModel) else ():
-        yield "json_schema_extra", [name, field.json_schema_extra]

@@ -19,7 +19,6 @@ from rewardspec.release import targets
 from rewardspec.release.markdown import code, text
 from rewardspec.source import patches, process_settings
 from rewardspec.source.coverage import Gap
-from rewardspec.source.description import library_of
 from rewardspec.source.fingerprint import (
     details_of,
     extraction_fingerprint,
@@ -27,6 +26,7 @@ from rewardspec.source.fingerprint import (
     reward_fingerprint,
     statement_fingerprint,
 )
+from rewardspec.source.libraries import library_of
 
 FORMAT = 1
 
@@ -174,8 +174,8 @@ def changes(old: Citation, new: Citation) -> list[str]:
     is_alike = old.details in (None, new.details) and old.further in (None, new.further)
     if not (lines or is_alike):
         lines.append(
-            "The options of a class or of the process changed, or a value that is set in a library or"
-            " in a cache, or a function comes from another library"
+            "The options of a class or of the process changed, or a value that is set in a library, in"
+            " a cache or as an attribute, or a function comes from another library"
         )
     return lines
 

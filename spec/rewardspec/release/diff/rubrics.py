@@ -14,7 +14,7 @@ from rewardspec.language.errors import SpecError
 from rewardspec.language.invariant import ConsistentOutside, Outside
 from rewardspec.language.roles import Role
 from rewardspec.language.spec import Spec
-from rewardspec.source.fingerprint import extraction_fingerprint
+from rewardspec.source.fingerprint import details_of, extraction_fingerprint
 from rewardspec.trainers import Rubric, RubricOptions, read_rows, versions
 from rewardspec.trainers.arguments import Completion
 from rewardspec.trainers.rubric import type_named
@@ -77,7 +77,7 @@ class Checker:
     name: str
     function: Any
     returns: Any
-    fingerprint: str
+    fingerprint: tuple[str, ...]
     holders: list[Any]
 
 
@@ -91,7 +91,8 @@ def checkers_of(reward: Any, outside: Mapping[str, str]) -> list[Checker]:
         function = getattr(owner, attribute)
         if not inspect.ismodule(owner) or not callable(function) or inspect.ismethod(function):
             raise SpecError(f"--outside {name}: `diff` takes a function here, and no method")
-        holders, digest = [owner, *reward.source.homes], extraction_fingerprint(function)
+        holders = [owner, *reward.source.homes]
+        digest = (extraction_fingerprint(function), *details_of(function))
         found.append(Checker(name, function, type_named(returns, "--outside"), digest, holders))
     return found
 
