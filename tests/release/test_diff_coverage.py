@@ -3,6 +3,7 @@
 import pytest
 
 from rewardspec import Spec
+from rewardspec.language.errors import SpecError
 from rewardspec.release.diff import wording
 from rewardspec.release.diff.comparison import compare
 from support.proving import load
@@ -98,3 +99,33 @@ def test_a_default_that_moves_by_rounding_is_comparable_and_not_identical():
     source = "def f(b: bool, w: Unit = {}): return w * b"
     found = compared(source.format("0.3"), source.format("0.1 + 0.2"))
     assert (found.verdict, found.comparable) == ("never lower", True)
+
+
+ALIASED = """
+class F(BaseModel):
+    model_config = dict(populate_by_name=False)
+    ok: bool = Field(False, alias='right')
+def f(x: F): return 1.0 * x.ok
+"""
+ORDERED = "def f(x: F): return 0.75 * x.a + 0.25 * x.b"
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "named"),
+    [
+        (ALIASED, "right", "correct", "`x.ok` was given as `right`"),
+        (ALIASED, "name=False", "name=True", "`right` or `ok`"),
+        ("def f(a: bool, b: bool): return 1.0 * a", "a: bool, b", "b: bool, a", "passed `a`"),
+        ("def f(a: bool, w: Unit = 1.0): return w * a", "l, w", "l, v: Unit = 0.0, w", "`w`"),
+        (f"class F(NamedTuple): a: bool; b: bool\n{ORDERED}", "a: bool; b", "b: bool; a", "`x.a`"),
+    ],
+)
+def test_a_call_that_would_fill_other_facts_is_not_compared(source, old, new, named):
+    assert compared(source, source).verdict == "identical"
+    with pytest.raises(SpecError, match=named):
+        compared(source, source.replace(old, new))
+
+
+def test_the_order_of_what_only_a_keyword_fills_is_free():
+    source = f"class F(BaseModel): a: bool; b: bool\n{ORDERED}"
+    assert compared(source, source.replace("a: bool; b", "b: bool; a")).verdict == "identical"

@@ -70,6 +70,7 @@ def pair(
         if inspect.iscoroutinefunction(spec.score):
             problem = "this is async; compare a plain function that it calls"
             raise SpecError(problem, Place.of(spec.score))
+    _check_order(old.signature, new.signature)
     matcher, partners = _Matcher(pins), _partners(old, new)
     matched: dict[str, _Match] = {}
     olds, news, notes = with_subclasses(old.parameters, new.parameters)
@@ -132,6 +133,35 @@ def _partners(old: Spec[...], new: Spec[...]) -> dict[str, str]:
         if before not in partners and after not in partners:
             partners[after] = before
     return partners
+
+
+def _check_order(old: inspect.Signature, new: inspect.Signature, path: str = "") -> None:
+    """Arguments are paired by name, so one that is passed by position must not land on another."""
+    olds, news = (
+        [name for name, x in each.parameters.items() if x.kind <= x.POSITIONAL_OR_KEYWORD]
+        for each in (old, new)
+    )
+    for was, now in zip(olds, news, strict=False):
+        if was != now and (was in new.parameters or now in old.parameters):
+            raise _different(f"a caller that passed `{path}{was}` by position now passes `{now}`")
+
+
+def _check_built_alike(path: str, old: d.Record, new: d.Record) -> None:
+    """Each version is built in its own way, so the same call must fill the same fields in both."""
+    before = {member.name: _keywords(old, member) for member in old.members}
+    for member in new.members:
+        if (was := before[member.name]) != (now := _keywords(new, member)):
+            raise _different(f"`{path}.{member.name}` was given as {was}, and is now as {now}")
+    if {old.kind, new.kind} <= {"dataclass", "namedtuple"}:
+        _check_order(inspect.signature(old.cls), inspect.signature(new.cls), f"{path}.")
+
+
+def _keywords(record: d.Record, member: d.Member) -> str:
+    """The names under which the constructor takes a field. A choice of aliases is never proved."""
+    config = getattr(record.cls, "model_config", getattr(record.cls, "__pydantic_config__", {}))
+    by_name = config.get("validate_by_name", config.get("populate_by_name"))
+    names = (member.keyword, member.name if by_name else member.keyword)
+    return " or ".join(dict.fromkeys(f"`{name}`" for name in names))
 
 
 def _default(spec: Spec[...], name: str) -> Any:
@@ -264,6 +294,7 @@ class _Matcher:
                     if names
                 )
             )
+        _check_built_alike(path, old, new)
         inside = _in_model(old, inside[0]), _in_model(new, inside[1])
         partners = [(before[member.name], member) for member in new.members]
         fields = [self._field(f"{path}.{b.name}", a, b, inside) for a, b in partners]
