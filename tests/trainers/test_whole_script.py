@@ -99,8 +99,12 @@ def test_trls_hooks_take_only_what_trls_do(claimed, call, status):
     assert ("TypeError" in claimed.run("rewardspec prove", status)) == bool(status)
 
 
-def test_a_default_that_no_compared_row_uses_is_named(project):
-    weighed = "def reward(completions, **kw): return [float(w) for w in kw.get('weight', [{}] * len(completions))]"
+@pytest.mark.parametrize(
+    ("takes", "column"), [("**kw", "kw.get('weight', {})"), ("weight=None, **kw", "weight or {}")]
+)
+def test_a_default_that_no_compared_row_uses_is_named(project, takes, column):
+    column = column.format("[{}] * len(completions)")
+    weighed = f"def reward(completions, {takes}): return [float(w) for w in {column}]"
     project.write("old.py", weighed.format(1))
     project.write("new.py", weighed.format(2))
     assert "each row has `weight`" in project.run("rewardspec diff old.py:reward new.py:reward")

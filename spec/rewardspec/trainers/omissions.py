@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rewardspec.trainers.arguments import Prompt, Row
+from rewardspec.trainers.arguments import Column, Prompt, Row
 from rewardspec.trainers.rubric import Rubric
 from rewardspec.trainers.usage import Use
 
@@ -16,8 +16,9 @@ def of(rubric: Rubric, first: Row, rows: Sequence[Row] | None) -> Iterator[str]:
             name for name, each in term.parameters.items() if each.default is not each.empty
         ]
         absent += (x for x in (*optional, *term.rest.keys) if x not in passed)
-        defaulted = (k for k, use in term.rest.keys.items() if not use.required and k in first)
-        for name in () if rows else defaulted:
+        defaulted = [k for k, use in term.rest.keys.items() if not use.required]
+        defaulted += (k for k in optional if k in passed and type(term.passes.get(k)) is Column)
+        for name in () if rows else (x for x in dict.fromkeys(defaulted) if x in first):
             yield f"each row has `{name}`, so the default that {term.name} has for it is never used"
         prompts = (term.use(k) for k, x in term.passes.items() if type(x) is Prompt)
         if (
