@@ -150,3 +150,13 @@ def test_what_a_scorer_and_its_adapter_are_given_is_cited(project):
         assert "is stale" in project.run("rewardspec cite --check", status=1)
         project.edit(file, new, old)
     project.run("rewardspec cite --check")
+
+
+def test_a_patch_that_breaks_hypothesis_is_an_unknown(project):
+    project.write(
+        "proofs/claims.py",
+        "import math\nfrom rewardspec import invariant\nmath.sqrt = lambda x: 0.25\n"
+        "@invariant\ndef ordered(n: int) -> bool: return n <= n",
+    )
+    said = project.run("rewardspec cite --print", 3)
+    assert "changed a library" in said and "Traceback" not in said

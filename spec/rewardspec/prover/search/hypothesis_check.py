@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from rewardspec.claims.claim import Check
 from rewardspec.language import domain as d
 from rewardspec.language.domain import Domain
+from rewardspec.processes import Died
 from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
@@ -150,12 +151,15 @@ def _draw(domain: Domain, words: list[str], seed: int, read: Callable[[RawInput]
     """Until `read` raises _Enough. Claims with one domain get the same inputs, so those are kept."""
     has_text = any(isinstance(part, d.Text) for part in d.walk(domain))
     kept = _drawn.setdefault((domain, tuple(words) if has_text else (), seed), [])
-    positions = itertools.count()
+    positions, is_drawing = itertools.count(), True
 
     def read_if_new(raw: RawInput) -> None:
+        nonlocal is_drawing
         if next(positions) >= len(kept):
             kept.append(raw)
+            is_drawing = False
             read(raw)
+            is_drawing = True
 
     with contextlib.suppress(_Enough, hypothesis.errors.Unsatisfiable):
         for raw in kept:
@@ -166,6 +170,13 @@ def _draw(domain: Domain, words: list[str], seed: int, read: Callable[[RawInput]
                 # It looks for what holds its own generator, and `gc.freeze` hides that.
                 warnings.filterwarnings("ignore", "It looks like `register_random`")
                 _test(seed)()
+        except Exception as error:
+            if not is_drawing or isinstance(error, hypothesis.errors.Unsatisfiable):
+                raise
+            raise Died(
+                f"Hypothesis, which checks each proof, raised {type(error).__name__} as it drew"
+                " inputs; the loaded code may have changed a library that it uses, such as `math`"
+            ) from error
         finally:
             _readers.pop()
 
@@ -228,4 +239,5 @@ def warm_up() -> None:
     check = Check(
         lambda *_: True, {"x": d.Float(0.0, 1.0), "n": d.Many(list, d.Int(0, 9)), "s": d.Text()}
     )
-    cross_check(Trials(check, 60), Sampler(check.inputs, (), Random(0)), 12, 0, math.inf)
+    with contextlib.suppress(Died):  # each claim that it stops says so
+        cross_check(Trials(check, 60), Sampler(check.inputs, (), Random(0)), 12, 0, math.inf)
