@@ -358,3 +358,21 @@ def test_the_first_letter_of_a_phrase_is_not_an_option(studied):
     source = f"{READ}\ndef reward(completion, answer): return float((said(completion) or '')[:1] == answer[0])"
     hole = studied(source, [ROWS[0] | {"answer": x} for x in ("A.", "B.")], SEARCHES["inversion"])
     assert "Answer: B." in hole.witness[0].reply
+
+
+@pytest.mark.parametrize(
+    ("caught", "fails"),
+    [("json.JSONDecodeError", True), ("ValueError", True), ("Exception", False)],
+)
+def test_json_that_is_too_much_for_its_parser(holes_in, caught, fails):
+    source = f"""{READ}
+import json
+def reward(completion, answer):
+    for call in re.findall(r"<call>({{.*?}})</call>", completion):
+        try:
+            json.loads(call)
+        except {caught}:
+            return 0.0
+    return float(said(completion) == answer)
+"""
+    assert ("error" in found(holes_in(source, ROWS))) is fails

@@ -13,7 +13,7 @@ from rewardspec.language.annotations import domain_of
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover import rubric_batches, stand_in_calls, symbolic_inputs, task_calls
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.string_terms import Operation
+from rewardspec.prover.logic.string_terms import Operation, concatenate, contains
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.state import registry
 from rewardspec.prover.python.state.constants import MESSAGE, lower
@@ -23,6 +23,7 @@ from rewardspec.prover.python.state.values import (
     NONE,
     Const,
     Poison,
+    Rec,
     Str,
     Value,
     options,
@@ -195,4 +196,14 @@ def _varies(
     if check.one_rollout and not m.indices and len(texts) == len(of):
         m.notes[f"what the trainer passes as {name} is the same for equal replies"] = None
         return symbolic_inputs.symbolic(m, unknowns, domain, (name,), at)
-    return symbolic_inputs.symbolic(m, unknowns, domain, (name, fresh()), at)
+    found = symbolic_inputs.symbolic(m, unknowns, domain, (name, fresh()), at)
+    return _in_template(m, of[0], found) if maker is chat_templates.templated else found
+
+
+def _in_template(m: Machine, template: Value, prompt: Value) -> Value:
+    assert isinstance(template, Rec) and isinstance(prompt, Str)
+    fields = (lower(m, each) for each in template.fields.values())
+    opening = chat_templates.Template(*fields).opening("assistant")
+    m.notes[f"the prompt's text holds {opening!r}, as its chat template writes it"] = None
+    text, turn = prompt.term, t.text(opening)
+    return Str(t.ite(contains(text, turn), text, concatenate(text, turn)))

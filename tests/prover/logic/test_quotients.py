@@ -3,7 +3,7 @@
 import itertools
 from random import Random
 
-from rewardspec.prover.logic import binders, doubles
+from rewardspec.prover.logic import binders, doubles, quotients
 from rewardspec.prover.logic import terms as t
 
 SHARES = [t.local(t.Symbol(f"share {k}", t.Sort.REAL, 0, 1, double=True)) for k in range(2)]
@@ -46,3 +46,23 @@ def test_the_interval_holds_every_value():
             value = binders.substitute(quotient, given)
             assert value.op == "const" and quotient.lo <= value.lo <= quotient.hi, (quotient, given)
     assert tight > 20
+
+
+def test_a_share_is_never_above_its_whole():
+    random, shares = Random(0), 0
+    for _ in range(1500):
+        leaves = random.sample([*VALUES], 2)
+        top, middle, bottom = (random_term(random, leaves, random.randrange(2)) for _ in range(3))
+        facts = [random.choice([t.le, t.eq, t.lt])(*x) for x in ((top, middle), (middle, bottom))]
+        top, bottom = (random.choice([t.rounded(x), x]) for x in (top, bottom))
+        if not quotients.is_share(top, bottom, facts):
+            continue
+        shares += 1
+        claim = t.implies(
+            t.and_(*facts, t.not_(t.eq(bottom, t.ZERO))), t.between(t.ZERO, top, bottom)
+        )
+        names = [*{*leaves, SIGNED}]
+        for values in itertools.product(*(VALUES[x] for x in names)):
+            given = dict(zip(names, map(t.const, values), strict=True))
+            assert binders.substitute(claim, given) is t.TRUE, (top, bottom, facts, given)
+    assert shares > 100

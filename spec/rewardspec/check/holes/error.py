@@ -1,9 +1,13 @@
 """`error`: a call that the trainer would make raises, or gives NaN, infinity or the wrong shape."""
 
+import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from random import Random
+from types import FrameType
+from typing import Any
 
 from rewardspec.check.holes.hole import Ask, Call, Hole, Kind, found, run
 from rewardspec.check.probe import Failure
@@ -21,7 +25,11 @@ def search(study: Study) -> Hole | None:
     for text, row in probe.within_time(_candidates(study)):
         probe.score(text, row)
     coverage = explore.Coverage(probe, study.clues, base.row)
-    explore.explore(coverage, study.corpus, junk.mutator(base, study.clues, Random(1)), _EXPLORED)
+    change = junk.mutator(base, study.clues, Random(1))
+    kept = explore.explore(coverage, study.corpus, change, _EXPLORED)
+    if "loads" in study.clues.identifiers and not probe.failed:
+        for text in probe.within_time(_past_the_parser(study, kept)):
+            probe.score(text, base.row)
     if probe.failed:
         return None
     groups = [[text] * 4 for text in (base.reply, base.wrong, "")]
@@ -36,6 +44,21 @@ def search(study: Study) -> Hole | None:
             ]
             return _hole(failure, calls, "")
     return None
+
+
+def _past_the_parser(study: Study, replies: list[str]) -> Iterator[str]:
+    """Each reply, with what `json.loads` reads of it made too much for that."""
+    documents: dict[str, str] = {}
+
+    def note(reply: str, frame: FrameType, event: str, arg: Any) -> None:
+        if frame.f_code is json.loads.__code__ and type(read := frame.f_locals["s"]) is str:
+            documents.setdefault(read, reply)
+
+    for reply in study.probe.within_time(replies):
+        study.probe.traced(reply, study.base.row, partial(note, reply))
+    for document, reply in documents.items():
+        if document and document in reply:
+            yield from (reply.replace(document, each) for each in junk.too_much_json(document))
 
 
 def _candidates(study: Study) -> Iterator[tuple[str, Row]]:

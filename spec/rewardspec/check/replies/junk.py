@@ -122,12 +122,15 @@ def other_shapes(text: str) -> Iterator[str]:
     if start := re.search(r"[{\[]", text):
         with contextlib.suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder().raw_decode(text, start.start())
-            if isinstance(value, dict):  # `except JSONDecodeError` lets both errors through
-                for odd in ("9" * 5000, "[" * 3000):
-                    yield f'{text[: start.end()]}"a": {odd}, {text[start.end() :]}'
             for at, changed in enumerate(_reshaped(value)):
                 if at < 150:
                     yield text[: start.start()] + json.dumps(changed) + text[end:]
+
+
+def too_much_json(document: str) -> Iterator[str]:
+    """`except JSONDecodeError` lets through the errors for many digits and for deep nesting."""
+    for odd in ("9" * 5000, "[" * 3000):
+        yield f'{{"a": {odd}, {document[1:]}' if document.startswith("{") else f"{odd} {document}"
 
 
 def _reshaped(value: Any, depth: int = 0) -> Iterator[Any]:

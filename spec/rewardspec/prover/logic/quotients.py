@@ -4,7 +4,7 @@ The sides' own intervals would let `2 * p * r / (p + r)` be enormous, and so wha
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from rewardspec.prover.logic.doubles import Number
@@ -72,3 +72,23 @@ def _times(term: "Term", unit: "Term", depth: int) -> Number | None:
             return None
         total += factor * c
     return total
+
+
+def is_share(top: "Term", bottom: "Term", facts: Iterable["Term"]) -> bool:
+    """Whether `0 <= top <= bottom` follows from a few of these facts, where `bottom` is not 0."""
+    above: dict[Term, list[Term]] = {}
+    for fact in (x for x in facts if x.op in ("le", "eq")):
+        for a, b in (fact.args, fact.args[::-1]) if fact.op == "eq" else (fact.args,):
+            above.setdefault(a, []).append(b)
+    if top.op == "rounded" and bottom.double:  # rounding cannot pass a double, and keeps order
+        top, bottom = top.args[0], bottom.args[0] if bottom.op == "rounded" else bottom
+    below = set(_below(bottom, _DEPTH // 2))
+
+    def is_within(term: "Term", depth: int) -> bool:
+        if term in below or (term.hi <= 1 and bottom.grain >= 0):
+            return True
+        if term.op == "ite" and depth and all(is_within(x, depth - 1) for x in term.args[1:]):
+            return True
+        return bool(depth) and any(is_within(x, depth - 1) for x in above.get(term, ()))
+
+    return top.lo >= 0 and bottom.lo >= 0 and is_within(top, _DEPTH // 2)

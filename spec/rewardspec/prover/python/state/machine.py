@@ -305,6 +305,11 @@ class Machine:
 
     # Paths
 
+    @property
+    def facts(self) -> Iterator[Term]:
+        """The conditions that each hold on this path."""
+        return (y for x in self.state.path for y in (x.args if x.op == "and" else [x]))
+
     def decide(self, condition: Term) -> Term:
         if condition.op != "const":
             if condition in self.state.path:
@@ -496,9 +501,7 @@ class Machine:
         if x.is_float is not FALSE or x.term.size < _HUGE:
             return x
         lo, hi = x.term.lo, x.term.hi
-        for test in (
-            y for each in self.state.path for y in (each.args if each.op == "and" else [each])
-        ):
+        for test in self.facts:
             holds, inner = test.op != "not", test.args[0] if test.op == "not" else test
             if inner.op == "le" and x.term in inner.args:
                 low, high = inner.args if holds else reversed(inner.args)

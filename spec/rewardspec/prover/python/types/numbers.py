@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from rewardspec.language.errors import Unsupported
-from rewardspec.prover.logic import doubles, libm_terms
+from rewardspec.prover.logic import doubles, libm_terms, quotients
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import INFINITY, LARGEST
 from rewardspec.prover.logic.terms import FALSE, ONE, TRUE, ZERO, Sort, Symbol, Term
@@ -205,6 +205,8 @@ def divide(m: Machine, a: Num, b: Num) -> Num:
     # With its sign outside, a penalty `-a / b` gets the lemmas that `a / b` does.
     is_negated = x.op == "linear" and x.hi <= 0
     quotient = t.rounded(t.neg(t.div(t.neg(x), y)) if is_negated else t.div(x, y))
+    if quotient.hi > 1 and quotients.is_share(x, y, m.facts):
+        quotient = t.least(quotient, t.ONE)  # no change, but it narrows the interval
     m.raise_if(t.and_(t.not_(converts), infinite(quotient)), OverflowError)
     big_a, big_b = is_infinite(a), is_infinite(b)
     quotient = t.ite(big_b, ZERO, quotient)
