@@ -10,7 +10,7 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
-from types import FunctionType, ModuleType, SimpleNamespace
+from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from rewardspec.language.errors import Place
@@ -44,7 +44,8 @@ def writer_of(owner: Any, key: str) -> Place | None:
     writes = _changed.written(owner)
     cls = owner if heap.is_a(owner, type) else type(owner)
     # A script holds none of the objects with which rewardspec calls its rewards.
-    is_apart = heap.is_a(owner, ModuleType | dict) or cls is object or is_our_module(cls.__module__)
+    is_apart = cls is object or is_our_module(cls.__module__)
+    is_apart |= heap.is_a(owner, ModuleType | dict | CellType)
     return writes.get(key) or writes.get(None) or (None if is_apart else _attributes.get(key))
 
 

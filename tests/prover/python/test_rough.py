@@ -111,6 +111,7 @@ TRUE = {
     "a set is sorted by a key": ("s: str", "return len(sorted(set(s.split()), key=len)) >= 0"),
     "a text is cleaned until it stays": ("s: str", "while True:\n    t = re.sub('a(b)', r'\\1', s)\n    if t == s: break\n    s = t\nreturn len(s.strip()) >= 0"),
     "every box is found": ("s: str", "out, at = [], 0\nwhile (k := s.find('{', at)) != -1:\n    at, depth = k + 1, 1\n    while at < len(s) and depth:\n        depth += (s[at] == '{') - (s[at] == '}')\n        at += 1\n    out.append(s[k:at])\nreturn len(out) >= 0"),
+    "an answer is made a text": ("s: str", tried("a = murky.parse(s)", otherwise="a = None") + "if not isinstance(a, str): return True\nreturn len(a.lower().split()) >= 0"),
     "two dimensions": ("xs: list[Unit]", "r = 0\n" + tried("r = int(bool(np.linalg.det(np.array([xs, xs])) > 0))") + "return r in (0, 1)"),
 }  # fmt: skip
 
@@ -120,6 +121,8 @@ FALSE = {
     "two sets have orders of their own": ("a: Count, b: Count", "return list({a, b}) == list({b, a})", "0, 8"),
     "a loop that ends may still raise": ("s: str", "i = 0\nwhile s[i] != 'a':\n    i += 1\nreturn True", "'b'"),
     "a loop outlasts its text": ("s: str", "i = n = 0\nwhile i < len(s):\n    n += 1\n    i += n % 90 == 0\nreturn n <= 80 * len(s)", "'a'"),
+    "an answer may be no text": ("s: str", tried("a = murky.parse('1')", otherwise="return True") + "return isinstance(a, str)", "''"),
+    "an answer may be a text": ("s: str", tried("a = json.JSONDecoder().decode(s)", otherwise="return True") + "return not isinstance(a, str) or a != 'x'", "'\"x\"'"),
     "a call may raise": ("s: str", "murky.parse(s)\nreturn True", "'a'"),
     "a narrow handler": ("s: str", "try:\n    murky.fail(s)\nexcept ValueError:\n    pass\nreturn True", "'key'"),
     "a narrow handler may catch": ("s: str", "try:\n    murky.fail(s)\nexcept KeyError:\n    return False\nexcept Exception:\n    pass\nreturn True", "'key'"),

@@ -8,11 +8,15 @@ from dataclasses import replace
 from types import FunctionType
 
 from rewardspec.language.errors import Unsupported
+from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import attributes
 from rewardspec.prover.python.state import registry
-from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.machine import Hopeless, Machine, Visit
 from rewardspec.prover.python.state.values import Const, Value
 from rewardspec.source.origin import Origin, is_users, origin_of
+
+_PATIENCE = 3000
+"""Terms."""
 
 
 def package_of(m: Machine, callee: Value) -> str | None:
@@ -37,8 +41,15 @@ def blamed_on(m: Machine, package: str, call: ast.Call, callee: Value) -> Iterat
     def reworded(cause: str) -> str:
         return f"`{name[-60:]}` runs code of {package}, where {cause}"
 
+    start, returns = m.checkpoint(m.state.fork()), len(m.returns)
     try:
-        yield
+        with m.setting(visit=Visit(t.made() + _PATIENCE, since)):
+            yield
+    except Hopeless:
+        first = next(x for x in m.rewind(start)[0] if x.unsupported and not x.is_guess)
+        m.place = place
+        del m.returns[returns:]
+        raise Unsupported(reworded(first.cause), advice) from None
     except Unsupported as gap:
         raise Unsupported(reworded(gap.cause), advice) from None
     finally:

@@ -54,6 +54,19 @@ class Left(Exception):
     """Control has left the current path: it returned, raised, broke out or was ruled out."""
 
 
+class Hopeless(Exception):
+    """A library's code has met a gap, and is taking long to read."""
+
+
+class Visit(NamedTuple):
+    """The reading of a call into a library."""
+
+    terms: int
+    """It is given up once this many have been made, if it has met a gap."""
+    failing_paths: int
+    """How many there were before it."""
+
+
 class AnyError(Exception):
     """Stands for an error of any class that derives from Exception."""
 
@@ -220,6 +233,7 @@ class Machine:
     loose_errors: frozenset[type] = frozenset({AnyError})
     """Errors, such as an outside checker's, where the real one may be of a subclass."""
     rough: Rough | None = None
+    visit: Visit | None = None
     sheltered: bool = False
     """Whether a `try` around this point catches every Exception."""
     has_shelter: bool = False
@@ -240,6 +254,10 @@ class Machine:
         self.steps += 1
         if self.steps > MAX_STEPS or time.process_time() > self.deadline:
             raise t.TooLarge
+        if self.visit and t.made() > self.visit.terms:
+            met = self.failing_paths[self.visit.failing_paths :]
+            if any(each.unsupported and not each.is_guess for each in met):
+                raise Hopeless
 
     def unknown(self, sort: t.Sort, lo: int = 0, hi: int = 1, *args: Term) -> Term:
         """A value that nothing constrains, and a different one on each pass of a loop."""

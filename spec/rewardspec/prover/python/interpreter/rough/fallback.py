@@ -11,7 +11,13 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.string_terms import LONGEST
 from rewardspec.prover.logic.terms import FALSE, TRUE, Term
 from rewardspec.prover.python.interpreter import attributes, calls, library_calls
-from rewardspec.prover.python.interpreter.rough import libraries, outcomes, results, tallies
+from rewardspec.prover.python.interpreter.rough import (
+    libraries,
+    narrowing,
+    outcomes,
+    results,
+    tallies,
+)
 from rewardspec.prover.python.interpreter.rough.reach import Member, Reach, is_searched
 from rewardspec.prover.python.interpreter.rough.skim import Skim
 from rewardspec.prover.python.state import registry, scopes
@@ -296,6 +302,8 @@ def call(
         (guard, first), *rest = options(callee)
         one, others = (partial(call, m, node, x, args, keywords) for x in (first, choose(rest)))
         return m.branch(guard, one, others)
+    if (is_text := narrowing.text_test(m, node, callee, args)) is not None:
+        return Bool(is_text)
     rough = partial(_any_call, m, callee, args, keywords)
     if isinstance(callee, Const) and id(callee.obj) in _PARSERS and _hurries(m):
         return either(m, rough, exact)
