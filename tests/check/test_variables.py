@@ -9,7 +9,7 @@ from rewardspec.trainers import load_rubric
 SOURCE = """
 import os
 def f(response):
-    with open(os.path.join(os.getenv("RUN_LOG_DIR"), os.environ["LOCAL_RANK"]), "a") as log:
+    with open(os.path.join(os.getenv("RUN_LOG_DIR", None), os.environ["LOCAL_RANK"]), "a") as log:
         log.write(os.getenv("RUN_SEED", "1") + str(os.getenv("RUN_MODEL")))
     return 1
 """

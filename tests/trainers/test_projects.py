@@ -33,6 +33,13 @@ def test_the_repositorys_own_package_is_found_above_the_file(files, home, init):
     assert paid(load_rubric(["repo/recipes/grpo/deep.py:f"])) == 3
 
 
+def test_a_folder_of_the_same_name_does_not_hide_the_package(files, monkeypatch, tmp_path):
+    files("ownpkg/ownpkg/__init__.py", "PAY = 3")
+    files("ownpkg/ownpkg/rewards/deep.py", DEEP)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert paid(load_rubric(["ownpkg/ownpkg/rewards/deep.py:f"])) == 3
+
+
 def test_nothing_is_taken_from_above_the_repository(files):
     files("all/repo/.git/HEAD", "")
     files("all/ownpkg/__init__.py", "PAY = 3")

@@ -9,7 +9,9 @@ from rewardspec.source.definitions import definition_of
 from rewardspec.trainers import Rubric
 from rewardspec.trainers.project_values import value_of
 
-_WITH_NO_DEFAULT = re.compile(r"\b(?:getenv\(|environ\.get\(|environ\[)'(\w+)'(?:, '')?[)\]]")
+_WITH_NO_DEFAULT = re.compile(
+    r"\b(?:getenv\(|environ\.get\(|environ\[)'(\w+)'(?:, ''|, None)?[)\]]"
+)
 _OF_ONE_PROCESS = {"RANK": "0", "LOCAL_RANK": "0", "WORLD_SIZE": "1"}
 _OF_LOGS = re.compile(r"\w*(LOG|OUTPUT|SAVE|DEBUG)\w*_(DIR|PATH|FILE)")
 

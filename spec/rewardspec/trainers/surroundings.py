@@ -36,12 +36,18 @@ def import_roots(file: Path) -> Iterator[Path]:
     folders = project_folders(file)
     for dotted in dict.fromkeys(_DOTTED_IMPORT.findall(file.read_bytes())):
         top, path = dotted.decode().partition(".")[0], dotted.decode().replace(".", "/")
-        if top in sys.stdlib_module_names or top in sys.modules or PathFinder.find_spec(top):
+        # A folder with no `__init__.py` is no package yet: `verl/verl` is a usual layout.
+        if top in sys.stdlib_module_names or top in sys.modules or _has_code(top):
             continue
         names = (f"{path}.py", f"{path}/__init__.py", f"{top}/__init__.py")
         above = (x for x in folders if any((x / name).is_file() for name in names))
         others = itertools.chain(_installable(folders, top), _put_on_the_path(file, top))
         yield from itertools.islice(itertools.chain(above, others), 1)
+
+
+def _has_code(module: str) -> bool:
+    spec = PathFinder.find_spec(module)
+    return bool(spec and spec.origin)
 
 
 def _put_on_the_path(file: Path, module: str) -> Iterator[Path]:

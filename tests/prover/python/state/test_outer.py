@@ -4,10 +4,13 @@
 
 import sys
 import textwrap
+import types
 
 import pytest
 
+from rewardspec.language.errors import Place
 from rewardspec.prover.python.state import writers
+from rewardspec.source import unrun
 from support.proving import load, reading_of, solver_proves
 
 VALUES = """
@@ -178,6 +181,12 @@ def test_other_writes_leave_a_constant_a_constant(name):
 def test_where_a_constant_came_from_is_named(definitions, source):
     [note] = reading_of(claiming("K", definitions).claim).machine.notes
     assert source in note and note.endswith("`K` = 1.0")
+
+
+def test_setting_an_attribute_of_any_object_changes_no_closure(monkeypatch):
+    monkeypatch.setitem(unrun._attributes, "scale", Place("train.py", 1))
+    assert unrun.writer_of(types.SimpleNamespace(scale=1), "scale")
+    assert not unrun.writer_of(types.CellType(1), "scale")
 
 
 def test_the_environment_is_followed_through_imports_and_defaults_and_no_text_is_shown():
