@@ -11,7 +11,7 @@ from typing import Any
 
 from rewardspec.language.errors import SpecError
 from rewardspec.source import heap
-from rewardspec.source.definitions import MUTATORS, definition_of, module_at, root_name
+from rewardspec.source.definitions import MUTATORS, definition_of, module_at, root_of
 from rewardspec.source.origin import is_users
 from rewardspec.trainers import conventions, verifiers_task
 from rewardspec.trainers.errors import Unavailable
@@ -142,7 +142,7 @@ def _changed(node: ast.AST) -> ast.Attribute | None:
 def _set_elsewhere(cls: type, rewards: Sequence[FunctionType]) -> Iterator[str]:
     """A task outlives each call, so a hook, a tool or its taskset may change what a reward reads."""
     nodes = (x for x in _nodes(cls, rewards) if isinstance(x, ast.Attribute))
-    read = {each.attr for each in nodes if root_name(each) in ("self", "task", "trace")}
+    read = {each.attr for each in nodes if root_of(each) in ("self", "task", "trace")}
     related = {each.__name__ for each in cls.__mro__}
     files = (heap.file_of(each) for each in cls.__mro__)
     for module in (module_at(x) for x in dict.fromkeys(files) if x and is_users(x)):
