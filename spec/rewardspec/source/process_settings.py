@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from rewardspec.source import options
+from rewardspec.source import options, variables
 from rewardspec.source.definitions import last_name
 
 _DIGITS, _DECIMAL = "the limit on an int's digits", "the `decimal` context"
@@ -54,7 +54,7 @@ def unusual() -> dict[str, Any]:
         _NUMPY: {k: v for k, v in _of_numpy().items() if v == "raise"},
         _LOCALE: {k: v for k in _OF_LOCALE if (v := locale.setlocale(k)) != "C"},
     }
-    return {name: value for name, value in found.items() if value}
+    return {name: value for name, value in found.items() if value} | variables.in_use()
 
 
 def set_by(call: ast.Call) -> str | None:
@@ -80,7 +80,7 @@ def restored() -> Iterator[None]:
     digits, errors = sys.get_int_max_str_digits(), _of_numpy()
     where = locale.setlocale(locale.LC_ALL)
     try:
-        with decimal.localcontext(), warnings.catch_warnings():
+        with decimal.localcontext(), warnings.catch_warnings(), variables.forgotten():
             yield
     finally:
         sys.set_int_max_str_digits(digits)

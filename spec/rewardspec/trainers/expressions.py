@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from rewardspec.language.errors import Place
-from rewardspec.source import heap
+from rewardspec.source import heap, variables
 from rewardspec.source.definitions import bound_names, declared, names_in, parameters
 from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import absent, launch, makers
@@ -48,7 +48,7 @@ def evaluate(module: ModuleType, expression: ast.expr, within: Function | None =
     part.rebound = frozenset(globals_read_first(within, kept) if within else ())
     function = _cut_down(within, kept, expression, part.rebound) if within else None
     dotted = [names for names, _ in mentions(function or expression)]
-    progress.provide([*(names[0] for names in dotted), *part.rebound])
+    progress.provide([*(names[0] for names in dotted), *part.rebound], then=part.ran)
     for names in dotted:
         progress.follow(names)
     progress.fill_for(function or expression)
@@ -65,10 +65,10 @@ def evaluate(module: ModuleType, expression: ast.expr, within: Function | None =
         # The file may be asked again, and must not then wrap what is wrapped already.
         originals = {x: progress.names[x] for x in part.rebound if x in progress.names}
         try:
-            value, variables = made(**passed)
+            value, closure = made(**passed)
         finally:
             progress.names |= originals
-    part.cells, part.function = heap.cells(variables), function.name
+    part.cells, part.function = heap.cells(closure), function.name
     for name in [*part.arguments]:
         is_kept = heap.content(part.cells[name]) is passed[name]
         if not is_kept or not isinstance(part.arguments[name], ast.Name) or _is_wrapped(within):
@@ -236,7 +236,7 @@ def _only_binds(node: ast.stmt) -> bool:
 
 
 def _failed(progress: Progress, name: str, text: str, line: int, error: Exception) -> Any:
-    why = failure(error, Place(progress.file, line))
+    why = variables.hidden(failure(error, Place(progress.file, line)))
     node = ast.parse(text).body[0]
     value, note = absent.stand_in_for(name, node, why)
     if not (_only_binds(node) or attribute_set_by(node)):

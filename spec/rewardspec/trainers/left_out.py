@@ -20,6 +20,7 @@ from rewardspec.source.aliases import Analysis
 from rewardspec.source.origin import is_users
 from rewardspec.source.points_to import NOTHING
 from rewardspec.trainers.slicing import Statement, bound_by, package_of, run_now
+from rewardspec.trainers.wary import WaryScope, with_sources
 
 LOAD_IT_ALL = (
     "if that line runs on import, use --import-whole (`whole=True` in `rubric`);"
@@ -54,6 +55,8 @@ class Part:
     """By parameter: the variables that its one call passes, and that its cells still hold."""
     rebound: frozenset[str] = frozenset()
     """The globals that a function read, and then bound again."""
+    turns: dict[tuple[int, int], list[int]] = field(default_factory=dict)
+    """By where a module's statement starts: each time at which it ran to its end."""
 
     def has_run(self, name: Any, place: Place) -> bool:
         """Whether a write to a variable is one of those."""
@@ -63,8 +66,11 @@ class Part:
         )
 
 
-def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
-    """Tells the prover what is state. Gives each doubt, and a note if the launch has a say."""
+def survey(parts: Sequence[Part], known: dict[Place, str]) -> tuple[list[str], list[str]]:
+    """Tells the prover what is state. Gives each doubt, and a note if the launch has a say.
+
+    A doubt that is `known` is added, unless there is another about its line.
+    """
     files = {part.file for part in parts}
     analysis = Analysis(lambda file: file in files or (is_users(file) and file[0] != "<"))
     called, members = _names_in_use(parts), _Members(parts)
@@ -91,7 +97,7 @@ def survey(parts: Sequence[Part]) -> tuple[list[str], list[str]]:
                         line = Place(other.file, reader.node.lineno)
                         where = f"what {line} reads" if reader.binds else "the reward"
                         doubts.setdefault(place, f"{place} may change {where}, and was not run")
-    return list(doubts.values()), list(_launch_notes(reads))
+    return list((known | doubts).values()), list(_launch_notes(reads))
 
 
 def _until_settled(parts: Sequence[Part], analysis: Analysis) -> Iterator[Part]:
@@ -152,14 +158,16 @@ def _going_through(
     """Each skipped statement in turn, while the analysis holds the writes of that one alone."""
     unloaded = {name for each in part.skipped for name in each.binds}
     unloaded -= (part.names if part.is_module else part.cells).keys()
-    scope = unrun.UnrunScope(
+    packages = dict(_libraries(part.tree))
+    scope = WaryScope(
         analysis,
         part.names,
         part.file,
         cells=part.cells,
         variables=dict.fromkeys(unloaded, NOTHING),
         member=members,
-        libraries=frozenset(_libraries(part.tree)),
+        libraries=frozenset(packages),
+        packages=packages,
         followed=followed,
     )
     # Twice, since a function sees the names that are bound below it.
@@ -168,6 +176,7 @@ def _going_through(
             if is_last or not isinstance(statement.node, _Definition):
                 analysis.writes, analysis.results = {}, {}
                 analysis.begin()
+                scope.on_import = part.is_module and not (statement.as_script or statement.trains)
                 scope.visit(statement.node)
                 if "*" in statement.binds and statement.as_script and statement.is_import:
                     analysis.write(part.names, None, Place(part.file, statement.node.lineno))
@@ -175,11 +184,11 @@ def _going_through(
                     yield statement
 
 
-def _libraries(tree: ast.Module) -> Iterator[str]:
+def _libraries(tree: ast.Module) -> Iterator[tuple[str, str]]:
     for node in ast.walk(tree):
         for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-            if _is_library(package_of(node, alias)):
-                yield from bound_by(alias)
+            if _is_library(package := package_of(node, alias)):
+                yield from ((name, package) for name in bound_by(alias))
 
 
 def _is_library(package: str) -> bool:
@@ -255,7 +264,7 @@ class _Reads:
                 waiting.append(self._read(function.__globals__, cells, {*used, *cells}, words))
                 entered += waiting[-1]
         found = unrun.reachable([x for values in waiting for x in values])
-        self.objects = {id(sharing.memory_of(each)) for each in found}
+        self.objects = {id(sharing.memory_of(each)) for each in with_sources(found)}
         if words & {"environ", "getenv"}:
             self.keys[id(os.environ)] = words
 

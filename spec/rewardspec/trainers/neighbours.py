@@ -16,6 +16,9 @@ from rewardspec.trainers.slicing import Body
 _IMPORT = re.compile(r"^[ \t]*(?:from (\.*)([\w.]*) )?import (\([^)]*|.*)", re.MULTILINE)
 _NAME = re.compile(r"(?:^|[(,])\s*([\w.]+)")
 _MOST_READ, _MOST_PARSED = 1000, 30
+TOO_LARGE = (
+    "the project is large, and only its nearest files were searched for changes to the reward"
+)
 
 
 def _imports(file: Path, package: str) -> Iterator[str]:
@@ -68,8 +71,5 @@ def with_neighbours(parts: Sequence[Part], homes: Sequence[str]) -> tuple[list[P
         if (module := module_at(str(files[name])))
     ]
     is_whole = len(found) <= _MOST_PARSED and len(waiting) < _MOST_READ
-    note = (
-        "the project is large, and only its nearest files were searched for changes to the reward"
-    )
     own = [x for x in parts if not x.is_module or x.names.get("__name__") in seen]
-    return [*own, *unloaded], [] if is_whole else [note]
+    return [*own, *unloaded], [] if is_whole else [TOO_LARGE]

@@ -16,9 +16,10 @@ from rewardspec.trainers import (
     partial_import,
     project_values,
     targets,
+    turns,
     verifiers_rubric,
 )
-from rewardspec.trainers.neighbours import with_neighbours
+from rewardspec.trainers.neighbours import TOO_LARGE, with_neighbours
 from rewardspec.trainers.rubric import Rubric
 from rewardspec.trainers.terms import Member, Term
 
@@ -129,8 +130,11 @@ def load_rubric(
     rubric.assumes_guesses, rubric.guesses = settings is not None, launch.current.guesses
     expressions.set_up_globals(rubric.functions)
     rubric.modules = [target.module for target in loaded]
-    parts, notes = with_neighbours(expressions.parts(), [x.__name__ for x in rubric.homes])
-    rubric.doubts, of_launch = left_out.survey(parts)
+    homes = [x.__name__ for x in rubric.homes]
+    parts, notes = with_neighbours(expressions.parts(), homes)
+    project = partial_import.project()
+    rubric.doubts, of_launch = left_out.survey(parts, turns.doubts(project, homes, parts))
+    notes += [TOO_LARGE] if project.is_cut_short else []
     for note in (*notes, *of_launch):
         rubric.note(note)
     if any(each.convention for each in members) and rubric.terms[0].is_of_verifiers:

@@ -11,6 +11,8 @@ import contextlib
 import importlib
 import importlib.metadata
 import importlib.util
+import io
+import itertools
 import linecache
 import re
 import sys
@@ -22,17 +24,20 @@ from types import ModuleType
 from typing import Any
 
 from rewardspec.language.errors import Place, SpecError
+from rewardspec.source import variables
 from rewardspec.source.definitions import source_module
 from rewardspec.source.dependencies import mentions
 from rewardspec.source.origin import is_users
-from rewardspec.trainers import absent, launch
+from rewardspec.trainers import absent, launch, side_effects
 from rewardspec.trainers.errors import CannotCall, Unavailable, failure
+from rewardspec.trainers.import_graph import Line, Project
 from rewardspec.trainers.left_out import Part
 from rewardspec.trainers.registries import Registries
 from rewardspec.trainers.slicing import Body, Statement, attribute_set_by, package_of
 from rewardspec.trainers.surroundings import import_roots
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_clock = itertools.count()
 
 
 def read_source(file: str) -> tuple[str, str]:
@@ -58,6 +63,10 @@ class Progress:
         )
         """Those of its whole package."""
         self.failed: set[Statement] = set()
+        self.given_up: set[Statement] = set()
+        """Those that failed as they were run for their side effects. They count as left out."""
+        self.turns: dict[tuple[int, int], list[int]] = {}
+        """By where a statement starts: each time at which it ran to its end."""
         self.notes: dict[str, None] = {}
         self.stood_in: dict[str, Statement | None] = {}
         """A note for each value that is not what the file would give, and the statement of it."""
@@ -95,39 +104,101 @@ class Progress:
                         quoted = ast.Constant(f"({ast.unparse(hint)})")
                         setattr(owner, slot, ast.copy_location(quoted, hint))
 
-    def provide(self, names: Iterable[str], also: Iterable[Statement] = ()) -> None:
+    def provide(
+        self, names: Iterable[str], also: Iterable[Statement] = (), then: Sequence[Statement] = ()
+    ) -> None:
+        """Runs what some names rest on. The caller will `then` run statements of its own."""
         kept, left = self.body.slice(names, [*self.body.process_settings(), *also])
         for statement, name in left:
             place = Place(self.file, statement.node.lineno)
             self.notes[f"{place} may change `{name}`, and was not run"] = None
-        new = [each for each in kept if each not in self.done]
-        if any(self._missed_its_turn(each) for each in new):
+        self._run_in_turn(kept, *self._side_effects(kept, then))
+
+    def _side_effects(
+        self, kept: list[Statement], then: Sequence[Statement]
+    ) -> tuple[set[Statement], list[tuple[int, Line]]]:
+        """What else to run for the kept code: of this file, and of others before which line."""
+        source = _FINDER.project.source(self.names["__name__"])
+        if not source or (self.done.issuperset(kept) and not then):
+            return set(), []
+        lines = [*map(source.line_of, kept), *(Line(source, x, then) for x in then)]
+        busy = {x.names["__name__"] for x in _FINDER.running if x is not self}
+        setters = list(side_effects.setters(source, lines, busy))
+        starts = {x.statement.start for _, x in setters if x.source is source}
+        own = [x for x in self.body.statements if x.start in starts]
+        extra = self._cheap([*own, *side_effects.consumers(self.body, kept)], kept)
+        others = [(at, x) for at, x in setters if x.source is not source]
+        return extra, [(at, x) for at, x in others if side_effects.is_cheap([x])]
+
+    def _cheap(self, wished: list[Statement], kept: Sequence[Statement]) -> set[Statement]:
+        """Those that are safe and cheap, with what they rest on."""
+        source, found = _FINDER.project.source(self.names["__name__"]), set[Statement]()
+        for statement in {*wished} - {*kept, *self.done}:
+            needed = set(self.body.slice([], [statement])[0]) - {*kept}
+            if source and side_effects.is_cheap(map(source.line_of, needed)):
+                found |= set() if needed & self.given_up else needed
+        return found
+
+    def _run_in_turn(
+        self, kept: list[Statement], extra: set[Statement], others: list[tuple[int, Line]]
+    ) -> None:
+        new = {*kept, *extra} - self.done
+        if any(map(self._missed_its_turn, new)):
             # What has changed another module's value must not change it twice.
             once = {
                 x for x in self.done if not x.binds and any(map(self.body.is_imported, x.changes))
             }
-            new = sorted({*kept, *self.done} - once, key=lambda each: each.position)
+            new, extra = (new | self.done) - once, extra - self.done
             self.done = once
             self.registries.start_again(self)
+        steps: list[tuple[int, Line | Statement]] = [*others]
+        in_order = sorted(new, key=lambda each: each.position)
+        steps += ((x.node.lineno, x) for x in in_order)
         with self.running():
-            for statement in new:
-                if statement not in self.done:  # an import may have come back for it
-                    self.done.add(statement)
-                    self.under_way.add(statement)
-                    try:
-                        self._run(statement)
-                    finally:
-                        self.under_way.discard(statement)
-                    _open_packages(statement.node)
-                    self.registries.fill(self, statement, _progress_named)
-        for statement in new:
-            for dotted in statement.mentions:
-                self.follow(dotted)
+            for _, step in sorted(steps, key=lambda each: each[0]):
+                if isinstance(step, Line) or step in extra:
+                    self._follow_all(in_order)  # what is imported above must not see its effect
+                if isinstance(step, Line):
+                    _run_elsewhere(step)
+                elif step in self.done or (step in extra and not extra.isdisjoint(self.given_up)):
+                    continue  # an import may have come back for it
+                else:
+                    self._take_turn(step, step in extra)
+        self._follow_all(in_order)
+
+    def _take_turn(self, statement: Statement, is_extra: bool) -> None:
+        self.done.add(statement)
+        self.under_way.add(statement)
+        try:
+            (self._attempt if is_extra else self._run)(statement)
+        finally:
+            self.under_way.discard(statement)
+        if statement in self.done and statement not in self.failed:
+            self.turns.setdefault(statement.start, []).append(next(_clock))
+        _open_packages(statement.node)
+        self.registries.fill(self, statement, _progress_named)
+
+    def _attempt(self, statement: Statement) -> None:
+        """In silence, since a script's set-up may print its keys."""
+        try:
+            with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(sys.stdout):
+                self.execute(statement.node, self.names)
+        except (Exception, SystemExit):
+            self.done.discard(statement)
+            self.given_up.add(statement)
+
+    def _follow_all(self, statements: Iterable[Statement]) -> None:
+        for dotted in (x for statement in statements for x in statement.mentions):
+            self.follow(dotted)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        with as_program(self.file), launch.parsing() as parsed:
-            yield
+        _FINDER.running.append(self)
+        try:
+            with as_program(self.file), launch.parsing() as parsed, variables.noted():
+                yield
+        finally:
+            _FINDER.running.pop()
         self.stood_in |= dict.fromkeys(parsed.doubts)
         if parsed.names is not None:
             self.settings = launch.current.settings
@@ -137,8 +208,10 @@ class Progress:
         """Whether a later statement has already changed what this one reads, or binds."""
         read = set() if statement.defers else {names[0] for names in statement.mentions}
         later = (each for each in self.done if each.position > statement.position)
+        shared = statement.handles & {name for each in self.done for name in each.makes}
         return any(
             (not each.is_import and (read & each.binds or read & each.changes))
+            or shared & each.handles
             or (each.binds and "*" in statement.binds)
             for each in later
         )
@@ -166,7 +239,7 @@ class Progress:
         # One that failed has left its own names unavailable, but not those that it hides.
         unknown = {x for x in self.failed if x.binds <= {"*"} and not x.is_import}
         skipped = [x for x in self.body.statements if x not in self.done or x in unknown]
-        return Part(self.file, self.tree, self.names, ran, skipped)
+        return Part(self.file, self.tree, self.names, ran, skipped, turns=self.turns)
 
     def execute(self, node: ast.stmt, names: dict[str, Any]) -> None:
         module = ast.fix_missing_locations(ast.Module([node], []))
@@ -203,7 +276,7 @@ class Progress:
                 )
                 self.notes[note] = None
         except (Exception, SystemExit) as error:
-            why = failure(error, Place(self.file, statement.node.lineno))
+            why = variables.hidden(failure(error, Place(self.file, statement.node.lineno)))
             why = self.causes.get(why, why)
             self.failed.add(statement)
             if not (statement.is_import and "*" not in statement.binds):  # a use of it will tell
@@ -236,6 +309,13 @@ class Progress:
         )
         self.causes[message] = why
         return message
+
+
+def _run_elsewhere(line: Line) -> None:
+    """Of a module that may not be loaded yet."""
+    if progress := _progress_named(line.source.name):
+        wished = [x for x in progress.body.statements if x.start == line.statement.start]
+        progress._run_in_turn([], progress._cheap(wished, []), [])
 
 
 def _progress_named(name: str) -> Progress | None:
@@ -333,6 +413,8 @@ class _Finder(MetaPathFinder):
         self.loading = 0
         self.folders: set[Path] = set()
         """Where the user's project lies. A library elsewhere, or with metadata, is imported whole."""
+        self.running: list[Progress] = []
+        self.project = Project(self._is_the_projects)
 
     def _is_the_projects(self, file: Path) -> bool:
         entry = file.parents[file.name == "__init__.py"]
@@ -357,6 +439,12 @@ class _Finder(MetaPathFinder):
 
 
 _FINDER = _Finder()
+
+
+def project() -> Project:
+    """Read afresh, since the files and the folders that imports search may have changed."""
+    _FINDER.project = Project(_FINDER.project.is_partial)
+    return _FINDER.project
 
 
 def locate(where: str) -> Path:
@@ -394,6 +482,7 @@ def load(file: Path, whole: bool = False) -> ModuleType:
             sys.path += [] if str(folder) in sys.path else [str(folder)]
             _FINDER.folders.add(folder)
     _FINDER.folders |= {root, Path.cwd()}
+    project()
     if not whole and _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
     try:

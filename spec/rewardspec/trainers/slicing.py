@@ -32,12 +32,23 @@ from rewardspec.source.second_names import second_names, shared, under_every_nam
 from rewardspec.source.unrun import runs_in_own_module
 
 _Scope = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-_TRAINS = re.compile(r"\w*Trainer|train|fit|learn|backward|run_ppo")
+TRAINS = re.compile(r"\w*Trainer|train|fit|learn|backward|run_ppo")
 _CHANGES = re.compile(
     r"add\w*|append|clear|configure\w*|extend|insert|pop\w*|register\w*|remove|reverse|seed"
     r"|set\w*|sort|update\w*"
 )
 _CHANGES_ITS_ARGUMENT = re.compile(r"setattr|exec_module|shuffle|insort\w*|heap(ify|p\w+|replace)")
+LOOKS = re.compile(
+    r"(get|has|is|to|as|format|parse|print)(_\w+)?|get(int|float|boolean|state)|items|keys|values"
+    r"|copy|count|index|sections|options|(model_)?dump\w*|dict|json|(batch_)?(en|de)code|tokenize"
+    r"|apply_chat_template|tolist|astype|sum|mean|std|min|max|any|all|most_common|total|union"
+    r"|intersection|difference|issubset|issuperset|isdisjoint|(safe_)?substitute"
+)
+"""The methods that are known to leave an object as it is, unless that is an iterator or a queue."""
+_MAKE_PLAIN_DATA = (
+    *("bool", "int", "float", "str", "len", "dict", "list", "set", "tuple", "frozenset", "sorted"),
+    *("compile", "getLogger", "getenv", "get", "join", "strip", "format", "Path"),
+)
 _PROCESS_SETTINGS = ("sys.path", "os.environ")
 _STARTS_A_RUN = ("train", "fit")
 
@@ -120,7 +131,7 @@ class Statement:
 
     @cached_property
     def trains(self) -> bool:
-        return any(map(_TRAINS.fullmatch, self.calls))
+        return any(map(TRAINS.fullmatch, self.calls))
 
     @cached_property
     def binds(self) -> set[str]:
@@ -144,21 +155,51 @@ class Statement:
         functions = [node for node in nodes if isinstance(node, Definition)]
         return {*_changed(nodes), *(x for each in functions for x in declared(each, ast.Global))}
 
+    @cached_property
+    def makes(self) -> set[str]:
+        """The names that it may bind to an object with a state of its own, such as a file."""
+        makers = (x for x in run_now(self.node) if isinstance(x, ast.Call | ast.GeneratorExp))
+        is_made = any(last_name(getattr(x, "func", x)) not in _MAKE_PLAIN_DATA for x in makers)
+        return self.binds if is_made and not isinstance(self.node, _Scope) else set()
+
+    @cached_property
+    def handles(self) -> set[str | None]:
+        """The names whose values it calls a method of, iterates over or hands on, as it runs."""
+        found: list[ast.expr] = []
+        for node in run_now(self.node):
+            match node:
+                case ast.Call(callee, given, keywords) if last_name(callee) != "print":
+                    found += [*given, *(x.value for x in keywords)]
+                    if isinstance(callee, ast.Attribute) and not LOOKS.fullmatch(callee.attr):
+                        found.append(callee)
+                case ast.For(iter=source) | ast.comprehension(iter=source) | ast.Starred(source):
+                    found.append(source)
+        return {root_of(x) for x in found if not isinstance(x, ast.Call)}
+
+    @property
+    def start(self) -> tuple[int, int]:
+        return self.node.lineno, self.node.col_offset
+
     @property
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
 
+def statements_of(nodes: Iterable[ast.stmt]) -> list[Statement]:
+    statements: list[Statement] = []
+    for node in nodes:
+        parts = [([node], False)]
+        if isinstance(node, ast.If) and is_main_block(node):
+            parts = [(node.body, True), (node.orelse, False)]
+        for part, as_script in parts:
+            for each in _one_import_each(part):
+                statements.append(Statement(each, len(statements), as_script))
+    return statements
+
+
 class Body:
     def __init__(self, nodes: Iterable[ast.stmt]) -> None:
-        self.statements: list[Statement] = []
-        for node in nodes:
-            parts = [([node], False)]
-            if isinstance(node, ast.If) and is_main_block(node):
-                parts = [(node.body, True), (node.orelse, False)]
-            for part, as_script in parts:
-                for each in _one_import_each(part):
-                    self.statements.append(Statement(each, len(self.statements), as_script))
+        self.statements = statements_of(nodes)
         self.binders: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.statements:
             for name in statement.binds:
