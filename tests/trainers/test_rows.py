@@ -94,3 +94,15 @@ def test_a_bad_file_names_its_fault(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(SpecError, match=message):
         read_rows(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("read", "key"),
+    [("m.get('w', 1)", "meta.w"), ("len(m['tests'][0])", "meta.tests[].a"), ("m['n']", None)],
+)
+def test_a_nested_key_that_datasets_would_fill_is_named(files, loaded, read, key):
+    metas = [{"n": 1, "w": 2, "tests": [{"a": 1}]}, {"n": 1, "tests": [{"b": 1}]}]
+    files("a.jsonl", "\n".join(json.dumps({"meta": each}) for each in metas))
+    rubric = loaded(f"def f(completions, meta, **_): return [{read} for m in meta]")
+    read_rows("a.jsonl", rubric)
+    assert [note.split("`")[1] for note in rubric.notes] == ([key] if key else [])

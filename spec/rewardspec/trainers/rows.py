@@ -85,6 +85,12 @@ def _note_what_datasets_converts(rows: Rows, rubric: Rubric, suffix: str) -> Non
     """Most trainers' rows come through `load_dataset`, which guesses a type for each column."""
     if suffix in _PARQUET:
         return
+    for name, use in rubric.uses.items() if suffix in _JSON else ():
+        if key := next(_uneven_keys(name, [row.get(name) for row in rows], use), None):
+            rubric.note(
+                f"a key that some rows lack, such as `{key}`, is left out; `datasets` may pass None"
+                " for it, which is not covered; to check that, save those rows with null"
+            )
     pattern, kind = (_NUMBER, "numbers") if suffix in _CSV else (_DATE, "dates")
     for name in rubric.uses:
         cells = (row.get(name) for row in rows)
@@ -93,6 +99,20 @@ def _note_what_datasets_converts(rows: Rows, rubric: Rubric, suffix: str) -> Non
                 f"`{name}` is passed as text, where `datasets.load_dataset` would make {kind} of it"
                 + (f"; to check that, add --type {name}=float or =int" if suffix in _CSV else "")
             )
+
+
+def _uneven_keys(name: str, values: list[Any], use: Use) -> Iterator[str]:
+    """The nested keys that are read, and that only some rows have. Arrow gives all rows each key."""
+    if items := [item for value in values if isinstance(value, list) for item in value]:
+        inner = Use(whole=True) if use.whole or use.item is None else use.item
+        yield from _uneven_keys(f"{name}[]", items, inner)
+    dicts = [value for value in values if isinstance(value, dict)]
+    is_whole = use.whole or use.positions or use.attributes
+    for key in dict.fromkeys(key for each in dicts for key in each if is_whole or key in use.keys):
+        found = [each[key] for each in dicts if key in each]
+        if len(found) < len(dicts):
+            yield f"{name}.{key}"
+        yield from _uneven_keys(f"{name}.{key}", found, use.keys.get(key, Use(whole=True)))
 
 
 def _text(path: Path) -> str:
