@@ -24,8 +24,9 @@ SETTERS = {
     "seterr": _NUMPY,
     "setrecursionlimit": None,
     "setlocale": _LOCALE,
+    "tzset": "the time zone",
 }
-"""The functions that set the process up, each with its setting if `unusual` reports that."""
+"""The functions that set the process up, each with its setting if that can decide a score."""
 _OF_NUMPY = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
 _OF_LOCALE = (locale.LC_COLLATE, locale.LC_MONETARY, locale.LC_NUMERIC, locale.LC_TIME)
 """Python starts with these at "C", whatever the environment says."""

@@ -13,11 +13,12 @@ from functools import cached_property
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from rewardspec.source.definitions import module_at, source_module
+from rewardspec.source.definitions import last_name, module_at, source_module
 from rewardspec.trainers.process_state import Access, accesses
 from rewardspec.trainers.slicing import Statement, run_now, statements_of
 
 _MOST_FILES = 300
+_IMPORTERS = ("import_module", "__import__")
 _Imports = dict[str, str]
 """By the name that is bound, the dotted name of what is imported."""
 
@@ -54,6 +55,9 @@ class Source:
                 for x in node.names:
                     top = x.name.partition(".")[0]
                     yield x.asname or top, x.name if x.asname else top, x.name
+            elif isinstance(node, ast.Call) and last_name(node.func) in _IMPORTERS:
+                named = [str(x.value) for x in node.args[:1] if isinstance(x, ast.Constant)]
+                yield from (("", name, name) for name in named)
 
     @cached_property
     def imports(self) -> _Imports:

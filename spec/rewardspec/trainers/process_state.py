@@ -25,6 +25,9 @@ _READ_VARIABLES = re.compile(
     r".*\.(expandvars|BaseSettings)|(environs|decouple|dynaconf|omegaconf|dotenv)\..*"
 )
 _DRAWS = re.compile(r"(numpy\.)?random\.[a-z]\w*|torch\.(rand|manual_seed|normal|multinomial)\w*")
+_WRITING = re.compile(r"[wax][bt+]*")
+_WRITE_FILES = ("write_", "save", "to_", "mkdir", "makedirs", "touch", "unlink", "rename")
+_READ_FILES = ("open", "read", "load", "exists", "is_", "isfile", "isdir", "listdir", "glob")
 _LIBRARY_PLUMBING = ("os.environ", "sys.", "logging.")
 
 Resolve = Callable[[ast.AST], str]
@@ -38,8 +41,10 @@ class Access(NamedTuple):
     place: Place
 
     def meets(self, other: "Access") -> bool:
-        keys = (self.key, other.key)
-        return self.state == other.state and (None in keys or self.key == other.key)
+        if self.state != other.state or self.key is None or other.key is None:
+            return self.state == other.state
+        shorter, longer = sorted((f"{self.key}.", f"{other.key}."), key=len)
+        return longer.startswith(shorter)
 
 
 def accesses(
@@ -77,6 +82,8 @@ def _of_call(call: ast.Call, dotted: str) -> _Found:
         yield True, ENVIRONMENT, None
     elif name == "getenv":
         yield False, ENVIRONMENT, _text(call.args)
+    elif name in ("home", "expanduser"):
+        yield False, ENVIRONMENT, "HOME"
     elif name in ("chdir", "fchdir"):
         yield True, FOLDER, None
     elif name.startswith(("parse_args", "parse_known_args")):
@@ -88,12 +95,17 @@ def _of_call(call: ast.Call, dotted: str) -> _Found:
         yield False, FOLDER, None
     if package and package not in (*sys.stdlib_module_names, "numpy", "dotenv", "yaml"):
         yield True, RANDOM, None
+    yield from _of_files(call, name, package)
+
+
+def _of_files(call: ast.Call, name: str, package: str) -> _Found:
+    """A file is known by the last part of a path that is written out, or by a constant's name."""
     modes = [*call.args[isinstance(call.func, ast.Name) :], *(x.value for x in call.keywords)]
-    writes = name == "open" and any(re.fullmatch(r"[wax][bt+]*", _text([x]) or "") for x in modes)
-    writes |= name.startswith(("write_", "save", "to_")) or package == "shutil"
-    if writes or name.startswith(("open", "read", "load", "exists", "is_file", "isfile")):
-        for part in ast.walk(call):
-            if isinstance(part, ast.Constant) and re.fullmatch(r"\S+\.\w+", str(part.value)):
+    writes = name == "open" and any(_WRITING.fullmatch(_text([x]) or "") for x in modes)
+    writes |= name.startswith(_WRITE_FILES) or package == "shutil"
+    if writes or name.startswith(_READ_FILES):
+        for part in (x for each in (call.func, *call.args) for x in ast.walk(each)):
+            if isinstance(part, ast.Constant) and re.fullmatch(r"\S{2,}\w", str(part.value)):
                 yield writes, FILES, str(part.value).rpartition("/")[2]
             elif last_name(part).isupper():
                 yield writes, FILES, last_name(part)
@@ -107,9 +119,20 @@ def _of_name(node: ast.expr, dotted: str, parents: dict[ast.AST, ast.AST]) -> _F
         yield False, ENVIRONMENT, None
     elif dotted == "sys.argv":
         yield _is_changed(node, parent), ARGUMENTS, None
-    elif "." in dotted and not dotted.startswith(_LIBRARY_PLUMBING):
-        is_rebound = isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
-        yield _is_changed(node, parent) and not is_rebound, LIBRARY, dotted
+    elif dotted and not dotted.startswith(_LIBRARY_PLUMBING):
+        yield from _of_library(node, dotted, parent)
+
+
+def _of_library(node: ast.expr, dotted: str, parent: ast.AST | None) -> _Found:
+    match node, parent:
+        case ast.Name(ctx=ast.Store() | ast.Del()), _:
+            return
+        case _, ast.Call(ast.Name("setattr"), [owner, name, _]) if owner is node:
+            yield True, LIBRARY, ".".join(filter(None, (dotted, _text([name]))))
+        case _ if _is_changed(node, parent) and "." in dotted:
+            yield True, LIBRARY, dotted
+        case _ if not isinstance(parent, ast.Attribute):
+            yield False, LIBRARY, dotted
 
 
 def _is_changed(node: ast.expr, parent: ast.AST | None) -> bool:

@@ -158,19 +158,22 @@ class Statement:
     @cached_property
     def makes(self) -> set[str]:
         """The names that it may bind to an object with a state of its own, such as a file."""
+        if isinstance(self.node, _Scope):
+            decorators = (getattr(x, "func", x) for x in self.node.decorator_list)
+            return self.binds if any("cache" in last_name(x) for x in decorators) else set()
         makers = (x for x in run_now(self.node) if isinstance(x, ast.Call | ast.GeneratorExp))
         is_made = any(last_name(getattr(x, "func", x)) not in _MAKE_PLAIN_DATA for x in makers)
-        return self.binds if is_made and not isinstance(self.node, _Scope) else set()
+        return self.binds if is_made else set()
 
     @cached_property
     def handles(self) -> set[str | None]:
-        """The names whose values it calls a method of, iterates over or hands on, as it runs."""
+        """The names whose values it calls, calls a method of, iterates over or hands on, as it runs."""
         found: list[ast.expr] = []
         for node in run_now(self.node):
             match node:
-                case ast.Call(callee, given, keywords) if last_name(callee) != "print":
+                case ast.Call(callee, given, keywords):
                     found += [*given, *(x.value for x in keywords)]
-                    if isinstance(callee, ast.Attribute) and not LOOKS.fullmatch(callee.attr):
+                    if not LOOKS.fullmatch(getattr(callee, "attr", "")):
                         found.append(callee)
                 case ast.For(iter=source) | ast.comprehension(iter=source) | ast.Starred(source):
                     found.append(source)
@@ -339,6 +342,8 @@ class Body:
                 kept.add(statement)
                 before = math.inf if statement.defers else statement.position
                 waiting.extend((names[0], before) for names in statement.mentions)
+                if "getcontext" in statement.calls:  # all code reads what it gives
+                    waiting.extend((name, math.inf) for name in statement.binds)
 
         for statement in also:
             if statement.position < end:

@@ -16,7 +16,7 @@ from typing import Any
 
 from rewardspec.language.records import is_frozen
 from rewardspec.source import heap, sharing
-from rewardspec.source.definitions import last_name, root_of
+from rewardspec.source.definitions import root_of
 from rewardspec.source.points_to import May, union
 from rewardspec.source.unrun import UnrunScope, reachable
 from rewardspec.trainers.errors import Unavailable
@@ -91,8 +91,7 @@ class WaryScope(UnrunScope):
 
     def _dispatch(self, node: ast.Call, args: list[May], keywords: dict[str, May]) -> May:
         handed = union([*args, *keywords.values()])
-        if last_name(node.func) != "print":
-            self._use_up(handed, node)
+        self._use_up(handed, node)
         if isinstance(node.func, ast.Attribute):
             for owner in self.analysis.each(self.value(node.func.value).be):
                 self._call_method(owner, node.func.attr, node)
