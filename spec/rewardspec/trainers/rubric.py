@@ -14,6 +14,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from rewardspec.language.errors import Place, SpecError
+from rewardspec.source import variables
 from rewardspec.source.definitions import definition_of, names_in, source_module
 from rewardspec.trainers import (
     absent,
@@ -455,7 +456,7 @@ class Rubric:
             return CannotCall(failure(error, place))
         if isinstance(error, WrongResult):
             return RewardFailed(term, str(error), term.place)
-        message = " ".join(str(error).split())
+        message = " ".join(variables.hidden(str(error)).split())
         ours = getattr(error, "obj", None) if isinstance(error, AttributeError) else None
         is_stand_in = type(ours).__module__.startswith(__package__) and not isinstance(ours, dict)
         if is_stand_in or absent.fault_of_base(error) or Unavailable.__name__ in message:

@@ -11,12 +11,13 @@ from rewardspec.prover.search import raw_inputs
 from rewardspec.prover.search.printing import Printer
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.trials import Trial
+from rewardspec.source import variables
 
 
 def outcome(trial: Trial) -> str:
     if (error := trial.error) is None:
         return f"returns {reprlib.repr(trial.value)}"
-    message = " ".join(str(error).split())[:200]
+    message = " ".join(variables.hidden(str(error)).split())[:200]
     place = blame(error)
     raised = f"{type(error).__name__}: {message}" if message else type(error).__name__
     return f"raises {raised} at {place}" if place else f"raises {raised}"
