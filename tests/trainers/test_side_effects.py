@@ -10,6 +10,7 @@ import pytest
 
 from rewardspec import rubric
 from rewardspec.source import process_settings
+from rewardspec.trainers import RewardFailed
 
 HEAD = "import collections, configparser, csv, decimal, itertools, json, os, random, string, sys\n"
 READ = "W = float(os.getenv('RS_W', '1'))"
@@ -187,3 +188,15 @@ def test_a_secret_is_not_shown(script, capsys):
     notes = str(rubric("r.py:score").source.notes)
     assert "could not convert" in notes
     assert "sk-secret" not in notes + str(capsys.readouterr())
+
+
+def test_a_secret_is_not_shown_when_a_call_raises(script):
+    script("from dotenv import load_dotenv\nload_dotenv()", "os.getenv('RS_KEY')")
+    with pytest.raises(RewardFailed, match=r"to float: '\$RS_KEY'"):
+        rubric("r.py:score").source.score([""], {})
+
+
+def test_a_variable_that_each_call_reads_is_among_the_settings_unless_it_is_a_key(script):
+    script("import dotenv\ndotenv.load_dotenv()", "os.getenv('RS_KEY') and os.getenv('RS_W')")
+    rubric("r.py:score")
+    assert [name for name in process_settings.unusual() if "$" in name] == ["`$RS_W`"]

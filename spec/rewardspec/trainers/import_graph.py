@@ -102,8 +102,12 @@ class Line:
         return list(ast.walk(self.statement.node))
 
     @cached_property
+    def _imported(self) -> list[tuple[str, str, str]]:
+        return list(self.source.imported(self.nodes))
+
+    @cached_property
     def _imports(self) -> _Imports:
-        found = self.source.imported([*(x.node for x in self.around), *self.nodes])
+        found = [*self.source.imported(x.node for x in self.around), *self._imported]
         return self.source.imports | {name: full for name, full, _ in found}
 
     def in_library(self, node: ast.AST) -> str:
@@ -118,7 +122,7 @@ class Line:
     @cached_property
     def libraries(self) -> set[str]:
         named = (self.in_library(x) for x in self.nodes if isinstance(x, ast.Name))
-        imported = (full for _, full, _ in self.source.imported(self.nodes))
+        imported = (full for _, full, _ in self._imported)
         found = [*named, *(x for x in imported if not self.source.project.owns(x))]
         return {each.partition(".")[0] for each in found if each}
 
@@ -166,15 +170,18 @@ class Line:
     @cached_property
     def sets(self) -> set[Access]:
         """As it runs, if whatever it hands on is called."""
+        if self.statement.is_import:
+            return set()
         return self._directly[1].union(*(x.anywhere[1] for x in self.code_behind(self._calls)))
 
-    def modules(self, surely: bool) -> Iterator[str]:
+    def modules(self, surely: bool) -> list[str]:
         """The dotted names that it imports, perhaps under a condition or in a function."""
         node = self.statement.node
         nodes: list[ast.AST] = [*node.body] if isinstance(node, ast.Try) else [node]
-        if not (surely or "TYPE_CHECKING" in _dotted(getattr(node, "test", node))):
-            nodes = [*self.now, *(x for line in self._entered for x in line.nodes)]
-        return (full for _, _, full in self.source.imported(nodes))
+        if surely or "TYPE_CHECKING" in _dotted(getattr(node, "test", node)):
+            return [full for _, _, full in self.source.imported(nodes)]
+        inside = {full for line in self._entered for _, _, full in line._imported}
+        return [*(full for _, _, full in self.source.imported(self.now)), *sorted(inside)]
 
 
 def _is_built_in(callee: ast.AST) -> bool:
@@ -254,7 +261,7 @@ class Project:
 
     def in_order(self, dotted: str, seen: set[str], surely: bool = False) -> Iterator[Line]:
         """What an import runs, but for the modules that are `seen`. It adds to those."""
-        parts = dotted.split(".") if self.owns(dotted) else []
+        parts = dotted.split(".") if dotted not in seen and self.owns(dotted) else []
         for name in (".".join(parts[: k + 1]) for k in range(len(parts))):
             if name not in seen and (source := self.source(name)):
                 seen.add(name)

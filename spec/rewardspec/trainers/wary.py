@@ -113,6 +113,7 @@ class WaryScope(UnrunScope):
             method.__code__.co_filename
         )
         is_known = is_followed or type(owner) in heap.MUTABLE or sharing.is_array(owner)
+        is_known |= heap.is_a(owner, ModuleType)
         if _is_used_up(owner) or not (is_known or LOOKS.fullmatch(name)):
             self._write_all(filter(self._may_change, reachable([owner])), node)
 
