@@ -108,7 +108,9 @@ class Program(programs.Program):
             "murky.same({num})", "murky.parse(str({num}))[0]", "(int({num}) & 3)", "first({list})", "grade({num})",
             "murky.fail({error})", "sum(murky.parse('1 2'))", "murky.verify({num}, {c})", "murky.Odd()", "eval('1 / 4')",
             "json.loads(str({num}))", "len(copied({list}))", "random.choice({list})", "max(x * 2 for x in murky.same([{num}]))",
-            "(murky.same({num}) if {test} else None)", "np.linalg.norm([{num}, 1])",
+            "(murky.same({num}) if {test} else None)", "np.linalg.det([[{num}]])",
+            "list(set(map(int, {list}[:3])))[0]", "[x + 1 for x in «8, 0, len({list})»][-1]", "sorted(«8, 0, len({list})», key=bool)[0]",
+            "(lambda x: len(x) if isinstance(x, str) else 7)(murky.same('ab' if {test} else {num}))",
             "PAY[murky.same({num})]", "PAY.get(murky.same({num}), {c})", "(note({num}) or HISTORY[-1])", "(note(0) or STATS['n'] > 0)",
             "(lambda x: len(x) if isinstance(x, list) else x is None or x + 1)(parsed({list} if {test} else {num}))",
         ]  # fmt: skip
@@ -174,6 +176,7 @@ class Program(programs.Program):
                 f"for {name} in {source}:",
                 f"for {name} in {source}:",
                 f"while ({name} := {name} + 1) & 3:",
+                f"while ({name} := {name} + 1) % 70:",
             ]
         )
         body = [f"if {random.choice([name, self._doubt(0)])}:", f"    {mark(True)}", mark(True)]

@@ -242,6 +242,8 @@ class Program:
                 "sum({nums}) / len({nums})", "len(set({nums}))", "sum(r.w for r in {rows} if r.ok)",
                 "sum(a * b for a, b in zip({nums}, {nums}))", "sum(i * a for i, a in enumerate({nums}))",
                 "next((a for a in {nums} if a {cmp} {c}), {c})", "max({rows}, key=lambda r: r.w).n",
+                "sum(1 for i, a in enumerate({nums}) if i < {num} and a {cmp} {c})", "list({nums}).pop({int})",
+                "sum((Counter(map(bool, {nums})) - Counter([{test}])).values())",
             ] * 4  # fmt: skip
         if self.uses_libraries:
             forms += [
@@ -254,6 +256,7 @@ class Program:
                 "statistics.median({nums})", "math.prod({nums})", "float(Fraction({num}) / 3 + Fraction({int}, 7))",
                 "float(Decimal({num}) / Decimal({num}))", "(Decimal({num}) * 3 {cmp} Decimal({num}))",
                 "float(Fraction({text}))", "(Fraction({text}) {cmp} {num})", "float(abs(Decimal({text}) - 1))",
+                "math.dist(({num}, {c}), ({c}, {num}))", "np.linalg.norm({nums})", "np.arange(0, 1, 0.3)[{int}]",
             ] * 3  # fmt: skip
         if self.text:
             forms += [
@@ -269,6 +272,9 @@ class Program:
                 "{text}.rfind({word}, {int})", "{text}.count({word}, {int}, {int})",
                 "len(re.split({pattern}, {text}, 1))",
                 "len(dict.fromkeys({texts}))", "len(next(iter({table}), ''))",
+                "(lambda a, b: len(a & b) / len(a))(set({texts}), set({texts}))", "re.subn({pattern}, '', {text})[1]",
+                "(lambda a, b: sum((Counter(a) & Counter(b)).values()) / len(b))({texts}, {texts})",
+                "(lambda n: n * n if -2 <= n < 12 else n / 3)(int({text}))", "(lambda a, b: a / b if a <= b else 2)(len({text}), len({text}))",
             ] * 6  # fmt: skip
         return self.fill(forms, depth)
 
@@ -413,6 +419,8 @@ class Program:
             ("{}", "O[X] = O.get(X, 0) + 1", "max(O.values(), default=0)"),
             ("{}", "O[len(O) % 3] = O.get(0, 1) * 2 - 3", "sum(O.values())"),
             ("set()", "O.add(len(O) % 2 + bool(X))", "len(O)"),
+            ("set()", "O |= {len(O), bool(X) + 1}", "len(O)"),
+            ("{0, 1}", "O.remove(len(O) - 1)", "len(O)"),
             ("''", "O += 'ab' if X else O[:1]", "O.count('a')"),
             ("None", "O = (str(bool(O)), len(O or ()))", "(O[1] + len(O[0]) if O else 0)"),
         ]
