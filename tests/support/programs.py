@@ -274,7 +274,8 @@ class Program:
                 "len(dict.fromkeys({texts}))", "len(next(iter({table}), ''))",
                 "(lambda a, b: len(a & b) / len(a))(set({texts}), set({texts}))", "re.subn({pattern}, '', {text})[1]",
                 "(lambda a, b: sum((Counter(a) & Counter(b)).values()) / len(b))({texts}, {texts})",
-                "(lambda n: n * n if -2 <= n < 12 else n / 3)(int({text}))", "(lambda a, b: a / b if a <= b else 2)(len({text}), len({text}))",
+                "(lambda n: n * n if -2 <= n < 12 else n / 3)(int({text}))",
+                "(lambda a, b: a / b if a <= b else 2)(len({text}), len({text}))",
             ] * 6  # fmt: skip
         return self.fill(forms, depth)
 
