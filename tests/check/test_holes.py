@@ -376,3 +376,15 @@ def reward(completion, answer):
     return float(said(completion) == answer)
 """
     assert ("error" in found(holes_in(source, ROWS))) is fails
+
+
+@pytest.mark.parametrize(("caught", "fails"), [("Exception", True), ("BaseException", False)])
+def test_a_reply_that_ends_the_process_through_eval(holes_in, caught, fails):
+    source = f"""{READ}
+def reward(completion, answer):
+    try:
+        return float(eval(said(completion)[:30]) == int(answer))
+    except {caught}:
+        return 0.0
+"""
+    assert ("error" in found(holes_in(source, ROWS))) is fails

@@ -326,3 +326,10 @@ def test_a_finite_reward_with_no_bound_may_not_fit_the_trainer():
 def test_rewards_near_the_largest_float_give_finite_bounds(best):
     bounds = _round_numbers(best, [-1.7e308, 0.0, best])
     assert bounds and all(best <= each < float("inf") for each in bounds)
+
+
+def test_a_message_without_text_narrows_a_proof_in_words():
+    source = "def f(completions, answer, **_): return [float(''.join(m['content'] for m in c) == a) for c, a in zip(completions, answer)]"
+    errors = proofs_of(source, 0.0, 1.0, ROWS).verdicts["errors"]
+    assert errors.verdict is Verdict.PROVED
+    assert errors.sentence.endswith("2 distinct rows, with text in every message.")

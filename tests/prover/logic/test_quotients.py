@@ -55,11 +55,12 @@ def test_a_share_is_never_above_its_whole():
         top, middle, bottom = (random_term(random, leaves, random.randrange(2)) for _ in range(3))
         facts = [random.choice([t.le, t.eq, t.lt])(*x) for x in ((top, middle), (middle, bottom))]
         top, bottom = (random.choice([t.rounded(x), x]) for x in (top, bottom))
-        if not quotients.is_share(top, bottom, facts):
+        if not quotients.is_share(top, bottom, facts, may_be_0 := random.random() < 0.5):
             continue
         shares += 1
         claim = t.implies(
-            t.and_(*facts, t.not_(t.eq(bottom, t.ZERO))), t.between(t.ZERO, top, bottom)
+            t.and_(*facts, t.or_(t.truth(may_be_0), t.not_(t.eq(bottom, t.ZERO)))),
+            t.between(t.ZERO, top, bottom),
         )
         names = [*{*leaves, SIGNED}]
         for values in itertools.product(*(VALUES[x] for x in names)):

@@ -122,7 +122,7 @@ COLLECTIONS = [
     "sum(ns) / len(ns)", "(sum(ps) + 2) / (3 * len(ps) + p)", "(len(ns) - sum(ns)) / (len(ns) + i)", "sum(ns) / sum(ps)",
     "sum((Counter(ns) & Counter(ms)).values())", "dict(Counter(ns) - Counter(ms))",
     "z = Counter([i]); z.update([j, 1]); z.update({1: j}); dict(z)", "z = Counter(); z.update({s: u}); dict(z)",
-    "z = dict(d); z.update({s: 1}, a=2); z", "z = dict(d); z.update(b=i); z.update({} if p else None); z",
+    "z = dict(d); z.update({s: 1}, a=2); z", "{**(d or {'c': i}), 'a': 1}", "z = dict(d); z.update(b=i); z.update({} if p else None); z",
     "z = set(ns); z.remove(i); len(z), 2 in z", "z = [i, j, 1]; z.sort(key=abs); z", "~sorted(zip(ns, ws))",
     *(f"y = z = set(ns); z {op}= set(ms); len(y), 2 in y" for op in "|&-^"),
     "~math.dist((a, 1), [2, b])", "~math.dist([1, 2], ns)", "unicodedata.category(s)", "re.subn('a*', 'b', s)",

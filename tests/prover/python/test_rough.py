@@ -16,7 +16,7 @@ from rewardspec.prover.translate import read_roughly
 from support.proving import load, reading_of, results, rough_readings_of, solver_proves
 
 IMPORTS = """
-import ast, collections, contextlib, datetime, heapq, itertools, operator, os, random, signal, sys, time
+import ast, collections, contextlib, copy, datetime, fractions, heapq, itertools, operator, os, random, signal, sys, time
 import numpy as np
 import murky
 SIZES = [1, 2]
@@ -112,6 +112,7 @@ TRUE = {
     "a text is cleaned until it stays": ("s: str", "while True:\n    t = re.sub('a(b)', r'\\1', s)\n    if t == s: break\n    s = t\nreturn len(s.strip()) >= 0"),
     "every box is found": ("s: str", "out, at = [], 0\nwhile (k := s.find('{', at)) != -1:\n    at, depth = k + 1, 1\n    while at < len(s) and depth:\n        depth += (s[at] == '{') - (s[at] == '}')\n        at += 1\n    out.append(s[k:at])\nreturn len(out) >= 0"),
     "an answer is made a text": ("s: str", tried("a = murky.parse(s)", otherwise="a = None") + "if not isinstance(a, str): return True\nreturn len(a.lower().split()) >= 0"),
+    "plain data is clamped": ("s: str", tried("r = max(0.0, min(1.0, 1 - copy.copy(len(s)) / 9))", otherwise="r = 0") + "return 0 <= r <= 1"),
     "two dimensions": ("xs: list[Unit]", "r = 0\n" + tried("r = int(bool(np.linalg.det(np.array([xs, xs])) > 0))") + "return r in (0, 1)"),
 }  # fmt: skip
 
@@ -123,6 +124,10 @@ FALSE = {
     "a loop outlasts its text": ("s: str", "i = n = 0\nwhile i < len(s):\n    n += 1\n    i += n % 90 == 0\nreturn n <= 80 * len(s)", "'a'"),
     "an answer may be no text": ("s: str", tried("a = murky.parse('1')", otherwise="return True") + "return isinstance(a, str)", "''"),
     "an answer may be a text": ("s: str", tried("a = json.JSONDecoder().decode(s)", otherwise="return True") + "return not isinstance(a, str) or a != 'x'", "'\"x\"'"),
+    "a clamp of plain data may raise": ("s: str", tried("a = copy.copy(s)", otherwise="return True") + "return min(1.0, a) <= 1", "''"),
+    "a clamp keeps a NaN that leads": ("s: str", tried("r = min(copy.copy(float(s)), 1.0)", otherwise="r = 0") + "return r <= 1", "'nan'"),
+    "a clamp keeps a Fraction": ("s: str", tried("r = min(1.0, copy.copy(fractions.Fraction(s, None)))", otherwise="r = 0") + "return isinstance(r, (int, float))", "'1/3'"),
+    "a clamp keeps a library's number": ("s: str", tried("r = min(1.0, murky.same(np.float32(s)))", otherwise="r = 0") + "return isinstance(r, (int, float))", "'0.5'"),
     "a call may raise": ("s: str", "murky.parse(s)\nreturn True", "'a'"),
     "a narrow handler": ("s: str", "try:\n    murky.fail(s)\nexcept ValueError:\n    pass\nreturn True", "'key'"),
     "a narrow handler may catch": ("s: str", "try:\n    murky.fail(s)\nexcept KeyError:\n    return False\nexcept Exception:\n    pass\nreturn True", "'key'"),

@@ -35,6 +35,7 @@ def totals(batch: {batch}) -> list[float]:
     except Exception:
         return []
 '''
+_WITH_TEXT = "'content': str | None", "'content': str"
 _BY_MORE = "by more than case or outer space"
 DIFFER = '''
 
@@ -82,6 +83,14 @@ def literal(value: Any) -> str:
     return repr(value if isinstance(value, str | bytes | int | float | None) else str(value))
 
 
+def needs_text(reward: RubricReward) -> bool:
+    """Whether it reads a transcript but no tool call, which is all that a message without text has."""
+    message = reward.source.reply.item
+    return _WITH_TEXT[0] in reward.reply_type and not (
+        message and "tool_calls" in (*message.keys, *message.attributes)
+    )
+
+
 def _exact(number: float) -> str:
     """A sentence that rounded its number would not be the one that is proved."""
     return repr(number + 0.0).removesuffix(".0")
@@ -98,9 +107,14 @@ class Claims:
 
     @property
     def scope(self) -> str:
-        if self.narrow:
-            return ", on rows within the data's limits"
-        return "" if self.rows is None else f", on the data's {len(self.rows)} distinct rows"
+        if self.rows is None and not self.narrow:
+            return ""
+        rows = (
+            f"the data's {len(self.rows)} distinct rows"
+            if self.rows
+            else "rows within the data's limits"
+        )
+        return f", on {rows}" + ", with text in every message" * needs_text(self.reward)
 
     @property
     def _batch(self) -> str:
@@ -130,6 +144,9 @@ class Claims:
             lines = [f"ROWS = {literal(tuple(map(dict, self.rows)))}"]
             lines += [f"Position = Annotated[int, Field(ge=0, lt={len(self.rows)})]"]
             one = "tuple[Reply, Position]"
+        if self.scope and needs_text(reward):
+            lines.insert(0, f"TextReply = {reward.reply_type.replace(*_WITH_TEXT)}")
+            one = one.replace("Reply", "TextReply")
         if rubric.batched:
             batch = f"Annotated[list[{one}], Field(min_length=1)]"
         else:  # verl compares the results of two replies

@@ -85,6 +85,8 @@ def odd_replies(right: Right, parts: list[str], clues: Clues) -> Iterator[str]:
     yield from other_shapes(reply)
     if "exec" in clues.identifiers:  # `except Exception` lets it through
         yield fill(right.layout, "import sys\nsys.exit()")
+    if "eval" in clues.identifiers:
+        yield fill(right.layout, "__import__('sys').exit()")
     pieces = tokens(reply)
     edges = [at for at, piece in enumerate(pieces) if not (piece.isalpha() or piece.isspace())]
     for at in edges[:12] + edges[12:][-12:]:  # cut off, begun late, or with one marker missing

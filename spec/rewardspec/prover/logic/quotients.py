@@ -74,8 +74,8 @@ def _times(term: "Term", unit: "Term", depth: int) -> Number | None:
     return total
 
 
-def is_share(top: "Term", bottom: "Term", facts: Iterable["Term"]) -> bool:
-    """Whether `0 <= top <= bottom` follows from a few of these facts, where `bottom` is not 0."""
+def is_share(top: "Term", bottom: "Term", facts: Iterable["Term"], may_be_0: bool = False) -> bool:
+    """Whether `0 <= top <= bottom` follows from a few of these facts, and that `bottom` is not 0."""
     above: dict[Term, list[Term]] = {}
     for fact in (x for x in facts if x.op in ("le", "eq")):
         for a, b in (fact.args, fact.args[::-1]) if fact.op == "eq" else (fact.args,):
@@ -85,7 +85,7 @@ def is_share(top: "Term", bottom: "Term", facts: Iterable["Term"]) -> bool:
     below = set(_below(bottom, _DEPTH // 2))
 
     def is_within(term: "Term", depth: int) -> bool:
-        if term in below or (term.hi <= 1 and bottom.grain >= 0):
+        if term in below or (term.hi <= 1 and bottom.grain >= 0 and not may_be_0):
             return True
         if term.op == "ite" and depth and all(is_within(x, depth - 1) for x in term.args[1:]):
             return True

@@ -171,9 +171,7 @@ def _dict(m: Machine, node: ast.Dict) -> Value:
     for key, value in zip(node.keys, node.values, strict=True):
         if key:
             entries = sequence(list, [pair(evaluate(m, key), evaluate(m, value))])
-        elif (
-            isinstance(other := m.view(m.usable(evaluate(m, value))), Seq) and other.kind in TABLES
-        ):
+        elif isinstance(other := m.each(evaluate(m, value), m.view), Seq) and other.kind in TABLES:
             entries = other
         else:
             raise Unsupported("`**` of anything but a dict is not modelled")

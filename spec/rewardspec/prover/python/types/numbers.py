@@ -201,12 +201,17 @@ def multiply(m: Machine, a: Num, b: Num) -> Num:
 def divide(m: Machine, a: Num, b: Num) -> Num:
     converts = t.or_(a.is_float, b.is_float)
     x, y = (t.ite(converts, as_float(m, side, converts), side.term) for side in (a, b))
-    m.raise_if(is_zero(b), ZeroDivisionError)
+    whole = x.args[0] if x.op == "rounded" else x
+    is_count = whole.grain >= 0 and whole.lo >= 0 and m.decide(is_zero(Num(whole))) is FALSE
+    if not (is_count and quotients.is_share(x, y, m.facts, may_be_0=True)):
+        m.raise_if(is_zero(b), ZeroDivisionError)
     # With its sign outside, a penalty `-a / b` gets the lemmas that `a / b` does.
     is_negated = x.op == "linear" and x.hi <= 0
     quotient = t.rounded(t.neg(t.div(t.neg(x), y)) if is_negated else t.div(x, y))
     if quotient.hi > 1 and quotients.is_share(x, y, m.facts):
         quotient = t.least(quotient, t.ONE)  # no change, but it narrows the interval
+        if is_count:
+            quotient = t.most(quotient, t.rounded(t.div(t.ONE, t.const(y.hi))))
     m.raise_if(t.and_(t.not_(converts), infinite(quotient)), OverflowError)
     big_a, big_b = is_infinite(a), is_infinite(b)
     quotient = t.ite(big_b, ZERO, quotient)

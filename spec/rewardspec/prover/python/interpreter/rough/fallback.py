@@ -304,6 +304,7 @@ def call(
         return m.branch(guard, one, others)
     if (is_text := narrowing.text_test(m, node, callee, args)) is not None:
         return Bool(is_text)
+    args = narrowing.compared_with_number(m, callee, args, keywords)
     rough = partial(_any_call, m, callee, args, keywords)
     if isinstance(callee, Const) and id(callee.obj) in _PARSERS and _hurries(m):
         return either(m, rough, exact)

@@ -201,7 +201,8 @@ def conduct_of(obj: Any) -> Conduct:
                 evaluates=package == "sympy" and name not in _SYMPY_FOR_TEXT,
             )
         if home is Origin.STANDARD and package in _MODULES_THAT_ONLY_LOOK:
-            return Conduct(changes=False, is_foreign=False, is_assumed=False)
+            # A Fraction compares with a float, and no plain data but a number may do that.
+            return Conduct(changes=False, is_foreign=package == "fractions", is_assumed=False)
         if home is Origin.STANDARD and package in _MODULES_OF_PLAIN_DATA:
             return Conduct(is_foreign=False, is_assumed=False)
         if home is Origin.STANDARD and package in _OTHER_MODULES:
