@@ -6,7 +6,7 @@ import pytest
 
 from rewardspec import SpecError
 from rewardspec.trainers import CannotCall
-from support.proving import load, reading_of, rough_readings_of, solver_proves
+from support.proving import load, reading_of, results, rough_readings_of, solver_proves
 
 LENGTH = "def f(response): return len(tokenizer.encode(response))"
 
@@ -167,3 +167,17 @@ def test_a_stand_in_that_only_a_star_import_loads_is_harmless(loaded, files, res
     files("parts.py", "from absent import B\nPAY = 3\nclass Rows(B):\n pay = 3\nMADE = Rows()")
     rubric = loaded(f"from parts import *\ndef f(response): return {result}")
     assert (paid(rubric), bool(rubric.stood_in)) == (3, is_named)
+
+
+@pytest.mark.parametrize(
+    ("reads", "verdict"),
+    [
+        ("c.endswith(tokenizer.eos_token)", "proved"),
+        ("len(c) < tokenizer.model_max_length", "unknown"),
+        ("hasattr(tokenizer, 'chat_template')", "unknown"),
+    ],
+)
+def test_what_a_stand_in_lacks_refutes_nothing(loaded, reads, verdict):
+    loaded(f"def f(completions, tokenizer, **_): return [float({reads}) for c in completions]")
+    claim = "R = rubric('rewards.py:f')\n@invariant\ndef claim(a: str): return R(a) <= 1"
+    assert results(claim)["claim"].verdict == verdict

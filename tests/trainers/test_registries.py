@@ -51,3 +51,10 @@ def test_a_copy_that_is_taken_between_two_entries_lacks_the_second(files):
     for file, name in (("a", "first"), ("b", "second")):
         files(f"pkg/{file}.py", ENTRY.format("from . import register\n@register", name, 1.0))
     assert rubric("pkg:EARLY").__name__ == "first"
+
+
+@pytest.mark.parametrize("decorator", ["@pay.register", "@pay.register(str)"])
+def test_a_function_that_is_registered_for_a_type_is_loaded(loaded, decorator):
+    head = "import functools\n@functools.singledispatch\ndef pay(x): return 1"
+    source = f"{head}\n{decorator}\ndef _(x: str): return 5\ndef f(response): return pay(response)"
+    assert loaded(source).score(["a"], {})[0].total == 5

@@ -192,7 +192,7 @@ class Attempt:
     @property
     def _may_be_proved(self) -> bool:
         """Slow calls end the search for a failure, and do not stand in the way of a proof."""
-        return self.trials.failure is None and not self.trials.effects
+        return self.trials.failure is None and not (self.trials.effects or self.trials.unable)
 
     def _is_stuck(self) -> bool:
         """Whether a step with no model seems to be reached, so that a rough reading goes first."""

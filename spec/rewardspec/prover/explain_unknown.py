@@ -30,6 +30,7 @@ class _Doubt(NamedTuple):
 def unknown(attempt: Attempt) -> Result:
     at, reason, advice = (
         _effect(attempt)
+        or _unable(attempt)
         or _slow(attempt)
         or _gap(attempt)
         or _impure(attempt)
@@ -92,6 +93,12 @@ def _of_stop(stop: Stop, claim: Claim) -> _Doubt:
 def _effect(attempt: Attempt) -> _Doubt | None:
     effects = attempt.trials.effects
     return _of_stop(effects[0][1], attempt.claim) if effects else None
+
+
+def _unable(attempt: Attempt) -> _Doubt | None:
+    advice = "install or give what it needs, or narrow the inputs to those that the trainer passes"
+    reasons = (f"it cannot be called here: {why}" for why in attempt.trials.unable)
+    return next((_Doubt(attempt.claim.place, reason, advice) for reason in reasons), None)
 
 
 def _slow(attempt: Attempt) -> _Doubt | None:

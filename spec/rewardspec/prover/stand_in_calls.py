@@ -41,7 +41,10 @@ _TOKENS: dict[str, Any] = {
     **dict.fromkeys(("eos_token_id", "pad_token_id", "bos_token_id"), _Id | None),
 }
 _ANY_TOKENIZER = "the tokenizer is any that has an `eos_token`, and raises nothing on a text"
-_AS_GIVEN = "`torch.tensor` keeps the rewards as they are, though it rounds them to 32 bits"
+_AS_GIVEN = (
+    "`torch.tensor` keeps the rewards as they are, though it rounds them to 32 bits, in which one"
+    " beyond 3.4e38 is infinite"
+)
 _HELD = " numbers"
 _LARGEST_INT = t.const(2**53)
 

@@ -45,8 +45,9 @@ def fill_settings(term: "Term") -> None:
             _from_project(term, name)
     if "args" in convention.shared and "args" not in term.given:  # slime's
         _settings_object(term, "args")
-    for name in [x for x in term.passes if is_tokenizer_name(x) and term.use(x).is_read]:
-        _stand_in(term, name)  # no column holds one
+    for name in [x for x in term.passes if is_tokenizer_name(x)]:
+        if term.use(name).is_read or term.batch_uses[name].is_read:
+            _stand_in(term, name)  # no column holds one
 
 
 def fit(term: "Term", row: Row) -> None:

@@ -243,6 +243,8 @@ class Body:
                 changes |= self._passed(node)
             for decorator in getattr(node, "decorator_list", ()):  # it may fill a registry
                 changes |= self._imported_with(root_of(decorator))
+                if isinstance(decorator, ast.Attribute):  # a call of a method, as `@f.register` is
+                    changes |= {x for x in [root_of(decorator)] if not self.is_imported(x)}
             if isinstance(node, ast.ClassDef):  # `__subclasses__()` and `__init_subclass__`
                 changes |= {x for x in map(root_of, node.bases) if self._counts_subclasses(x)}
         seen = set()

@@ -9,9 +9,9 @@ from dataclasses import replace
 from types import FunctionType, MethodType
 from typing import Any
 
-from rewardspec.language.errors import SpecError
+from rewardspec.language.errors import Place, SpecError
 from rewardspec.source import heap
-from rewardspec.source.definitions import MUTATORS, definition_of, module_at, root_of
+from rewardspec.source.definitions import MUTATORS, definition_of, last_name, module_at, root_of
 from rewardspec.source.origin import is_users
 from rewardspec.trainers import conventions, verifiers_task
 from rewardspec.trainers.errors import Unavailable
@@ -21,6 +21,10 @@ from rewardspec.trainers.usage import uses_of
 _BEFORE_SCORING = ("setup", "finalize")
 _OF_THE_ROLLOUT = {"metrics", "info", "state", "rewards"}
 """The parts of a trace that other code than the model fills."""
+_BEHIND_EVERY_REWARD = {"rewards", "data", "config", "task", "root_reply", "nodes", "calls"}
+"""Attributes of a task or a trace that decide what it is paid, whether or not a reward names them."""
+_REFLECTION = {"setattr", "delattr", "__setattr__", "vars", "__dict__"}
+_RECORDS = {"record_metric": "metrics", "record_metrics": "metrics", "record_reward": "rewards"}
 _NO_TRACES = ("task", "data", "logger", "log", "logging")
 _RUNTIME = Unavailable("it uses the task's `runtime`, which only a real rollout has")
 
@@ -42,11 +46,15 @@ def members_of(task: Any, only: str | None = None) -> list[Member]:
     has_others = any(x.fn for x in plugged.values()) or bool(
         not only and getattr(config, "judges", None)
     )
+    # verifiers takes any callable, and awaits what it gives.
+    marked = (x for x in _members(cls) if hasattr(x, "reward") or hasattr(x, "metric"))
+    has_others |= not all(inspect.isfunction(x) and inspect.iscoroutinefunction(x) for x in marked)
     if not (rewards or has_others or only):
         raise SpecError(f"{cls.__name__} has no method marked @vf.reward")
     read = _attributes(cls, rewards)
-    hooks = [x for x in _own(cls, _BEFORE_SCORING) if _may_fill(cls, x, read) or has_others]
-    metrics = [x for x in _marked(cls, "metric") if "metrics" in read or _may_fill(cls, x, read)]
+    felt = read | _BEHIND_EVERY_REWARD
+    hooks = [x for x in _own(cls, _BEFORE_SCORING) if _may_fill(cls, x, felt) or has_others]
+    metrics = [x for x in _marked(cls, "metric") if "metrics" in read or _may_fill(cls, x, felt)]
     scores = _own(cls, ("score", "hooks")) if rewards else []
     reads_scores = bool(read & {"metrics", "rewards"})
     if has_others or hooks or metrics or scores or reads_scores or _may_share_keys(cls, rewards):
@@ -62,11 +70,16 @@ def members_of(task: Any, only: str | None = None) -> list[Member]:
     blank = sorted(read & _OF_THE_ROLLOUT)
     doubts = tuple(f"`trace.{x}` is blank here, where a rollout's tools may fill it" for x in blank)
     doubts += tuple(_set_elsewhere(cls, rewards))
+    takers = (x for x in rewards if "runtime" in inspect.signature(x).parameters)
+    doubts += tuple(f"{x.__name__} gets no `runtime` here, as it may in a rollout" for x in takers)
+    names = ", ".join(f"`{each.__name__}`" for each in _marked(cls, "metric"))
+    notes = (f"the metrics are not called; if one raises, verifiers records no reward: {names}",)
     members = []
     for each in rewards:
         weight = getattr(plugged.get(each.__name__), "weight", None)
         weight = getattr(each, "_vf_weight", 1.0) if weight is None else weight
-        members.append(Member(each, weight, convention, name=each.__name__, stood_in=doubts))
+        member = Member(each, weight, convention, name=each.__name__, stood_in=doubts)
+        members.append(replace(member, notes=notes) if names else member)
     return members
 
 
@@ -91,9 +104,12 @@ def _scoring(hooks: Sequence[FunctionType], only: str | None) -> Callable[..., A
     return score
 
 
+def _members(cls: type) -> list[Any]:
+    return list(filter(callable, (inspect.getattr_static(cls, name) for name in dir(cls))))
+
+
 def _marked(cls: type, mark: str) -> list[FunctionType]:
-    members = (inspect.getattr_static(cls, name) for name in dir(cls))
-    return [each for each in members if inspect.isfunction(each) and hasattr(each, mark)]
+    return [each for each in _members(cls) if inspect.isfunction(each) and hasattr(each, mark)]
 
 
 def _own(cls: type, names: Iterable[str]) -> list[FunctionType]:
@@ -114,7 +130,7 @@ def _attributes(cls: type, methods: Iterable[FunctionType]) -> set[str]:
     for node in _nodes(cls, methods):
         match node:
             case ast.Attribute(ast.Name(owner), name) if owner not in _NO_TRACES:
-                found.add("metrics" if name.startswith("record_metric") else name)
+                found.add(_RECORDS.get(name, name))
             case ast.Call(ast.Name("getattr"), [_, ast.Constant(str(name)), *_]):
                 found.add(name)
     return found
@@ -124,7 +140,7 @@ def _may_fill(cls: type, hook: FunctionType, read: set[str]) -> bool:
     """Whether it touches a part of the trace that is read, or sets or changes such an attribute."""
     touched = _attributes(cls, [hook]) & _OF_THE_ROLLOUT
     touched |= {each.attr for each in map(_changed, _nodes(cls, [hook])) if each}
-    return bool(touched & read)
+    return bool(touched & read) or any(last_name(x) in _REFLECTION for x in _nodes(cls, [hook]))
 
 
 def _changed(node: ast.AST) -> ast.Attribute | None:
@@ -143,14 +159,21 @@ def _set_elsewhere(cls: type, rewards: Sequence[FunctionType]) -> Iterator[str]:
     """A task outlives each call, so a hook, a tool or its taskset may change what a reward reads."""
     nodes = (x for x in _nodes(cls, rewards) if isinstance(x, ast.Attribute))
     read = {each.attr for each in nodes if root_of(each) in ("self", "task", "trace")}
+    read |= _BEHIND_EVERY_REWARD
     related = {each.__name__ for each in cls.__mro__}
-    files = (heap.file_of(each) for each in cls.__mro__)
-    for module in (module_at(x) for x in dict.fromkeys(files) if x and is_users(x)):
-        for statement in module.tree.body if module else ():
+    own = [x for x in _members(cls) if inspect.isfunction(x) and is_users(x.__code__.co_filename)]
+    reached = (x for each in own for x in uses_of(MethodType(each, object.__new__(cls)), {}, None))
+    files = [*map(heap.file_of, cls.__mro__), *(each.__code__.co_filename for each in reached)]
+    for file in (x for x in dict.fromkeys(files) if x and is_users(x)):
+        for statement in module.tree.body if (module := module_at(file)) else ():
             is_other = isinstance(statement, ast.ClassDef) and statement.name not in related
-            for each in filter(None, map(_changed, ast.walk(statement))):
-                if each.attr in read and not (is_other and ast.unparse(each.value) == "self"):
-                    yield f"line {each.lineno} changes `{each.attr}`, which a reward reads of its task"
+            for node in ast.walk(statement):
+                each = _changed(node)
+                is_its_own = each and is_other and ast.unparse(each.value) == "self"
+                is_set = each and each.attr in read and not is_its_own
+                if is_set or last_name(node) in (*_REFLECTION, "record_reward"):
+                    place = Place(file, getattr(node, "lineno", 1))
+                    yield f"{place} may change the task, its trace or its rewards"
 
 
 def _may_share_keys(cls: type, rewards: Sequence[FunctionType]) -> bool:

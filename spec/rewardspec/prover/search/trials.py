@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import inspect
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -49,6 +50,14 @@ class Trial:
 _SKIPPED = Trial(Status.SKIPPED)
 
 
+def _fault_of_stand_in(error: BaseException | None) -> str | None:
+    """The reward may have caught the error. Most claims have no rubric, and need not import one."""
+    if (errors := sys.modules.get("rewardspec.trainers.errors")) is None:
+        return None
+    used, errors.Unavailable.used[:] = errors.Unavailable.used[:], []
+    return str(error) if isinstance(error, errors.CannotCall) else next(iter(used), None)
+
+
 class Trials:
     """Remembers the first input that fails, and some that meet the assumptions."""
 
@@ -62,6 +71,8 @@ class Trials:
         self.slow: list[tuple[RawInput, Stop]] = []
         """The inputs on which it used up its time."""
         self.effects: list[tuple[RawInput, Stop]] = []
+        self.unable: list[str] = []
+        """Why each call that a rubric could not make here says nothing about the reward."""
         self.watch: Callable[[RawInput, Any], None] = lambda raw, value: None
         self._may_sleep_until = processes.seconds_asleep() + 2 * patience
 
@@ -73,7 +84,7 @@ class Trials:
         return (
             self.failure is not None
             or len(self.slow) >= _MAX_SLOW
-            or len(self.effects) >= _MAX_EFFECTS
+            or len(self.effects) + len(self.unable) >= _MAX_EFFECTS
             or processes.seconds_asleep() > self._may_sleep_until
         )
 
@@ -98,6 +109,9 @@ class Trials:
             if stop.kind != "memory":  # a size that no machine has, refused at once
                 (self.effects if stop.is_effect else self.slow).append((raw, stop))
             return Trial(Status.SKIPPED, stop=stop)
+        if why := _fault_of_stand_in(error):
+            self.unable.append(why)
+            return _SKIPPED
         if isinstance(error, AssumptionNotMet | raw_inputs.Refused):
             return _SKIPPED
         if error is not None:
