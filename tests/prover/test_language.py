@@ -13,6 +13,7 @@ TRUE = {
     "early returns": ("def r(x):\n    if x < 0.2: return 0\n    if x < 0.5: return 0.5\n    return x", "x: Unit", "return r(x) in (0, 0.5) or r(x) > 0.5"),
     "a private name outside a class": ("def __half(x): return x / 2", "x: Unit", "return __half(x) <= 0.5"),
     "a count of places in the key": ("", "s: str, u: str", "g = u.split(',')\nreturn sum(1 for i, w in enumerate(s.split(',')) if i < len(g) and w == g[i]) <= len(g)"),
+    "a root of a quotient by a flag": ("TABLE = {'a': 0.5, 'b': -2, 'c': 0.0}", "k: Literal['a', 'b', 'c'], p: bool", "return not p or abs(TABLE[k] / p) ** 0.5 >= 0"),
     "or on values": ("", "x: Unit | None", "return 0 < (x or 0.15) <= 1"),
     "and on values": ("", "x: Unit | None", "return (x and 2 * x) is None or (x and 2 * x) <= 2"),
     "defaults and keywords": ("def r(a, /, b=2, *rest, c=3, **more): return a + b + c + len(rest) + more.get('d', 0)", "n: Small", "return r(n) + 3 == r(n, 1, 0, 0, c=1, d=4)"),

@@ -78,11 +78,17 @@ class Function:
 
 
 def call(function: Function, x: Term) -> Term:
-    x = t.rounded(t.clamp(x, *map(doubles.exact, function.domain)))
+    low, high = map(doubles.exact, function.domain)
+    x = t.rounded(t.clamp(x, low, high))
+
+    def within(end: Number) -> Number:
+        """A clamp's interval, or a case that is never taken, may lie outside its limits."""
+        return min(max(end, low), high)
+
     if t.is_choice(x):
-        low, high = map(doubles.exact, function.domain)
-        return t.over_cases(x, lambda leaf: t.const(function.at(min(max(leaf.lo, low), high))))
-    return t.make("call", (x,), function, Sort.REAL, *function.bounds(x.lo, x.hi), double=True)
+        return t.over_cases(x, lambda leaf: t.const(function.at(within(leaf.lo))))
+    bounds = function.bounds(within(x.lo), within(x.hi))
+    return t.make("call", (x,), function, Sort.REAL, *bounds, double=True)
 
 
 _FINITE = (-float(doubles.LARGEST), float(doubles.LARGEST))
