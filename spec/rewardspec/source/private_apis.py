@@ -34,10 +34,8 @@ def cached_calls(cached: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]] | 
     (probe := functools.cache(lambda a: None))(a=0)
     if not (probed := _cache_table(probe)) or (keys := _cache_table(cached)) is None:
         return None
-    mark, calls = (
-        next(iter(probed))[0],
-        [],
-    )  # the mark stands between positional and keyword arguments
+    mark = next(iter(probed))[0]  # it stands between positional and keyword arguments
+    calls = []
     for key in keys:
         parts = key if type(key) is tuple else (key,)
         at = next((k for k, part in enumerate(parts) if part is mark), None)
