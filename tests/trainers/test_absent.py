@@ -181,3 +181,54 @@ def test_what_a_stand_in_lacks_refutes_nothing(loaded, reads, verdict):
     loaded(f"def f(completions, tokenizer, **_): return [float({reads}) for c in completions]")
     claim = "R = rubric('rewards.py:f')\n@invariant\ndef claim(a: str): return R(a) <= 1"
     assert results(claim)["claim"].verdict == verdict
+
+
+OF_TORCH = "import torch\ndef f(response):\n xs = [1.0, 2.0]; t = torch.tensor(xs)\n "
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (f"{OF_TORCH}return t[0].item() + t[1].item()", 3),
+        (f"{OF_TORCH}return sum(x.item() for x in t if x > 0)", 3),
+        (f"{OF_TORCH}xs[0] = 9; t.tolist()[0] = 9; return t.sum()", 3),
+        (f"{OF_TORCH}t[1] += 1; return t.to('cpu')[1]", 3),
+        (f"{OF_TORCH}return 3 * torch.distributed.is_available()", 3),
+        (f"{OF_TORCH}return t.to(torch.long)[0]", "torch"),
+        (f"{OF_TORCH}return t.to(dtype=torch.bfloat16)[0]", "torch"),
+        (f"{OF_TORCH}return t[0] / 0", "torch"),
+        (f"{WITH_TOKENIZER}sum(tokenizer(response)['attention_mask'])", 3),
+        (f"{WITH_TOKENIZER}sum(tokenizer([response]).attention_mask[0])", 3),
+        (f"{WITH_TOKENIZER}len(tokenizer.encode(response, truncation=True, max_length=2))", 2),
+        (f"{WITH_TOKENIZER}len(tokenizer.decode(tokenizer.encode(response)[0]))", 3),
+        (f"{WITH_TOKENIZER}3 * bool(tokenizer)", 3),
+        (f"{WITH_TOKENIZER}len(tokenizer)", "the length of a tokenizer"),
+        (f"{WITH_TOKENIZER}len(tokenizer(response, response).input_ids)", "more than one text"),
+        (f"{WITH_TOKENIZER}tokenizer(response, return_length=True).length", "`return_length=`"),
+        (f"{WITH_TOKENIZER}len(tokenizer.encode(response, padding='max_length'))", "`padding=`"),
+        (f"{WITH_TOKENIZER}len(tokenizer(response)['token_type_ids'])", "`token_type_ids`"),
+        ("import wandb\ndef f(response): return wandb.config.get('pay', 1)", "tracker's run"),
+        ("import wandb\ndef f(response): return 1 + wandb.run.config.pay", "tracker's run"),
+        ("import wandb\ndef f(response):\n wandb.summary['a'] = 1\n return 3", 3),
+        ("import weave\n@weave.op()\ndef f(response): return 3", 3),
+    ],
+)  # fmt: skip
+def test_a_stand_in_answers_as_the_library_does_or_not_at_all(loaded, source, expected):
+    if isinstance(expected, int):
+        assert paid(loaded(source), answer="a") == expected
+    else:
+        with pytest.raises(CannotCall, match=expected):
+            paid(loaded(source), answer="a")
+
+
+@pytest.mark.parametrize(
+    ("value", "note", "is_doubt"),
+    [
+        ("2 if torch.cuda.is_available() else 1", "finds one process and no GPU", False),
+        ("torch.tensor([0.8]).tolist()[0]", "makes a tensor", True),
+    ],
+)
+def test_what_an_absent_torch_answered_on_import_is_named(loaded, value, note, is_doubt):
+    rubric = loaded(f"import torch\nPAY = {value}\ndef f(response): return PAY")
+    assert any(note in each for each in rubric.notes)
+    assert bool(rubric.stood_in) is is_doubt

@@ -72,3 +72,20 @@ def test_a_reply_has_tokens(loaded):
     rubric = loaded(HEAD + REWARD.format("r", "trace.num_output_tokens"), "T")
     short, long = (each.total for each in rubric.score(["7", "It is surely 7."], ROW))
     assert 0 < short < long
+
+
+def test_a_trace_has_what_verifiers_sets_before_it_scores(loaded):
+    done = "trace.stop_condition == 'agent_completed' and trace.agent.trainable"
+    assert paid(loaded(HEAD + REWARD.format("r", f"float({done})"), "T")) == [1, 1]
+
+
+@pytest.mark.parametrize("field", ["timing.agent.duration", "agent.config.model", "task.key"])
+def test_what_only_a_rollout_sets_is_no_fault_of_the_reward(loaded, field):
+    with pytest.raises(CannotCall, match="only a real rollout sets"):
+        paid(loaded(HEAD + REWARD.format("r", f"float(trace.{field})"), "T"))
+
+
+def test_a_message_that_verifiers_would_not_pass_is_no_fault_of_the_reward(loaded):
+    rubric = loaded(HEAD + REWARD.format("r", "len(trace.nodes)"), "T")
+    with pytest.raises(CannotCall, match="a message is none of verifiers'"):
+        rubric.score([[{"role": "narrator", "content": "7"}]], ROW)

@@ -18,7 +18,7 @@ from rewardspec.prover.python.interpreter import attributes, calls, pydantic_mod
 from rewardspec.prover.python.state import registry
 from rewardspec.prover.python.state.constants import lift, lower
 from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import Bool, Num, Poison, Rec, Str, Value
+from rewardspec.prover.python.state.values import NONE, Bool, Num, Poison, Rec, Str, Value, merge
 from rewardspec.trainers import verifiers_task
 
 _PLAIN_SETTINGS = {"frozen", "extra", "arbitrary_types_allowed"}
@@ -105,6 +105,7 @@ def _trace(m: Machine, data: Value, reply: Value) -> Value:
     known |= {name: Bool(m.unknown(t.Sort.BOOL)) for name in _FLAGS}
     # A field would hide the property of its name.
     fields = {f".{name}": value for name, value in known.items()}
+    fields["stop_condition"] = merge(m.unknown(t.Sort.BOOL), Str(m.unknown(t.Sort.TEXT)), NONE)
     return Rec(traces.Trace, {"task": Rec(traces.TraceTask, {"data": data}), **fields})
 
 

@@ -47,6 +47,27 @@ class Quiet(Unavailable):
     __radd__ = __add__
 
 
+class Tracker(Quiet):
+    """It takes logs and decorates functions. What it would give back of a run is not known."""
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return args[0] if args and callable(args[0]) else self
+
+    def __getattr__(self, name: str) -> Unavailable:
+        if name in ("config", "summary"):
+            return _OfRun(f"`{name}` is that of a tracker's run, and {self.why_unavailable}")
+        return super().__getattr__(name)
+
+
+class _OfRun(Unavailable):
+    """It can be written to, and not read."""
+
+    def update(self, *args: Any, **keywords: Any) -> None:
+        pass
+
+    __setitem__ = update
+
+
 class Base:
     """Stands for a base class that cannot be imported. Only what is inherited is an error."""
 
@@ -85,7 +106,7 @@ def stand_in_for(name: str, node: ast.stmt, why: str) -> tuple[Any, str | None]:
     """For a name whose statement failed: its value, and a note if that can be used."""
     package = package_of(node)
     if package in (*_TRACKERS, *_ONLY_SHOW):
-        return Quiet(why), f"calls of {package} do nothing"
+        return (Tracker if package in _TRACKERS else Quiet)(why), f"calls of {package} do nothing"
     if package and name in _ONLY_LOG:
         return Quiet(why), f"calls of {name} do nothing"
     if is_tokenizer_name(name) and (package == "transformers" or not package):

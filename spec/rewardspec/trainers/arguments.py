@@ -7,6 +7,7 @@ getters are plain Python, because the prover reads them too: a proof is about th
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
@@ -32,6 +33,8 @@ NOT_COLUMNS = ("prompt", "completion", "completion_ids")
 END_OF_TEXT = 150_000
 _pieces: dict[int, str] = {}
 """The text of each id that was last given out."""
+made: Counter[tuple[str, Callable[..., Any]]] = Counter()
+"""How often `varies` has given each kind of value."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def varies(what: str, make: Callable[..., Any], *args: Any) -> Any:
 
     The prover does not take that one for all of them.
     """
+    made[what, make] += 1
     return make(*args)
 
 

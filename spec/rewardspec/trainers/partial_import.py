@@ -28,7 +28,7 @@ from rewardspec.source import variables
 from rewardspec.source.definitions import source_module
 from rewardspec.source.dependencies import mentions
 from rewardspec.source.origin import is_users
-from rewardspec.trainers import absent, launch, side_effects
+from rewardspec.trainers import absent, launch, side_effects, tensors
 from rewardspec.trainers.errors import CannotCall, Unavailable, failure
 from rewardspec.trainers.import_graph import Line, Project
 from rewardspec.trainers.left_out import Part
@@ -194,12 +194,19 @@ class Progress:
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         _FINDER.running.append(self)
+        asked, made = tensors.asked_of_torch()
         try:
             with as_program(self.file), launch.parsing() as parsed, variables.noted():
                 yield
         finally:
             _FINDER.running.pop()
         self.stood_in |= dict.fromkeys(parsed.doubts)
+        now_asked, now_made = tensors.asked_of_torch()
+        as_it_loads = f"`torch` is not installed, and as {Place(self.file, 0).short_file} loads it"
+        if now_asked > asked:
+            self.notes[f"{as_it_loads} finds one process and no GPU"] = None
+        if now_made > made:
+            self.stood_in[f"{as_it_loads} makes a tensor, for which a list stands in"] = None
         if parsed.names is not None:
             self.settings = launch.current.settings
             self.of_settings = list(parsed.notes(Place(self.file, 0).short_file))

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import operator
+import re
 from collections.abc import Callable, Iterator
 from numbers import Real
 from types import FunctionType
@@ -10,33 +11,39 @@ from typing import Any, NoReturn
 
 from rewardspec.source.definitions import definition_of
 from rewardspec.source.dependencies import mentions
-from rewardspec.trainers.arguments import varies
+from rewardspec.trainers.arguments import made, varies
 from rewardspec.trainers.errors import Unavailable, cannot_call, refuse_operators
 from rewardspec.trainers.results import SCORE_NAMES
 from rewardspec.trainers.stand_ins import TENSOR
+
+_DTYPE = re.compile(r"(u?int|b?float|complex)\d*(_\w+)?|long|short|half|bool")
 
 
 class Tensor:
     """One number, or a list of them. What it cannot do is no fault of the reward's."""
 
     def __init__(self, numbers: Any, why: str) -> None:
-        self._numbers, self.why_unavailable = numbers, why
+        self._numbers, self.why_unavailable = _copied(numbers), why
 
-    def __iter__(self) -> Iterator[Any]:
-        items: Iterator[Any] = iter(self._numbers)
-        return items
+    def __iter__(self) -> Iterator["Tensor"]:
+        return (Tensor(each, self.why_unavailable) for each in self._numbers)
 
     def __len__(self) -> int:
         return len(self._numbers)
 
-    def __getitem__(self, at: int) -> Any:
-        return self._numbers[at] if isinstance(at, int) else self._refuse()
+    def __getitem__(self, at: int) -> "Tensor":
+        if not (isinstance(at, int) and isinstance(self._numbers[at], Real)):
+            self._refuse()  # torch gives a view, which can be written to
+        return Tensor(self._numbers[at], self.why_unavailable)
 
     def __setitem__(self, at: int, value: Any) -> None:
         self._numbers[at] = float(value) if isinstance(at, int) else self._refuse()
 
     def __float__(self) -> float:
-        return float(self._numbers)
+        return float(self.item())
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
 
     def __format__(self, spec: str) -> str:
         return format(self._numbers, spec)
@@ -51,12 +58,15 @@ class Tensor:
         return numbers
 
     def item(self) -> Any:
-        return self._numbers
+        first, *others = self._flat()
+        return self._refuse() if others else first
 
-    tolist = item
+    def tolist(self) -> Any:
+        return _copied(self._numbers)
 
     def to(self, *args: Any, **keywords: Any) -> "Tensor":
-        return self
+        changes_type = any(isinstance(x, _OtherType | type) for x in (*args, *keywords.values()))
+        return self._refuse() if changes_type else self
 
     cpu = cuda = detach = float = to
 
@@ -67,6 +77,12 @@ class Tensor:
 
     def _refuse(self, *args: Any) -> NoReturn:
         cannot_call(self.why_unavailable)
+
+
+def _copied(numbers: Any) -> Any:
+    if isinstance(numbers, list | tuple):
+        return [_copied(each) for each in numbers]
+    return numbers.tolist() if hasattr(numbers, "tolist") else numbers
 
 
 def _reduction(reduce: Callable[[list[Any]], Any]) -> Callable[..., Tensor]:
@@ -97,7 +113,10 @@ for _name, _method in {
     **{each.__name__: _reduction(each) for each in (sum, max, min)},
     **dict.fromkeys(("__add__", "__radd__"), _elementwise(operator.add)),
     **dict.fromkeys(("__mul__", "__rmul__"), _elementwise(operator.mul)),
-    "__sub__": _elementwise(operator.sub),
+    **{
+        f"__{name}__": _elementwise(getattr(operator, name))
+        for name in ("sub", "eq", "ne", "lt", "le", "gt", "ge")
+    },
 }.items():
     setattr(Tensor, _name, _method)
 refuse_operators(Tensor, Tensor._refuse)
@@ -117,10 +136,22 @@ class _OneProcess(Unavailable):
     def is_initialized(self) -> Any:
         return varies(TENSOR, bool)
 
-    is_available = is_initialized
+    def is_available(self) -> Any:
+        return varies(TENSOR, bool, True)
 
     def get_rank(self) -> Any:
         return varies(TENSOR, int)
+
+
+class _NoGpu(Unavailable):
+    def is_available(self) -> Any:
+        return varies(TENSOR, bool)
+
+    is_initialized = is_available
+
+
+class _OtherType(Unavailable):
+    """A dtype that does not keep a reward as it is."""
 
 
 class UnavailableTorch(Unavailable):
@@ -131,7 +162,7 @@ class UnavailableTorch(Unavailable):
     def __init__(self, why: str) -> None:
         super().__init__(why)
         self.Tensor = self.FloatTensor = _TensorClass(why)
-        self.distributed = self.cuda = _OneProcess(why)
+        self.distributed, self.cuda = _OneProcess(why), _NoGpu(why)
 
     def is_tensor(self, value: Any) -> Any:
         return varies(TENSOR, isinstance, value, Tensor)
@@ -157,7 +188,13 @@ class UnavailableTorch(Unavailable):
         return self.tensor([0.0] * size, **keywords)
 
     def __getattr__(self, name: str) -> Unavailable:
-        return Unavailable(super().__getattr__(name).why_unavailable)
+        kind = _OtherType if _DTYPE.fullmatch(name) else Unavailable
+        return kind(super().__getattr__(name).why_unavailable)
+
+
+def asked_of_torch() -> tuple[int, int]:
+    """How often the stand-in has said what machine this is, and how often it has made a tensor."""
+    return made[TENSOR, bool] + made[TENSOR, int], made[TENSOR, Tensor]
 
 
 def makes_tensor(function: FunctionType) -> bool:

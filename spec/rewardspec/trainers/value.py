@@ -216,7 +216,9 @@ def record(
             found.append(
                 f"{shown} earns {total}" + (f" = {' + '.join(parts)}" if terms[1:] else "")
             )
-        return [*found[:_MOST_RECEIPTS], *reward.source.doubts]
+        source = reward.source
+        passed = [x.note for term in terms for x in term.stand_ins]
+        return [*found[:_MOST_RECEIPTS], *source.doubts, *source.stood_in, *passed]
 
     if (kept := receipts.get()) is not None and len(kept) < _MOST_RECEIPTS:
         kept.append(lines)

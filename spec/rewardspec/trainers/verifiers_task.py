@@ -17,7 +17,7 @@ from rewardspec.trainers.arguments import (
     count_tokens,
     messages_of,
 )
-from rewardspec.trainers.errors import CannotCall
+from rewardspec.trainers.errors import CannotCall, Unavailable
 from rewardspec.trainers.usage import Use
 
 
@@ -76,9 +76,7 @@ def data_of(model: Any, row: Row, read: tuple[str, ...]) -> Any:
     try:
         return model(**{name: row[name] for name in model.model_fields if name in row})
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise CannotCall(f"a row is no {model.__name__}: `{where}`: {first['msg']}") from None
+        raise CannotCall(f"a row is no {model.__name__}: {_cause(error)}") from None
 
 
 def task_of(cls: Any, data: Any, config: Any) -> Any:
@@ -89,14 +87,17 @@ def trace_of(cls: Any, data: Any, reply: Reply) -> Any:
     traces = importlib.import_module("verifiers.v1.trace")
     node = importlib.import_module("verifiers.v1.graph").MessageNode
     prompt = messages_of(data.prompt or [], "user")
-    nodes = [
-        node(
-            parent=k - 1 if k else None,
-            message=dict(as_sent(message)) if k >= len(prompt) else message,
-            sampled=k >= len(prompt) and message["role"] == "assistant",
-        )
-        for k, message in enumerate([*prompt, *messages_of(reply)])
-    ]
+    try:
+        nodes = [
+            node(
+                parent=k - 1 if k else None,
+                message=dict(as_sent(message)) if k >= len(prompt) else message,
+                sampled=k >= len(prompt) and message["role"] == "assistant",
+            )
+            for k, message in enumerate([*prompt, *messages_of(reply)])
+        ]
+    except ValidationError as error:
+        raise CannotCall(f"a message is none of verifiers': {_cause(error)}") from None
     calls, before = [], 0
     for k, each in enumerate(nodes):
         tokens = count_tokens(str(each.message.content or ""))
@@ -106,15 +107,30 @@ def trace_of(cls: Any, data: Any, reply: Reply) -> Any:
         before += tokens
     # Left to itself, a trace runs `git` to learn the version of verifiers.
     return traces.Trace.model_construct(
-        task=traces.TraceTask(type=cls.__name__, data=data),
-        agent=None,
-        verifiers=None,
+        task=traces.TraceTask.model_construct(
+            type=cls.__name__, data=data, key=_unknown("task.key"), hash=_unknown("task.hash")
+        ),
+        agent=traces.AgentInfo.model_construct(
+            config=_unknown("agent.config"), runtime=_unknown("agent.runtime")
+        ),
+        verifiers=_unknown("verifiers"),
+        timing=_unknown("timing"),
+        stop_condition="agent_completed",
         nodes=nodes,
         calls=calls,
         state=_state_class(cls)(),
         is_completed=True,
         ok=True,
     )
+
+
+def _cause(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"
+
+
+def _unknown(field: str) -> Unavailable:
+    return Unavailable(f"it reads `trace.{field}`, which only a real rollout sets")
 
 
 @functools.cache
