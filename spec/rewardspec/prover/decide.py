@@ -151,6 +151,8 @@ def checked(attempt: Attempt, proved: bool = True) -> Result:
     trials, place = attempt.trials, attempt.claim.place
     if proved and not trials.valid:
         if attempt.ask(attempt.reading.reached, any_valid=True) is Answer.IMPOSSIBLE:
+            if trials.slow:  # it is an endless loop that no input gets past
+                return explain_unknown.unknown(attempt)
             return Result(Verdict.VACUOUS, reason=attempt.check.if_vacuous, at=place)
         if not trials.valid:
             attempt.find_valid()
