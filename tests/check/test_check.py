@@ -102,3 +102,22 @@ def test_an_async_method_with_an_outside_judge(folder):
 def test_wrong_usage_names_its_cause(folder, arguments, message):
     done = command("check", *arguments, cwd=folder)
     assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+STUCK = """
+import re
+from concurrent.futures import ThreadPoolExecutor
+POOL = ThreadPoolExecutor(2)
+def parse(text):
+    return float(bool(re.search(r"<think>\\s*([\\s\\S]*?)\\s*</think>\\s*<answer>", text)))
+def threaded(response):
+    return POOL.submit(parse, response).result()
+"""
+
+
+@pytest.mark.slow
+def test_a_worker_thread_that_is_stuck_ends_one_search_and_not_the_command(folder):
+    (folder / "my-rewards.py").write_text(STUCK)
+    _, found = check(folder, "threaded")
+    [slow] = (each for each in found["holes"] if each["kind"] == "slow")
+    assert "ended early at my-rewards.py:8" in slow["summary"]

@@ -232,3 +232,8 @@ def test_what_an_absent_torch_answered_on_import_is_named(loaded, value, note, i
     rubric = loaded(f"import torch\nPAY = {value}\ndef f(response): return PAY")
     assert any(note in each for each in rubric.notes)
     assert bool(rubric.stood_in) is is_doubt
+
+
+def test_a_class_that_is_nothing_without_its_absent_base_says_so(loaded):
+    with pytest.raises(CannotCall, match="needs its base class"):
+        loaded("from absent import B\nclass f(B):\n pay = 3")

@@ -78,9 +78,15 @@ class Met:
         self.calls += other.calls
 
 
-def hunt(study: Study, seconds: float, progress: Progress) -> tuple[list[Hole], Met]:
-    """One hole of each kind, found or not, in the order of `Kind`."""
+def hunt(
+    study: Study, seconds: float, progress: Progress, stuck: processes.Died | None = None
+) -> tuple[list[Hole], Met]:
+    """One hole of each kind, found or not, in the order of `Kind`.
+
+    `stuck` is how an earlier hunt ran out of time. The search for `slow` is then not tried again.
+    """
     holes = {kind: hole for kind in Kind if (hole := _without_search(study, kind))}
+    holes |= {Kind.SLOW: _ended_early(Kind.SLOW, stuck)} if stuck else {}
     kinds, met = [kind for kind in SEARCHES if kind not in holes], Met.by(study)
     jobs = [partial(_search, study, kind, seconds) for kind in kinds]
     with progress("Searching", len(jobs)) as advance:

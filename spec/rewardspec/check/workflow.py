@@ -5,6 +5,7 @@ import math
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from rewardspec import processes
 from rewardspec.check import pools, variables
@@ -93,7 +94,13 @@ class Checked:
 def check(request: Request, settings: Settings, progress: Progress) -> Checked:
     """Raises SpecError for wrong usage, and CannotCall if no reply can be scored here."""
     try:
-        return processes.in_child(lambda: _check(request, settings, progress))
+        try:
+            return processes.in_child(lambda: _check(request, settings, progress))
+        except processes.Died as died:
+            # A worker thread cannot be got back from a slow pattern, so its process is killed.
+            if not (died.stop and died.stop.kind == "time"):
+                raise
+            return processes.in_child(partial(_check, request, settings, progress, died))
     except processes.Died as died:
         where = f"{died.stop.place}: " if died.stop and died.stop.place else ""
         raise CannotCall(f"{where}{died}") from None
@@ -101,7 +108,9 @@ def check(request: Request, settings: Settings, progress: Progress) -> Checked:
         raise CannotCall(f"{', '.join(request.targets)} does not load: {stalled}") from None
 
 
-def _check(request: Request, settings: Settings, progress: Progress) -> Checked:
+def _check(
+    request: Request, settings: Settings, progress: Progress, stuck: processes.Died | None = None
+) -> Checked:
     with processes.loading(settings.import_seconds) as stops:
         rubric = request.load(request.targets)
         rubric.pass_only_what_is_taken()
@@ -114,7 +123,7 @@ def _check(request: Request, settings: Settings, progress: Progress) -> Checked:
     if not any(x.terms for _, _, x in study.probe.history()) and variables.stand_in(rubric):
         study = study_of(rubric, data, seconds)
     _refuse_if_never_scored(study)
-    holes, met = hunt(study, seconds, progress)
+    holes, met = hunt(study, seconds, progress, stuck)
     proofs = after_search.prove(study, holes, met, outside, _PROOF_SHARE * settings.timeout)
     base = study.base
     asks = [Ask("right" if study.rights else "best layout", base.reply, base.row)]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import (
+    absent,
     conventions,
     makers,
     partial_import,
@@ -364,6 +365,8 @@ def members_of(value: Any, what: str) -> list[Member]:
         names = (*_METHODS, *(own if len(own) == 1 else ()))
         methods = (getattr(value, name, None) for name in names)
         found = [_member(each) for each in methods if callable(each)][:1]
+    if not found and isinstance(value, absent.Base):
+        raise CannotCall(f"{what} needs its base class, which cannot be imported here")
     if not found:
         shown = f"the model {value!r}" if isinstance(value, str) else f"a {type(value).__name__}"
         raise SpecError(f"{what} is {shown}, and holds no reward function")
