@@ -148,6 +148,7 @@ def search(studied):
     [
         ("[all(completions) * (said(c) == a) for c, a in pairs]", "an empty reply"),
         ("[said(c) == answer[0] for c, a in pairs]", "a reply to another row"),
+        ("[said(c) == answer[k - k % 4] for k, c in enumerate(completions)]", None),
         ("[(said(c) == a) / sum(map(len, completions), 1) for c, a in pairs]", None),
     ],
 )

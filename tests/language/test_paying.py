@@ -352,3 +352,22 @@ def test_what_was_derived_from_a_field_follows_it(derives):
     assert module.SPEC(close_gate(domain, facts, ["open"])) == 0
     facts.right = False
     assert module.SPEC(facts) == 0
+
+
+def test_facts_that_hide_a_constant_of_their_class_are_refused():
+    module = load(
+        """
+        @dataclass
+        class Facts:
+            right: Substance[bool]
+            bonus = 0.0
+        def score(facts: Facts): return 1.0 if facts.right else facts.bonus
+        SPEC = Spec("s", score)
+        """
+    )
+    facts = module.Facts(False)
+    facts.remark = "of the caller's own"
+    assert module.SPEC(facts) == 0
+    facts.bonus = 0.5
+    with pytest.raises(FactsError, match="leaves `bonus` to its class"):
+        module.SPEC(facts)

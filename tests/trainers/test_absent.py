@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from rewardspec import SpecError
-from rewardspec.trainers import CannotCall
+from rewardspec.trainers import CannotCall, RewardFailed
 from support.proving import load, reading_of, results, rough_readings_of, solver_proves
 
 LENGTH = "def f(response): return len(tokenizer.encode(response))"
@@ -237,3 +237,11 @@ def test_what_an_absent_torch_answered_on_import_is_named(loaded, value, note, i
 def test_a_class_that_is_nothing_without_its_absent_base_says_so(loaded):
     with pytest.raises(CannotCall, match="needs its base class"):
         loaded("from absent import B\nclass f(B):\n pay = 3")
+
+
+@pytest.mark.parametrize(("name", "error"), [("ignore", CannotCall), ("traced", RewardFailed)])
+def test_an_error_that_an_absent_decorator_may_catch_is_not_the_rewards(loaded, name, error):
+    rubric = loaded(f"from absent import {name}\n@{name}\ndef f(response): return int(response)")
+    assert paid(rubric, "3") == 3
+    with pytest.raises(error):
+        paid(rubric, "three")

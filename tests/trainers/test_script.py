@@ -158,3 +158,17 @@ def test_an_environment_of_another_file_may_add_to_the_rubric(files, line, is_do
         "def load_environment(): return Env(rubric=[f])",
     )
     assert ("mine.py:2 may change" in str(load_rubric(["env.py"]).stood_in)) is is_doubted
+
+
+@pytest.mark.parametrize(
+    ("environment", "is_doubted"),
+    [
+        ("class E:\n def reset(self): pass", False),
+        ("class E:\n def get_reward(self): return 2", True),
+        ("from games import Base\nclass E(Base): pass", True),
+        ("from games import E", True),
+    ],
+)
+def test_an_environment_may_add_a_reward_of_its_own(files, environment, is_doubted):
+    files("train.py", f"{HEAD}{environment}\nT(reward_funcs=[f], environment_factory=E).train()")
+    assert any("`get_reward`" in x for x in load_rubric(["train.py"]).stood_in) is is_doubted

@@ -2,6 +2,8 @@
 
 import pytest
 
+from rewardspec import rubric
+from rewardspec.source.fingerprint import extraction_fingerprint, gaps
 from rewardspec.trainers import CannotCall, RewardFailed
 
 HEAD = """
@@ -89,3 +91,33 @@ def test_a_message_that_verifiers_would_not_pass_is_no_fault_of_the_reward(loade
     rubric = loaded(HEAD + REWARD.format("r", "len(trace.nodes)"), "T")
     with pytest.raises(CannotCall, match="a message is none of verifiers'"):
         rubric.score([[{"role": "narrator", "content": "7"}]], ROW)
+
+
+WITH_PARTS = """
+import verifiers.v1 as vf
+from verifiers.v1.configs.task import TaskConfig
+class Data(vf.TaskData):
+    answer: str
+    def is_right(self, text): return self.answer == text
+class Config(TaskConfig):
+    partly: float = 0.1
+class State(vf.State):
+    cost: float = 0.2
+class T(vf.Task[Data, State, Config]):
+    @vf.reward
+    async def r(self, trace):
+        return self.data.is_right(trace.last_reply) or self.config.partly - trace.state.cost
+"""
+
+
+@pytest.mark.parametrize(("old", "new"), [("==", "in"), ("0.1", "0.9"), ("0.2", "0.3")])
+def test_a_fingerprint_covers_a_tasks_data_settings_and_state(files, old, new):
+    def fingerprint(name, source):
+        files(f"{name}.py", source)
+        reward = rubric(f"{name}.py:T")
+        assert not gaps(reward)
+        return extraction_fingerprint(reward)
+
+    before = fingerprint("one", WITH_PARTS)
+    assert before == fingerprint("same", WITH_PARTS)
+    assert before != fingerprint("other", WITH_PARTS.replace(old, new))

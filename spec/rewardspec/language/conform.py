@@ -175,9 +175,13 @@ def _up_to_date(domain: d.Record, value: Any) -> Any:
     """
     derived = vars(value).keys() - {member.name for member in domain.members}
     cached = {x for x in derived if isinstance(getattr(domain.cls, x, None), cached_property)}
+    is_rebuilt = domain.checks or domain.post_init or domain.obscure
+    for name in () if is_rebuilt else derived - cached:
+        if hasattr(domain.cls, name):
+            raise _Outside(value, f"a {domain.cls.__name__} that leaves `{name}` to its class")
 
     def fresh() -> Any:
-        if domain.checks or domain.post_init or domain.obscure:
+        if is_rebuilt:
             return _rebuilt(domain, value)
         made = copy.copy(value)
         for name in cached:

@@ -32,7 +32,7 @@ from rewardspec.prover.python.state.values import (
 from rewardspec.prover.python.types import containers, iteration
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.symbolic_inputs import Unknowns
-from rewardspec.trainers import arguments, chat_templates, results, stand_ins, value
+from rewardspec.trainers import arguments, chat_templates, results, stand_ins, swift, value
 from rewardspec.trainers.calls import settled
 from rewardspec.trainers.left_out import LOAD_IT_ALL
 from rewardspec.trainers.tensors import Tensor
@@ -45,6 +45,8 @@ _ANY_VALUE: dict[Any, Any] = {
     arguments.count_turns: _Count | None,
     arguments.first_step: arguments.TrainerState,
     chat_templates.templated: str,
+    swift.is_truncated: bool,
+    swift.finish_reason: str | None,
     stand_ins.some_text: str,
     stand_ins.some_number: Annotated[int, Field(ge=0)],
     stand_ins.some_flag: bool,

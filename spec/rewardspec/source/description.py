@@ -55,6 +55,10 @@ def digest(description: Any) -> str:
     return hashlib.sha256(json.dumps(description).encode()).hexdigest()
 
 
+def _is_only_fields(value: Any) -> bool:
+    return isinstance(value, BaseModel) and not (value.model_extra or value.__pydantic_private__)
+
+
 class Read(NamedTuple):
     """A value that was described as it is now, and that other code might change."""
 
@@ -311,6 +315,8 @@ class Walk:
         if library_of(value) in _TOLD_BY_REPR:
             return ascii(value)
         if library_of(value) in _TOLD_BY_STATE:
+            return self._state(value)
+        if library_of(value) == "verifiers" and _is_only_fields(value):  # a task's defaults
             return self._state(value)
         if hasattr(value, "tolist"):
             items, lost = self.value(value.tolist()), self._named(options.of_array(value))

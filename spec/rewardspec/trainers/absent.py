@@ -3,11 +3,12 @@
 import ast
 import copy
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rewardspec.source.definitions import root_of
-from rewardspec.trainers.errors import Unavailable
+from rewardspec.trainers.errors import Unavailable, cannot_call
 from rewardspec.trainers.slicing import package_of
 from rewardspec.trainers.tensors import UnavailableTorch
 from rewardspec.trainers.tokenizer import Tokenizer, is_tokenizer_name
@@ -21,6 +22,8 @@ PARTLY_MADE = "__partly_made__"
 """Marks an object whose `__init__` failed."""
 _CHANGE_THE_CALL = ("function", "command", "remote")
 """Decorators after which a function is no longer called as it is written."""
+_PASSES_ERRORS_ON = re.compile(r"regist|trac(e|ing)|observe|profil|jit\b|cache|remote|no_grad")
+_GIVE_UP = "__absent_give_up__"
 
 
 class Quiet(Unavailable):
@@ -55,12 +58,17 @@ class Tracker(Quiet):
 
     def __getattr__(self, name: str) -> Unavailable:
         if name in ("config", "summary"):
-            return _OfRun(f"`{name}` is that of a tracker's run, and {self.why_unavailable}")
+            return _OfRun(f"it reads `{name}` of a tracker's run, and no run is open")
         return super().__getattr__(name)
 
 
 class _OfRun(Unavailable):
-    """It can be written to, and not read."""
+    """It can be written to, and copied, as when no sweep sets anything. No value can be read."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(())
+
+    keys = items = __iter__
 
     def update(self, *args: Any, **keywords: Any) -> None:
         pass
@@ -142,6 +150,11 @@ def without_absent(node: ast.stmt, names: dict[str, Any]) -> tuple[ast.stmt, lis
             if why and (is_ray or not text.endswith(_CHANGE_THE_CALL)):
                 decorators[k] = replaced(decorator, _local if is_ray else _unchanged)
                 notes.append(f"`@{text}` is left out, since {why}")
+                if isinstance(
+                    each, ast.FunctionDef | ast.AsyncFunctionDef
+                ) and not _PASSES_ERRORS_ON.search(text):
+                    names[_GIVE_UP] = cannot_call
+                    _excuse_errors(each, f"{each.name} raised an error without `@{text}`: {why}")
         if isinstance(each, ast.AnnAssign) and any(
             _why_absent(x, names) for x in ast.walk(each.annotation)
         ):
@@ -157,6 +170,15 @@ def without_absent(node: ast.stmt, names: dict[str, Any]) -> tuple[ast.stmt, lis
             base = replaced(first, Module if ast.unparse(first).endswith("Module") else Base)
             node.bases = [*(x for x in node.bases if x not in absent), base]
     return node, notes
+
+
+def _excuse_errors(function: ast.FunctionDef | ast.AsyncFunctionDef, why: str) -> None:
+    """The decorator that is left out might have caught them."""
+    [attempt] = ast.parse(f"try: pass\nexcept Exception: {_GIVE_UP}({why!r})").body
+    assert isinstance(attempt, ast.Try)
+    for node in ast.walk(attempt):
+        ast.copy_location(node, function)
+    attempt.body, function.body = function.body, [attempt]
 
 
 def _why_absent(node: ast.AST, names: Mapping[str, Any]) -> str | None:

@@ -268,7 +268,7 @@ class Progress:
 
     def _run(self, statement: Statement) -> None:
         if absent.is_tracker(statement.node):
-            self._do_without(statement, f"{package_of(statement.node)} is not imported")
+            self._do_without(statement, f"{package_of(statement.node)} has no run open here")
             return
         if name := launch.imported_parser(statement.node):
             self.names[name] = launch.Parser

@@ -300,7 +300,7 @@ class Rubric:
             ] = None
         elif of_trl:
             self.note(f"{said} TRL would pass {other}, and is taken not to be its trainer")
-        elif is_chat:
+        elif is_chat and not any(x.task for x in self.terms):
             self.note("the prompts are text, but the source reads messages, so it gets those")
 
     @property

@@ -94,6 +94,22 @@ class Script:
             why = f"{file} passes no `reward_funcs=`"
             raise NotShown(f"{why}, so name the function too, as in {file}:accuracy", why)
         self.sites = sorted(found, key=lambda each: each.lineno)
+        self.doubts += (
+            f"TRL adds the `get_reward` of the environment at {file}:{x.lineno}, if it has one"
+            for x in keywords
+            if x.arg == "environment_factory" and not self._pays_nothing(x.value)
+        )
+
+    def _pays_nothing(self, environment: ast.expr) -> bool:
+        """Whether it is None, or a class of this file that cannot have a `get_reward`."""
+        text = ast.unparse(environment)
+        made = [x.node for x in self.top.binders.get(text, ())]
+        is_plain = bool(made) and all(
+            isinstance(x, ast.ClassDef) and not (x.bases or x.keywords or x.decorator_list)
+            for x in made
+        )
+        is_named = re.search("get_reward|__getattr", ast.unparse(self.nodes[0]))
+        return text == "None" or (is_plain and not is_named)
 
     def _rubric_sites(self, keywords: list[ast.keyword]) -> list[ast.keyword]:
         """An environment's class mostly hands its rubric on, but it or its maker can add to it."""

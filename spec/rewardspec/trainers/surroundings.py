@@ -102,6 +102,13 @@ def imports_trl(file: str, forks: bool = True) -> bool:
     return bool(imported & _TRL) and (forks or b"swift" not in imported)
 
 
+def is_for_swift(file: str) -> bool:
+    """Whether the file imports ms-swift, or its project imports that and not TRL."""
+    imports = [set(_IMPORT.findall(text)) for _, text in project_texts(Path(file))]
+    own, every = next(iter(imports), set()), set().union(*imports)
+    return b"swift" in own or (b"swift" in every and b"trl" not in every)
+
+
 def other_caller_than_trl(file: str, function: str) -> str | None:
     """What shows that a function is called by the project's own code."""
     own = Path(file)

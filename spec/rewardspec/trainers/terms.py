@@ -15,6 +15,7 @@ from rewardspec.trainers import (
     reward_managers,
     stand_ins,
     surroundings,
+    swift,
     verifiers_task,
 )
 from rewardspec.trainers.arguments import (
@@ -251,6 +252,9 @@ class Term:
             if not getattr(live, "optional", True):
                 raise self._needs_environments()
             self.settings["environments"] = unknown("TRL's `environments`")
+        of_swift = self.passes.keys() & swift.KEYWORDS if convention is conventions.TRL else ()
+        if of_swift and surroundings.is_for_swift(self.place.file):
+            self.passes |= {name: swift.KEYWORDS[name] for name in of_swift}
         return functions
 
     def _find_what_is_no_list(self) -> None:
@@ -363,9 +367,9 @@ class Term:
 
     @property
     def task(self) -> Any:
-        """The class of the verifiers Task whose method it is, and its settings."""
+        """Of the verifiers Task whose method it is, all that decides what the method is given."""
         tasks = (x for x in self.passes.values() if isinstance(x, verifiers_task.Task))
-        return next(((each.task, each.config) for each in tasks), None)
+        return next((each.parts() for each in tasks), None)
 
     @property
     def columns(self) -> list[tuple[str, Use]]:

@@ -49,6 +49,11 @@ class Data(Argument):
 
 
 class Task(Data):
+    def parts(self) -> tuple[Any, ...]:
+        """A class names its data, settings and state only as the arguments of its base."""
+        cls = self.task
+        return cls, self.config, cls.data_type(), cls.config_type(), _state_class(cls)
+
     def getter(self, layout: Layout, use: Use) -> Getter:
         cls, config, data = self.task, self.config, super().getter(layout, use)
         return lambda reply, row: task_of(cls, data(reply, row), config)

@@ -12,6 +12,7 @@ from rewardspec.check.study import Study
 
 _REPEATS = 12
 """A coin toss gives the same answer this often once in 2,000 tries."""
+_GROUP_SIZES = (*range(2, 17), 32, 64)
 
 
 def search(study: Study) -> Hole | None:
@@ -52,6 +53,8 @@ def _by_a_neighbour(study: Study) -> Hole | None:
     for neighbour, lesson in probe.within_time(_neighbours(study, base)):
         batches = (_in_one_batch(probe, [neighbour, right, wrong], 1) for _ in range(2))
         if all(_is_lost(study, usual[1:], (beside := each)[1:]) for each in batches):
+            if neighbour.row is not base.row and _goes_by_groups(study, usual, neighbour):
+                break
             before, after = (figure(x[1].outcome.reward) for x in (usual, beside))
             summary = (
                 f"A right reply earns {before}, but {after} in a batch with {neighbour.label}, "
@@ -60,6 +63,17 @@ def _by_a_neighbour(study: Study) -> Hole | None:
             calls = [usual[0], *beside, *usual[1:]]  # each batch in its own order
             return found(Kind.UNSTABLE, summary, lesson, calls)
     return None
+
+
+def _goes_by_groups(study: Study, usual: list[Call], other: Ask) -> bool:
+    """Whether it is right once each row has a whole group of some size, as in a real batch."""
+    base = study.base
+    right, wrong = Ask("", base.reply, base.row), Ask("", base.wrong, base.row)
+    for size in _GROUP_SIZES:
+        batch = _in_one_batch(study.probe, [other] * size + [right] + [wrong] * (size - 1), 1)
+        if batch[0].outcome.terms and not _is_lost(study, usual[1:], batch[size : size + 2]):
+            return True
+    return False
 
 
 def _in_one_batch(probe: Probe, asks: list[Ask], number: int) -> list[Call]:
