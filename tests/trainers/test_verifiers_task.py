@@ -121,3 +121,15 @@ def test_a_fingerprint_covers_a_tasks_data_settings_and_state(files, old, new):
     before = fingerprint("one", WITH_PARTS)
     assert before == fingerprint("same", WITH_PARTS)
     assert before != fingerprint("other", WITH_PARTS.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("more", "is_doubted"),
+    [
+        ("class S(vf.TasksetConfig): task: Config = Config()", False),
+        ("class S(vf.TasksetConfig): task: Config = Config(partly=2)", True),
+        ("class Harder(Config): partly: float = 0", True),
+    ],
+)
+def test_a_class_is_not_proved_on_defaults_that_its_file_replaces(loaded, more, is_doubted):
+    assert any("other settings" in x for x in loaded(WITH_PARTS + more, "T").stood_in) is is_doubted

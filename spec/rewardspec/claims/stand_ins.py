@@ -11,7 +11,7 @@ from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any
 
-from rewardspec.language.errors import Unsupported
+from rewardspec.language.errors import Unsupported, is_about_none
 from rewardspec.language.invariant import AssumptionNotMet, Outside
 from rewardspec.language.records import equals_by_fields, field_names
 from rewardspec.source import heap
@@ -25,6 +25,15 @@ class Answers:
     given: list[Any] = field(default_factory=list)
     inconsistent: bool = False
     """Whether equal arguments got different answers."""
+    raised: list[BaseException] = field(default_factory=list)
+    """Their `__init__` has not run, since its arguments are not known."""
+
+    def lacks(self, error: BaseException | None) -> bool:
+        """Whether the error comes of reading what a real exception would hold."""
+        if isinstance(error, AttributeError) and error.obj is not None:
+            return any(error.obj is each for each in self.raised)
+        is_of_a_blank = isinstance(error, IndexError) or is_about_none(error)
+        return is_of_a_blank and any(error and error.__context__ is x for x in self.raised)
 
 
 @contextlib.contextmanager
@@ -44,7 +53,8 @@ def answering(checker: Outside, answers: list[Any], claim: Any) -> Iterator[Answ
         log.inconsistent |= (_key(given),) != (_key(first),)
         log.given.append(given)
         if given in checker.raises:
-            raise given.__new__(given)
+            log.raised.append(error := given.__new__(given))
+            raise error
         return given if type(given) in heap.ATOMS else copy.deepcopy(given)
 
     _ = checker.signatures  # read while the function is still itself

@@ -54,3 +54,8 @@ class Place:
             if path.is_relative_to(Path.cwd())
             else self.file
         )
+
+
+def is_about_none(error: BaseException | None) -> bool:
+    """Whether Python raised it because a value was None."""
+    return type(error) in (AttributeError, TypeError) and "NoneType" in str(error)

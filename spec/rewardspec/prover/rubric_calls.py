@@ -53,7 +53,9 @@ _ANY_VALUE: dict[Any, Any] = {
 }
 """By the function that makes one value: the type of all that the trainer can pass."""
 _OF_THE_RUN = "of the run"
-_ONE_MESSAGE = "a reply is one assistant message, with no tool call or further turn"
+_ONE_MESSAGE = (
+    "a reply is one assistant message, with no separate reasoning, tool call or further turn"
+)
 _AS_TEXT = "a reply is passed as text, and not as a list of messages"
 _ADVICE = "add it to the data as a column, or give its type with --type or `types=`"
 

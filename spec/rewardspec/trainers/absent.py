@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rewardspec.source.definitions import root_of
-from rewardspec.trainers.errors import Unavailable, cannot_call
+from rewardspec.trainers.errors import Base, Unavailable, cannot_call
 from rewardspec.trainers.slicing import package_of
 from rewardspec.trainers.tensors import UnavailableTorch
 from rewardspec.trainers.tokenizer import Tokenizer, is_tokenizer_name
@@ -18,8 +18,6 @@ _TRACKERS = ("wandb", "swanlab", "mlflow", "comet_ml", "neptune", "trackio", "we
 _ONLY_SHOW = ("termcolor", "colorama", "icecream", "tqdm", "dotenv", "loguru", "structlog")
 _ONLY_LOG = ("SummaryWriter", "PartialState")
 """A reward asks accelerate for the main process so as to print only once."""
-PARTLY_MADE = "__partly_made__"
-"""Marks an object whose `__init__` failed."""
 _CHANGE_THE_CALL = ("function", "command", "remote")
 """Decorators after which a function is no longer called as it is written."""
 _PASSES_ERRORS_ON = re.compile(r"regist|trac(e|ing)|observe|profil|jit\b|cache|remote|no_grad")
@@ -76,27 +74,12 @@ class _OfRun(Unavailable):
     __setitem__ = update
 
 
-class Base:
-    """Stands for a base class that cannot be imported. Only what is inherited is an error."""
-
-    def __init__(self, *args: Any, **keywords: Any) -> None:
-        pass
-
-    def __init_subclass__(cls, **keywords: Any) -> None:
-        pass
-
-
 class Module(Base):
     """As `torch.nn.Module`, whose call is its `forward`."""
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         if "forward" in vars(cls) and "__call__" not in vars(cls):
             setattr(cls, "__call__", vars(cls)["forward"])  # noqa: B010
-
-
-def fault_of_base(error: BaseException) -> bool:
-    owner = error.obj if isinstance(error, AttributeError) else None
-    return isinstance(owner, Base) or PARTLY_MADE in getattr(owner, "__dict__", ())
 
 
 def logger_for(file: str) -> logging.Logger:

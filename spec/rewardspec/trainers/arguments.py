@@ -15,7 +15,7 @@ from typing import Annotated, Any, NoReturn
 
 from annotated_types import Ge, Le
 
-from rewardspec.trainers.errors import CannotCall, cannot_call
+from rewardspec.trainers.errors import CannotCall, Unavailable, cannot_call
 from rewardspec.trainers.usage import Use
 
 Reply = str | list[dict[str, Any]]
@@ -52,6 +52,8 @@ def varies(what: str, make: Callable[..., Any], *args: Any) -> Any:
     The prover does not take that one for all of them.
     """
     made[what, make] += 1
+    if make is ignore:
+        Unavailable.blank[what] = None
     return make(*args)
 
 

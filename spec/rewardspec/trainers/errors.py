@@ -5,7 +5,10 @@ import sys
 from types import ModuleType
 from typing import Any, ClassVar, NoReturn
 
-from rewardspec.language.errors import Place, SpecError
+from rewardspec.language.errors import Place, SpecError, is_about_none
+
+PARTLY_MADE = "__partly_made__"
+"""Marks an object whose `__init__` failed."""
 
 
 class CannotCall(SpecError):
@@ -21,6 +24,8 @@ class Unavailable:
 
     used: ClassVar[list[str]] = []
     """Why each one that was used is unavailable. The reward may have caught the error."""
+    blank: ClassVar[dict[str, None]] = {}
+    """Each value that only a real rollout has, and for which the reward was given None."""
 
     def __init__(self, why: str) -> None:
         self.why_unavailable = why
@@ -37,10 +42,40 @@ class Unavailable:
         cannot_call(self.why_unavailable)
 
 
+class Base:
+    """Stands for a base class that cannot be imported. Only what is inherited is an error."""
+
+    def __init__(self, *args: Any, **keywords: Any) -> None:
+        pass
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        pass
+
+
 def cannot_call(why: str) -> NoReturn:
     """Give up from inside a reward, which may catch every exception."""
     Unavailable.used.append(why)
     raise CannotCall(why)
+
+
+def forget_uses() -> None:
+    Unavailable.used.clear()
+    Unavailable.blank.clear()
+
+
+def fault_of_stand_in(error: BaseException | None) -> str | None:
+    """Why the last call, with or without an error, says nothing about the reward."""
+    used, blank = Unavailable.used[:], list(Unavailable.blank)
+    forget_uses()
+    if used or isinstance(error, CannotCall):
+        return used[0] if used else str(error)
+    if blank and is_about_none(error):
+        return f"it may read {' or '.join(blank)}, which only a real rollout has"
+    owner = error.obj if isinstance(error, AttributeError) else None
+    is_ours = type(owner).__module__.startswith(__package__) and not isinstance(owner, dict)
+    if is_ours or isinstance(owner, Base) or PARTLY_MADE in getattr(owner, "__dict__", ()):
+        return f"it needs more than is passed here: {error}"
+    return None
 
 
 def refuse_operators(cls: type, refuse: Any) -> None:

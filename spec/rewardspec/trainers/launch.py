@@ -14,8 +14,7 @@ from typing import Any
 
 from rewardspec.language.errors import SpecError
 from rewardspec.source.origin import is_users
-from rewardspec.trainers import absent
-from rewardspec.trainers.errors import Unavailable
+from rewardspec.trainers.errors import Base, Unavailable
 from rewardspec.trainers.slicing import package_of
 
 _PARSERS = {("trl", "TrlParser"), ("transformers", "HfArgumentParser")}
@@ -124,7 +123,7 @@ def is_settings(value: Any) -> bool:
 def _settings(cls: Any, given: Mapping[str, Any]) -> Any:
     """An instance whose library's own checks, which look for devices, have not run."""
     is_class = isinstance(cls, type) and dataclasses.is_dataclass(cls)
-    is_partial = not is_class or issubclass(cls, absent.Base)
+    is_partial = not is_class or issubclass(cls, Base)
     values = {}
     for each in dataclasses.fields(cls) if is_class else ():
         if each.default_factory is not dataclasses.MISSING:

@@ -17,7 +17,6 @@ from rewardspec.language.errors import Place, SpecError
 from rewardspec.source import variables
 from rewardspec.source.definitions import definition_of, names_in, source_module
 from rewardspec.trainers import (
-    absent,
     columns,
     conventions,
     filling,
@@ -32,6 +31,8 @@ from rewardspec.trainers.errors import (
     Unavailable,
     WrongResult,
     failure,
+    fault_of_stand_in,
+    forget_uses,
     lacking_in_verifiers,
 )
 from rewardspec.trainers.tensors import makes_tensor
@@ -411,7 +412,7 @@ class Rubric:
         copies = [(fresh(reply), fresh(dict(row))) for reply, row in rollouts]
         found = []
         earlier: dict[Any, Any] = {}
-        Unavailable.used.clear()
+        forget_uses()
         for term, call in zip(self.terms, calls, strict=True):
             try:
                 found.append(call.rewards(copies, earlier))
@@ -443,10 +444,8 @@ class Rubric:
         for frame, line in traceback.walk_tb(error.__traceback__):
             if frame.f_code.co_filename in files:
                 place = Place(frame.f_code.co_filename, line)
-        used = Unavailable.used[:]
-        Unavailable.used.clear()
-        if used or isinstance(error, CannotCall):
-            cause = used[0] if used else str(error)
+        if cause := fault_of_stand_in(error):
+            cause = variables.hidden(cause)
             if cause.endswith("not installed"):
                 cause += "; install it, or run rewardspec where you train"
             return CannotCall(f"{place}: {term.name} cannot be called: {cause}")
@@ -457,9 +456,7 @@ class Rubric:
         if isinstance(error, WrongResult):
             return RewardFailed(term, str(error), term.place)
         message = " ".join(variables.hidden(str(error)).split())
-        ours = getattr(error, "obj", None) if isinstance(error, AttributeError) else None
-        is_stand_in = type(ours).__module__.startswith(__package__) and not isinstance(ours, dict)
-        if is_stand_in or absent.fault_of_base(error) or Unavailable.__name__ in message:
+        if Unavailable.__name__ in message:
             return CannotCall(f"{place}: {term.name} needs more than is passed here: {message}")
         cause = f"raises {type(error).__name__}" + (f": {message[:200]}" if message else "")
         return RewardFailed(term, cause, place, error)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.source.dependencies import mentions
 from rewardspec.trainers import (
-    absent,
     conventions,
     makers,
     partial_import,
@@ -20,7 +19,7 @@ from rewardspec.trainers import (
     verifiers_scoring,
     verifiers_task,
 )
-from rewardspec.trainers.errors import CannotCall, Unavailable, failure, lacking_in_verifiers
+from rewardspec.trainers.errors import Base, CannotCall, Unavailable, failure, lacking_in_verifiers
 from rewardspec.trainers.expressions import evaluate, function_binding
 from rewardspec.trainers.likely_rewards import likely_rewards
 from rewardspec.trainers.partial_import import Function
@@ -365,7 +364,7 @@ def members_of(value: Any, what: str) -> list[Member]:
         names = (*_METHODS, *(own if len(own) == 1 else ()))
         methods = (getattr(value, name, None) for name in names)
         found = [_member(each) for each in methods if callable(each)][:1]
-    if not found and isinstance(value, absent.Base):
+    if not found and isinstance(value, Base):
         raise CannotCall(f"{what} needs its base class, which cannot be imported here")
     if not found:
         shown = f"the model {value!r}" if isinstance(value, str) else f"a {type(value).__name__}"

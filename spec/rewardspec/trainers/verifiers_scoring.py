@@ -70,6 +70,7 @@ def members_of(task: Any, only: str | None = None) -> list[Member]:
     blank = sorted(read & _OF_THE_ROLLOUT)
     doubts = tuple(f"`trace.{x}` is blank here, where a rollout's tools may fill it" for x in blank)
     doubts += tuple(_set_elsewhere(cls, rewards))
+    doubts += tuple(_other_settings(cls) if task is cls and "config" in read else ())
     takers = (x for x in rewards if "runtime" in inspect.signature(x).parameters)
     doubts += tuple(f"{x.__name__} gets no `runtime` here, as it may in a rollout" for x in takers)
     names = ", ".join(f"`{each.__name__}`" for each in _marked(cls, "metric"))
@@ -174,6 +175,25 @@ def _set_elsewhere(cls: type, rewards: Sequence[FunctionType]) -> Iterator[str]:
                 if is_set or last_name(node) in (*_REFLECTION, "record_reward"):
                     place = Place(file, getattr(node, "lineno", 1))
                     yield f"{place} may change the task, its trace or its rewards"
+
+
+def _other_settings(cls: Any) -> Iterator[str]:
+    """A class is scored with its config's defaults, which its taskset may never use."""
+    kind = cls.config_type()
+    for file in (x for x in dict.fromkeys(map(heap.file_of, (cls, kind))) if x and is_users(x)):
+        for node in ast.walk(module.tree) if (module := module_at(file)) else ():
+            match node:
+                case ast.Call(made, args, named) if args or named:
+                    uses = [made]
+                case ast.ClassDef(bases=bases):
+                    uses = bases
+                case _:
+                    continue
+            if kind.__name__ in map(last_name, uses):
+                yield (
+                    f"{Place(file, node.lineno)} may give {cls.__name__} other settings than the"
+                    f" defaults; name a task that has them, as in {cls.__name__}(data, config)"
+                )
 
 
 def _may_share_keys(cls: type, rewards: Sequence[FunctionType]) -> bool:

@@ -17,7 +17,8 @@ from rewardspec.source import variables
 def outcome(trial: Trial) -> str:
     if (error := trial.error) is None:
         return f"returns {reprlib.repr(trial.value)}"
-    message = " ".join(variables.hidden(str(error)).split())[:200]
+    is_made_up = any(error is x for each in trial.answers for x in each.raised)
+    message = "" if is_made_up else " ".join(variables.hidden(str(error)).split())[:200]
     place = blame(error)
     raised = f"{type(error).__name__}: {message}" if message else type(error).__name__
     return f"raises {raised} at {place}" if place else f"raises {raised}"

@@ -54,8 +54,8 @@ def _fault_of_stand_in(error: BaseException | None) -> str | None:
     """The reward may have caught the error. Most claims have no rubric, and need not import one."""
     if (errors := sys.modules.get("rewardspec.trainers.errors")) is None:
         return None
-    used, errors.Unavailable.used[:] = errors.Unavailable.used[:], []
-    return str(error) if isinstance(error, errors.CannotCall) else next(iter(used), None)
+    why: str | None = errors.fault_of_stand_in(error)
+    return why
 
 
 class Trials:
@@ -111,6 +111,9 @@ class Trials:
             return Trial(Status.SKIPPED, stop=stop)
         if why := _fault_of_stand_in(error):
             self.unable.append(why)
+            return _SKIPPED
+        if any(each.lacks(error) for each in answers):
+            self.unable.append("it reads the details of an exception that was made up")
             return _SKIPPED
         if isinstance(error, AssumptionNotMet | raw_inputs.Refused):
             return _SKIPPED
