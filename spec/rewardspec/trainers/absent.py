@@ -27,6 +27,8 @@ _GIVE_UP = "__absent_give_up__"
 class Quiet(Unavailable):
     """A library that only logs or shows things. A call gives back its first argument."""
 
+    is_main_process = is_local_main_process = True
+
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         return args[0] if args else self
 
@@ -48,8 +50,10 @@ class Quiet(Unavailable):
     __radd__ = __add__
 
 
-class Tracker(Quiet):
+class QuietTracker(Quiet):
     """It takes logs and decorates functions. What it would give back of a run is not known."""
+
+    step = 0
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         return args[0] if args and callable(args[0]) else self
@@ -97,7 +101,9 @@ def stand_in_for(name: str, node: ast.stmt, why: str) -> tuple[Any, str | None]:
     """For a name whose statement failed: its value, and a note if that can be used."""
     package = package_of(node)
     if package in (*_TRACKERS, *_ONLY_SHOW):
-        return (Tracker if package in _TRACKERS else Quiet)(why), f"calls of {package} do nothing"
+        return (QuietTracker if package in _TRACKERS else Quiet)(
+            why
+        ), f"calls of {package} do nothing"
     if package and name in _ONLY_LOG:
         return Quiet(why), f"calls of {name} do nothing"
     if is_tokenizer_name(name) and (package == "transformers" or not package):

@@ -1,12 +1,17 @@
 """The two ways in which a call of a reward fails: by its fault, or by ours or the machine's."""
 
 import importlib.metadata
+import re
 import sys
 from types import ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from rewardspec.language.errors import Place, SpecError, is_about_none
 
+_OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "divmod", "pow", "matmul", "and")
+"""Not `|`, which also joins types in a hint."""
+_STAND_INS = re.compile(r"\b(Quiet(Tracker)?|_OfRun|Unavailable\w*)\b")
+"""As Python names them when one is passed where it does not fit."""
 PARTLY_MADE = "__partly_made__"
 """Marks an object whose `__init__` failed."""
 
@@ -73,6 +78,7 @@ def fault_of_stand_in(error: BaseException | None) -> str | None:
         return f"it may read {' or '.join(blank)}, which only a real rollout has"
     owner = error.obj if isinstance(error, AttributeError) else None
     is_ours = type(owner).__module__.startswith(__package__) and not isinstance(owner, dict)
+    is_ours |= type(error) in (TypeError, ValueError) and bool(_STAND_INS.search(str(error)))
     if is_ours or isinstance(owner, Base) or PARTLY_MADE in getattr(owner, "__dict__", ()):
         return f"it needs more than is passed here: {error}"
     return None
@@ -81,9 +87,10 @@ def fault_of_stand_in(error: BaseException | None) -> str | None:
 def refuse_operators(cls: type, refuse: Any) -> None:
     """Python looks special methods up on the class, where `__getattr__` does not answer for them."""
     for name in (
+        *(f"{side}{name}" for name in _OPERATORS for side in ("", "r")),
+        *("abs", "pos", "invert", "round", "floor", "ceil", "trunc"),
         *("bool", "str", "format", "int", "float", "index", "hash", "fspath", "len", "iter"),
         *("eq", "ne", "lt", "le", "gt", "ge", "contains", "getitem", "setitem", "neg"),
-        *("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "pow", "rpow"),
         *("enter", "exit", "aenter", "aexit", "instancecheck", "mro_entries"),
     ):
         if f"__{name}__" not in vars(cls):

@@ -456,8 +456,6 @@ class Rubric:
         if isinstance(error, WrongResult):
             return RewardFailed(term, str(error), term.place)
         message = " ".join(variables.hidden(str(error)).split())
-        if Unavailable.__name__ in message:
-            return CannotCall(f"{place}: {term.name} needs more than is passed here: {message}")
         cause = f"raises {type(error).__name__}" + (f": {message[:200]}" if message else "")
         return RewardFailed(term, cause, place, error)
 

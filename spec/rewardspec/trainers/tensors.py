@@ -1,7 +1,6 @@
 """Enough of an absent torch to hand rewards over as a tensor, and to log their mean."""
 
 import contextlib
-import itertools
 import operator
 import re
 from collections.abc import Callable, Iterator
@@ -98,12 +97,12 @@ def _elementwise(apply: Callable[[Any, Any], Any]) -> Callable[..., Tensor]:
     def method(tensor: Tensor, other: Any) -> Tensor:
         other = other if isinstance(other, Tensor) else Tensor(other, tensor.why_unavailable)
         mine, theirs = tensor._flat(), other._flat()
-        if len(theirs) not in (1, len(mine)):
+        if len(mine) != len(theirs) and min(len(mine), len(theirs)) > 1:
             tensor._refuse()
-        found = [apply(x, y) for x, y in zip(mine, itertools.cycle(theirs))]
-        return Tensor(
-            found if isinstance(tensor._numbers, list) else found[0], tensor.why_unavailable
-        )
+        size = max(len(mine), len(theirs))
+        found = [apply(mine[k % len(mine)], theirs[k % len(theirs)]) for k in range(size)]
+        is_list = any(isinstance(each._numbers, list) for each in (tensor, other))
+        return Tensor(found if is_list else found[0], tensor.why_unavailable)
 
     return method
 
