@@ -101,9 +101,8 @@ def stand_in_for(name: str, node: ast.stmt, why: str) -> tuple[Any, str | None]:
     """For a name whose statement failed: its value, and a note if that can be used."""
     package = package_of(node)
     if package in (*_TRACKERS, *_ONLY_SHOW):
-        return (QuietTracker if package in _TRACKERS else Quiet)(
-            why
-        ), f"calls of {package} do nothing"
+        kind = QuietTracker if package in _TRACKERS else Quiet
+        return kind(why), f"calls of {package} do nothing"
     if package and name in _ONLY_LOG:
         return Quiet(why), f"calls of {name} do nothing"
     if is_tokenizer_name(name) and (package == "transformers" or not package):
@@ -139,9 +138,8 @@ def without_absent(node: ast.stmt, names: dict[str, Any]) -> tuple[ast.stmt, lis
             if why and (is_ray or not text.endswith(_CHANGE_THE_CALL)):
                 decorators[k] = replaced(decorator, _local if is_ray else _unchanged)
                 notes.append(f"`@{text}` is left out, since {why}")
-                if isinstance(
-                    each, ast.FunctionDef | ast.AsyncFunctionDef
-                ) and not _PASSES_ERRORS_ON.search(text):
+                may_catch = not _PASSES_ERRORS_ON.search(text)
+                if may_catch and isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef):
                     names[_GIVE_UP] = cannot_call
                     _excuse_errors(each, f"{each.name} raised an error without `@{text}`: {why}")
         if isinstance(each, ast.AnnAssign) and any(

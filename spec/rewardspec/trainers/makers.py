@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.source.definitions import definition_of
 from rewardspec.trainers import conventions, launch, stand_ins
-from rewardspec.trainers.errors import PARTLY_MADE, CannotCall, Unavailable, failure
+from rewardspec.trainers.errors import PARTLY_MADE, CannotCall, Unavailable, failure, forget_uses
 from rewardspec.trainers.signatures import hint_of, parameters_of
 from rewardspec.trainers.slicing import bound_by
 from rewardspec.trainers.tokenizer import Tokenizer, is_tokenizer_name
@@ -140,7 +140,7 @@ def _partly_made(cls: Any, given: dict[str, Any]) -> Made:
             if getattr(instance, name, None) is None:
                 vars(instance)[name] = Unavailable(why)
     vars(instance)[PARTLY_MADE] = True
-    Unavailable.used.clear()
+    forget_uses()
     return Made(instance, (f"{cls.__name__} is made without what fails here: {why}",))
 
 

@@ -29,7 +29,7 @@ from rewardspec.source.definitions import source_module
 from rewardspec.source.dependencies import mentions
 from rewardspec.source.origin import is_users
 from rewardspec.trainers import absent, launch, side_effects, tensors
-from rewardspec.trainers.errors import CannotCall, Unavailable, failure
+from rewardspec.trainers.errors import CannotCall, Unavailable, failure, forget_uses
 from rewardspec.trainers.import_graph import Line, Project
 from rewardspec.trainers.left_out import Part
 from rewardspec.trainers.registries import Registries
@@ -374,7 +374,7 @@ def as_program(file: str) -> Iterator[None]:
     finally:
         sys.argv = arguments
         _FINDER.loading -= 1
-        Unavailable.used.clear()
+        forget_uses()
 
 
 class PartialModule(ModuleType):

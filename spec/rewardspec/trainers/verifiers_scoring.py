@@ -140,8 +140,9 @@ def _attributes(cls: type, methods: Iterable[FunctionType]) -> set[str]:
 def _may_fill(cls: type, hook: FunctionType, read: set[str]) -> bool:
     """Whether it touches a part of the trace that is read, or sets or changes such an attribute."""
     touched = _attributes(cls, [hook]) & _OF_THE_ROLLOUT
-    touched |= {each.attr for each in map(_changed, _nodes(cls, [hook])) if each}
-    return bool(touched & read) or any(last_name(x) in _REFLECTION for x in _nodes(cls, [hook]))
+    nodes = list(_nodes(cls, [hook]))
+    touched |= {each.attr for each in map(_changed, nodes) if each}
+    return bool(touched & read) or any(last_name(x) in _REFLECTION for x in nodes)
 
 
 def _changed(node: ast.AST) -> ast.Attribute | None:
@@ -156,6 +157,12 @@ def _changed(node: ast.AST) -> ast.Attribute | None:
     return None
 
 
+def _users_trees(files: Iterable[str | None]) -> Iterator[tuple[str, ast.Module]]:
+    for file in dict.fromkeys(files):
+        if file and is_users(file) and (module := module_at(file)):
+            yield file, module.tree
+
+
 def _set_elsewhere(cls: type, rewards: Sequence[FunctionType]) -> Iterator[str]:
     """A task outlives each call, so a hook, a tool or its taskset may change what a reward reads."""
     nodes = (x for x in _nodes(cls, rewards) if isinstance(x, ast.Attribute))
@@ -165,8 +172,8 @@ def _set_elsewhere(cls: type, rewards: Sequence[FunctionType]) -> Iterator[str]:
     own = [x for x in _members(cls) if inspect.isfunction(x) and is_users(x.__code__.co_filename)]
     reached = (x for each in own for x in uses_of(MethodType(each, object.__new__(cls)), {}, None))
     files = [*map(heap.file_of, cls.__mro__), *(each.__code__.co_filename for each in reached)]
-    for file in (x for x in dict.fromkeys(files) if x and is_users(x)):
-        for statement in module.tree.body if (module := module_at(file)) else ():
+    for file, tree in _users_trees(files):
+        for statement in tree.body:
             is_other = isinstance(statement, ast.ClassDef) and statement.name not in related
             for node in ast.walk(statement):
                 each = _changed(node)
@@ -180,8 +187,8 @@ def _set_elsewhere(cls: type, rewards: Sequence[FunctionType]) -> Iterator[str]:
 def _other_settings(cls: Any) -> Iterator[str]:
     """A class is scored with its config's defaults, which its taskset may never use."""
     kind = cls.config_type()
-    for file in (x for x in dict.fromkeys(map(heap.file_of, (cls, kind))) if x and is_users(x)):
-        for node in ast.walk(module.tree) if (module := module_at(file)) else ():
+    for file, tree in _users_trees(map(heap.file_of, (cls, kind))):
+        for node in ast.walk(tree):
             match node:
                 case ast.Call(made, args, named) if args or named:
                     uses = [made]
