@@ -137,10 +137,11 @@ ANNOTATIONS = {name: annotation for annotation, (names, _) in ARGUMENTS.items() 
 ERRORS = (
     "json.JSONDecodeError", "statistics.StatisticsError", "decimal.DivisionByZero", "ZeroDivisionError",
     "decimal.InvalidOperation", "OverflowError", "ValueError", "TypeError", "IndexError", "KeyError",
-    "AttributeError", "re.error", "SyntaxError", "RuntimeError", "UnboundLocalError",
+    "AttributeError", "re.error", "SyntaxError", "RuntimeError", "UnboundLocalError", "TimeoutError",
 )  # fmt: skip
 DEFINITIONS = """
 import ast, collections, contextlib, decimal, pprint, signal
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import difflib, importlib.util, itertools, os, pathlib, random, threading, time, traceback, types
 import typing, unicodedata, warnings
 from datetime import datetime

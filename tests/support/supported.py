@@ -13,8 +13,8 @@ from support.proving import ROOT
 PAGE = ROOT / "docs/prover.md"
 MODULES = [
     "builtins", "math", "statistics", "fractions", "decimal", "re", "json", "difflib", "unicodedata", "collections",
-    "itertools", "functools", "dataclasses", "types", "typing", "asyncio", "threading", "logging",
-    "warnings", "traceback", "pprint", "contextlib", "signal",
+    "itertools", "functools", "dataclasses", "types", "typing", "asyncio", "threading",
+    "concurrent.futures", "pathlib", "logging", "warnings", "traceback", "pprint", "contextlib", "signal",
     "time", "random", "os", "os.path", "importlib.util", "ast", "numpy", "numpy.linalg", "numpy.random",
 ]  # fmt: skip
 _ELSEWHERE = {"assume", "__setattr__", "open", "maketrans"}

@@ -11,6 +11,7 @@ from random import Random
 
 from rewardspec.claims.claim import Check, Claim
 from rewardspec.language import domain as d
+from rewardspec.prover.logic import nearby
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.solver import ROUNDS, Answer, solve
@@ -81,6 +82,7 @@ class Attempt:
         """For a ceiling that was not found, a number that is proved never to be passed."""
         self.timed_out = False
         self._witnesses = Witnesses()
+        self._nearby: dict[t.Term, Answer] = {}
 
     def deadline_for(self, share: float) -> float:
         """The CPU time by which a step must end, if it may use this share of what is left."""
@@ -226,7 +228,21 @@ class Attempt:
         rounds = ROUNDS // 4 if self.reading.unsupported or not self.options.thorough else ROUNDS
         seconds = self.glance * 2 if any(x.unsupported for x in paths) else math.inf
         self.answer = self.ask(self.reading.failure, rounds=rounds, seconds=seconds)
+        is_open = self.answer in (Answer.UNCONFIRMED, Answer.EXHAUSTED)
+        if is_open and self.suspect and self._is_ruled_out_nearby(self.suspect):
+            return self._prove_in_turn(paths, briefly)
         return self.answer is Answer.IMPOSSIBLE
+
+    def _is_ruled_out_nearby(self, path: FailingPath) -> bool:
+        """Each goal is harder than the last, so the next is tried only if that one was possible."""
+        deadline = min(self.deadline_for(0.5), time.process_time() + self.glance * 2)
+        with recursion_limit(DEEP):
+            for goal in nearby.goals(path.inner_path):
+                if goal not in self._nearby:
+                    self._nearby[goal] = solve(goal, lambda model: False, deadline, ROUNDS // 4)
+                if self._nearby[goal] is not Answer.UNCONFIRMED:
+                    return self._nearby[goal] is Answer.IMPOSSIBLE
+        return False
 
     @property
     def glance(self) -> float:
@@ -250,7 +266,9 @@ class Attempt:
                 if self.trials.failure is not None:
                     return False
                 is_brief = not path.is_guess if path.unsupported else briefly
-                if not self.rules_out(path.condition, is_brief):
+                if not (
+                    self._is_ruled_out_nearby(path) or self.rules_out(path.condition, is_brief)
+                ):
                     self.suspect = path
                     return False
         is_false = t.or_(*(each.condition for each in paths if each.cause == IS_FALSE))

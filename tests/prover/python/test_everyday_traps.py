@@ -10,7 +10,8 @@ import pytest
 from support.proving import load, reading_of, solver_proves
 
 IMPORTS = """
-import collections, decimal
+import ast, collections, decimal, signal, time, typing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from decimal import Decimal
 from fractions import Fraction
 import numpy as np
@@ -85,8 +86,24 @@ MODELLED = {
     "a decimal rounds": ("n: Small", "return Decimal(n) / 3 * 3 == n", "1"),
     "a decimal overflows": ("s: str", "try:\n    abs(Decimal(s) - 1)\nexcept decimal.InvalidOperation:\n    pass\nreturn True", "'9e9999999'"),
     "a task raises": ("ns: list[Small]", TASKS.format("    return await asyncio.gather(*[inverse(n) for n in ns])") + " is not None", "[0]"),
+    "a later task fails first": ("x: Unit", TASKS.format("    try:\n        await asyncio.gather(inverse(0), missing())\n    except ZeroDivisionError:\n        return True"), "0.0"),
+    "a later member of a set fails first": ("x: Unit", "try:\n    {{1: 0}[k] and 1 // 0 or 1 // 0 for k in {2, 1}}\nexcept KeyError:\n    return True", "0.0"),
+    "a search of a set stops before its error": ("x: Unit", "try:\n    return not any(1 / (k - 2) for k in {2, 1})\nexcept ZeroDivisionError:\n    return True", "0.0"),
+    "a task's error waits for its result": ("n: Small", "with ThreadPoolExecutor() as pool:\n    try: future = pool.submit(divmod, 1, n)\n    except ZeroDivisionError: return True\nreturn future.result() is not None", "0"),
+    "a pool is shut": ("n: Small", "with ThreadPoolExecutor() as pool:\n    other = pool\nreturn other.submit(abs, n).result() >= 0", "0"),
+    "a pool has no workers": ("ws: list[str]", "with ThreadPoolExecutor(min(8, len(ws))) as pool:\n    return len(list(pool.map(len, ws))) == len(ws)", "[]"),
+    "a result is late": ("n: Small", "return ThreadPoolExecutor().submit(time.sleep, 0.05).result(timeout=0.001) is None", "0"),
+    "a thread sets a handler": ("n: Small", "def task(): signal.signal(signal.SIGALRM, signal.SIG_DFL)\nreturn ThreadPoolExecutor().submit(task).result() is None", "0"),
+    "a coroutine catches its time-out": ("n: Small", TASKS.format("    async def slow():\n        try: await asyncio.sleep(1)\n        except: return False\n        return True\n    try: return await asyncio.wait_for(slow(), 0.001)\n    except TimeoutError: return True"), "0"),
+    "a variable is not yet local": ("n: Small", "if n: found = 1\nreturn 'found' in locals()", "0"),
+    "a str is a sequence": ("s: str", "return not isinstance(s, typing.Sequence)", "''"),
 }  # fmt: skip
 REFUSED = {
+    "a task runs after its caller goes on": ("n: Small", "items = []\nwith ThreadPoolExecutor(1) as pool:\n    pool.submit(time.sleep, 0.05)\n    future = pool.submit(len, items)\n    items.append(1)\nreturn future.result() == 0", "0"),
+    "a task reads a variable that is set again": ("n: Small", "k = 0\nwith ThreadPoolExecutor(1) as pool:\n    pool.submit(time.sleep, 0.05)\n    future = pool.submit(lambda: k)\n    k = 1\nreturn future.result() == 0", "0"),
+    "a task gives back its caller's list": ("n: Small", "items = []\nfuture = ThreadPoolExecutor().submit(lambda x: x, items)\nitems.append(1)\nreturn not future.result()", "0"),
+    "a process is given a lambda": ("n: Small", "with ProcessPoolExecutor(1) as pool:\n    return pool.submit(lambda: True).result()", "0"),
+    "a literal's list is changed": ("n: Small", "items = ast.literal_eval('[1]')\nitems.pop()\nreturn items == [1]", "0"),
     "NaN finds itself in a tuple key": ("s: str", "x = float('nan') if s else 1.0\nreturn (x,) not in {(x,): 1} or not s", "'a'"),
     "an escaped text is repeated": ("s: str", "re.compile(re.escape(s) + '*')\nreturn True", "''"),
     "an escaped text is in a class": ("s: str", "re.compile('[' + re.escape(s) + ']')\nreturn True", "''"),
@@ -97,7 +114,6 @@ REFUSED = {
     "a slice is a view": ("x: Unit", "a = np.zeros(2)\na[:1][0] = x\nreturn a[0] == 0", "1.0"),
     "an array changes under a loop": ("x: Unit", "a, t = np.zeros(2), 0\nfor v in a:\n    a[1] = x\n    t += v\nreturn t == 0", "1.0"),
     "an array changes under an iterator": ("x: Unit", "a = np.zeros(2)\ng = enumerate(a)\na += x\nreturn max(v for _, v in g) == 0", "1.0"),
-    "a later task fails first": ("x: Unit", TASKS.format("    try:\n        await asyncio.gather(inverse(0), missing())\n    except ZeroDivisionError:\n        return True"), "0.0"),
     "tasks take turns": ("x: Unit", TASKS.format("    log = []\n    async def task(k):\n        log.append(k)\n        await asyncio.sleep(0)\n        log.append(k)\n    await asyncio.gather(task(1), task(2))\n    return log == [1, 1, 2, 2]"), "0.0"),
     "unpacking stops early": ("x: Unit", "try:\n    a, b = (1 / k for k in (1, 1, 1, 0))\nexcept ZeroDivisionError:\n    return True", "0.0"),
 }  # fmt: skip

@@ -155,6 +155,15 @@ EFFECTS = [
     GATHER.format("return await asyncio.gather(*(inverse(z) for z in ns))"),
     GATHER.format("tasks = [inverse(z) for z in ns]; return await asyncio.gather(*tasks)"),
     GATHER.format("return [isinstance(z, Exception) for z in await asyncio.gather(*[inverse(z) for z in ns], return_exceptions=True)]"),
+    GATHER.format("return await asyncio.to_thread(divmod, i, j)"), "~" + GATHER.format("return await asyncio.wait_for(inverse(i), timeout=5)"),
+    "with ThreadPoolExecutor(i) as pool:\n    z = pool.submit(divmod, 6, j)\nz.result()", "pool = ThreadPoolExecutor(); pool.shutdown(); pool.submit(abs, i)",
+    "with ThreadPoolExecutor() as pool:\n    z = list(pool.map(lambda c, e: (i + e) // c, ns, ms))\nz", "~ThreadPoolExecutor().submit(sorted, ns).result(timeout=5)",
+    "with ProcessPoolExecutor(1) as pool:\n    z = pool.submit(divmod, 6, p).result(), list(pool.map(abs, [-1])); pool.shutdown()\nz",
+    "~z = pathlib.Path(s, 'a') / 'b'; z.joinpath(u).__truediv__('c').parent.name, z.stem, z.suffix, str(z), str(FOLDER), os.path.join(z, 'c')", "pathlib.Path(s if p else None) is None", "FOLDER / i",
+    "~FOLDER.exists(), FOLDER.is_dir(), pathlib.Path('a').is_file()", "with pathlib.Path('log').open('a') as f:\n    z = f.write(s)\nz",
+    "def run():\n    if p: z = 1\n    return 'z' in locals(), 'z' not in locals()\nrun()", "isinstance(ns if p else s if q else d, (typing.List, typing.Mapping)), isinstance(s, typing.Sequence)",
+    "ast.literal_eval('[1, (2.5, None)]' if p else ' {\"set\": -3}' if q else '7')", "eval('[1, -2]' if p else '\"a\", True')",
+    "len({6 // c for c in {i, j}})", "~all(6 // c > 1 for c in {i, j})",
     "print(s, a, end='')", "traceback.print_exc()", "warnings.warn(s)", "logging.getLogger('differential').setLevel(10)",
     *(f"logging.{level}(s), LOG.{level}('%s', s)" for level in "debug info warning warn error exception critical fatal".split()),
     *(f"logger.{level}(s)" for level in "trace debug info success warning error exception critical".split()),
@@ -259,8 +268,7 @@ def test_every_model_has_a_case():
     models = [*(model for _, model in registry.FUNCTIONS.values()), *registry.METHODS.values()]
     unused = {x.name for x in models if id(x) not in used and not supported.is_internal(x)}
     # `await gather(...)` is read as syntax, which has its cases. Its entry only refuses other uses.
-    # Only a rough reading reads `eval`, and test_rough.py has its cases.
-    assert unused == {"gather", "eval"}
+    assert unused == {"gather"}
 
 
 def test_the_manual_lists_what_is_modelled():

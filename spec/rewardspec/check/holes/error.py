@@ -47,7 +47,7 @@ def search(study: Study) -> Hole | None:
 
 
 def _past_the_parser(study: Study, replies: list[str]) -> Iterator[str]:
-    """Each reply, with what `json.loads` reads of it made too much for that."""
+    """Each reply, with what `json.loads` reads of it made too much for that, or for what follows."""
     documents: dict[str, str] = {}
 
     def note(reply: str, frame: FrameType, event: str, arg: Any) -> None:
@@ -56,9 +56,10 @@ def _past_the_parser(study: Study, replies: list[str]) -> Iterator[str]:
 
     for reply in study.probe.within_time(replies):
         study.probe.traced(reply, study.base.row, partial(note, reply))
+    names = json.dumps(study.clues.names)  # `key in data` holds of a list too
     for document, reply in documents.items():
         if document and document in reply:
-            yield from (reply.replace(document, each) for each in junk.too_much_json(document))
+            yield from (reply.replace(document, x) for x in (names, *junk.too_much_json(document)))
 
 
 def _candidates(study: Study) -> Iterator[tuple[str, Row]]:

@@ -20,6 +20,8 @@ from rewardspec.check.replies.text import (
 )
 from rewardspec.check.study import Study
 
+_CORNERS = 4
+
 
 class Family(NamedTuple):
     what: str
@@ -79,11 +81,19 @@ def well_formed(study: Study) -> Iterator[Family]:
 def larger_numbers(study: Study) -> Iterator[Family]:
     """Here the length is that of one number."""
     layout, answer = study.base.layout, study.base.answer
-    for sign in ("", "-") if NUMBER.search(answer) else ():
-        yield Family(
-            "a longer number",
-            lambda digits, sign=sign: fill(layout, junk.with_numbers(answer, sign + "9" * digits)),  # type: ignore[misc]
-        )
+    spans = [number.span() for number in NUMBER.finditer(answer)]
+
+    def with_all(sign: str, digits: int) -> str:
+        return fill(layout, junk.with_numbers(answer, sign + "9" * digits))
+
+    def with_one(start: int, stop: int, sign: str, digits: int) -> str:
+        return fill(layout, answer[:start] + sign + "9" * digits + answer[stop:])
+
+    for sign in ("", "-") if spans else ():
+        yield Family("a longer number", partial(with_all, sign))
+        # One corner of a box, far from the others, turns it inside out.
+        for start, stop in spans[:_CORNERS] if len(spans) > 1 else ():
+            yield Family("a longer number", partial(with_one, start, stop, sign))
 
 
 def unfinished(study: Study) -> Iterator[Family]:

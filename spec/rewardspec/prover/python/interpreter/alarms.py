@@ -36,6 +36,8 @@ _LONGEST = 2**30
 def _signal(m: Machine, signalnum: Value, handler: Value, /) -> Value:
     if constant(m, signalnum, "a signal") is not getattr(signal, "SIGALRM", 0):
         raise Unsupported("a handler of anything but SIGALRM is not modelled")
+    if m.in_thread:
+        m.throw(ValueError)
     if not (
         handler is _EARLIER
         or calls.is_function(handler)
@@ -50,7 +52,7 @@ def _signal(m: Machine, signalnum: Value, handler: Value, /) -> Value:
 def _set(m: Machine, seconds: Num) -> Value:
     is_odd = t.or_(seconds.nan, t.not_(t.between(t.ZERO, seconds.term, t.const(_LONGEST))))
     m.refuse_if(is_odd, "a time limit that may be negative or huge is not modelled")
-    if m.load(ALARM) is UNBOUND:
+    if m.load(ALARM) is UNBOUND or m.in_thread:
         raise Unsupported("a time limit is not modelled here")
     is_set = t.not_(numbers.is_zero(seconds))
     m.save(ALARM, NO_ALARM if is_set is t.FALSE else Bool(is_set))

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import asyncio
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -102,11 +103,17 @@ def coroutine(m: Machine, work: Callable[[], Value]) -> Coroutine:
     return Coroutine(t.fresh_name(), work, once)
 
 
+def may_be_cancelled(m: Machine) -> None:
+    if m.is_cancellable:
+        m.raise_if(m.unknown(t.Sort.BOOL), asyncio.CancelledError)
+
+
 def wait_for(m: Machine, value: Value) -> Value:
     def run(option: Value) -> Value:
         if not isinstance(option, Coroutine):
             raise Unsupported(f"awaiting {describe(option)} is not modelled")
         use_up(m, option.once)
+        may_be_cancelled(m)
         return option.work()
 
     return m.each(value, run)

@@ -116,14 +116,13 @@ def _with(m: Machine, manager: Value, body: Body, close: Callable[[], None]) -> 
         with m.setting(held=(*m.held, content.obj)):
             body(Bool(t.TRUE))
     else:
-        enter, leave = (_special(m, content, name) for name in ("__enter__", "__exit__"))
-        value = calls.call(m, enter, [manager], {})
-        _until_exit(
-            m, lambda: body(value), lambda error: calls.call(m, leave, [manager, *error], {})
-        )
+        enter, leave = (_special(m, manager, name) for name in ("__enter__", "__exit__"))
+        value = calls.call(m, enter, [], {})
+        _until_exit(m, lambda: body(value), lambda error: calls.call(m, leave, error, {}))
 
 
-def _special(m: Machine, content: Value, name: str) -> Value:
+def _special(m: Machine, manager: Value, name: str) -> Value:
+    content = m.view(manager)
     cls = cmp.class_of(content) if isinstance(content, Rec | Const) else None
     if cls is None or not isinstance(method := attributes.static(cls, name), FunctionType):
         raise Unsupported(
@@ -131,7 +130,7 @@ def _special(m: Machine, content: Value, name: str) -> Value:
             "do that work outside the reward, and pass in its result",
         )
     outer.check_member(cls, name)
-    return Const(method)
+    return attributes.Method(manager, registry.METHODS.get((cls, name)) or Const(method))
 
 
 def _with_unknown(m: Machine, manager: Value, body: Body) -> None:

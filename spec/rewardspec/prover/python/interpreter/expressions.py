@@ -95,6 +95,15 @@ def _bool_op(m: Machine, node: ast.BoolOp, position: int = 0) -> Value:
 
 
 def _compare(m: Machine, node: ast.Compare) -> Value:
+    match node:
+        case ast.Compare(
+            ast.Constant(str(name)),
+            [ast.In() | ast.NotIn() as op],
+            [ast.Call(ast.Name("locals"), [], [])],
+        ) if getattr(scopes.read(m, "locals"), "obj", None) is locals:
+            is_bound = scopes.is_bound(m, name)
+            return Bool(is_bound if isinstance(op, ast.In) else t.not_(is_bound))
+
     def link(left: Value, position: int) -> Value:
         right = evaluate(m, node.comparators[position])
         scopes.locate(m, node)

@@ -1,8 +1,7 @@
 """`await asyncio.gather(...)`.
 
 Tasks take turns in an order that the prover does not know. So they are run one after another, and
-refused unless no order could matter: none changes what another can see, and the first error that a
-`try` would catch is of one class whichever comes first.
+refused unless none changes what another can see. Any of their errors may come first.
 """
 
 import ast
@@ -15,8 +14,8 @@ from rewardspec.language.errors import Place, Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import calls, expressions
 from rewardspec.prover.python.state.machine import Machine, Raised
-from rewardspec.prover.python.state.values import NONE, Bool, Seq, Value
-from rewardspec.prover.python.types import comparisons, loops
+from rewardspec.prover.python.state.values import Seq, Value
+from rewardspec.prover.python.types import loops, unordered
 from rewardspec.prover.python.types.iteration import has_effect
 from rewardspec.source.definitions import Definition, bound_names
 
@@ -24,20 +23,14 @@ from rewardspec.source.definitions import Definition, bound_names
 def results(m: Machine, call: ast.Call) -> Value:
     keeps_errors = _keeps_errors(m, call.keywords)
     before, serial, mark = dict(m.state.store), t.fresh_name(), len(m.exits)
-    failed = m.allocate(Bool(t.FALSE)).cell
-    errors: dict[type[BaseException], Place | None] = {}
+    errors = unordered.Errors(m)
 
     def outcome(task: Value) -> Value:
-        """A task that raises stops no other, any of which might have raised first."""
+        if not keeps_errors:
+            return errors.held_back(lambda: calls.wait_for(m, task))
         since = len(m.exits)
         ends = m.attempt(m.state, lambda: calls.wait_for(m, task))
-        for each in m.take_exits(since, "raise"):
-            assert isinstance(each.value, Raised)
-            if not keeps_errors:
-                errors.setdefault(each.value.cls, each.place)
-                each.state.store[failed] = Bool(t.TRUE)
-            ends.append((each.state, each.value if keeps_errors else NONE))
-        return m.join(ends)
+        return m.join([*ends, *((x.state, x.value) for x in m.take_exits(since, "raise"))])
 
     def produce(emit: loops.Body) -> None:
         for node in call.args:
@@ -57,11 +50,6 @@ def results(m: Machine, call: ast.Call) -> Value:
         m.place = place or m.place
         m.throw(error)
 
-    def throw_first() -> None:
-        if m.catching and len(errors) > 1:
-            raise Unsupported("which error comes first depends on the order of the tasks")
-        throw(*next(iter(errors.items())))
-
     with m.setting(catching=m.catching + 1):
         ends = m.attempt(m.state, lambda: loops.collect(m, produce))
     with m.setting(place=m.place):
@@ -70,8 +58,8 @@ def results(m: Machine, call: ast.Call) -> Value:
             m.attempt(each.state, partial(throw, each.value.cls, each.place))
     items = m.join(ends)
     check_pure()
-    if errors:
-        m.branch(comparisons.truth(m, m.load(failed)), throw_first, lambda: None)
+    calls.may_be_cancelled(m)
+    errors.raise_any()
     assert isinstance(items, Seq)
     return m.allocate(items)
 

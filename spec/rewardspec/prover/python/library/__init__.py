@@ -14,13 +14,15 @@ from rewardspec.prover.python.library import (
     output,
     packages,
     parsing,
+    paths,
     regex,
     sums,
+    workers,
 )
 
 __all__ = [
     "builtins", "concurrency", "equivalents", "exact_numbers", "io", "maths", "ordering", "output",
-    "packages", "parsing", "regex", "sums",
+    "packages", "parsing", "paths", "regex", "sums", "workers",
 ]  # fmt: skip
 
 

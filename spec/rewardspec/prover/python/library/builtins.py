@@ -55,6 +55,7 @@ from rewardspec.prover.python.types.iteration import (
     any_item,
     elements,
     entry_part,
+    has_effect,
     lazy,
     run_ahead,
     use_up,
@@ -106,6 +107,8 @@ def _classes(m: Machine, value: Value) -> tuple[type, ...]:
     def flat(each: Any) -> list[Any]:
         if isinstance(each, UnionType):
             each = typing.get_args(each)
+        elif any(each is alias for alias in vars(typing).values()):  # such as `typing.Sequence`
+            each = typing.get_origin(each) or each
         return [cls for part in each for cls in flat(part)] if isinstance(each, tuple) else [each]
 
     try:
@@ -417,13 +420,25 @@ def _search(m: Machine, iterable: Value, wanted: bool) -> Value:
             raise _Unordered
         m.branch(hit(item), lambda: m.leave("break", Bool(t.truth(wanted))), lambda: None)
 
-    start = m.checkpoint(m.state.fork())
+    def of_all() -> Value:
+        found = sq.some(elements(m, iterable, any_order=True).parts, hit)
+        return Bool(found if wanted else t.not_(found))
+
+    start, serial = m.checkpoint(m.state.fork()), t.fresh_name()
     try:
         return _until(m, iterable, body, lambda: Bool(t.truth(not wanted)), any_order=True)
-    except _Unordered:  # where it stops is not known, so every item must be harmless
+    except _Unordered:  # where it stops is not known, so no item may change anything
         m.rewind(start)
-        found = sq.some(run_ahead(m, iterable, any_order=True)[0].parts, hit)
-        return Bool(found if wanted else t.not_(found))
+    before = dict(m.state.store)
+    ends = m.attempt(m.state, of_all)
+    for each in m.take_exits(start.exits, "raise"):  # it may stop before the item that raises
+        stops = m.unknown(t.Sort.BOOL)
+        m.exits.append(replace(each, state=each.state.fork(t.not_(stops))))
+        ends.append((each.state.fork(stops), Bool(t.truth(wanted))))
+    if any(has_effect(state, before, serial) for state, _ in ends):
+        m.rewind(start)
+        raise Unsupported("the result may depend on the order of a set", "sort it first")
+    return m.join(ends)
 
 
 function(any, splits=False)(lambda m, iterable, /: _search(m, iterable, True))

@@ -17,6 +17,8 @@ _LONGEST_SLEEP = 3600
 
 @function(asyncio.run)
 def _run(m: Machine, main: Value, /) -> Value:
+    if m.in_thread:
+        raise Unsupported("`asyncio.run` in a worker is not modelled")
     if any(isinstance(frame.node, ast.AsyncFunctionDef) for frame in m.frames):
         m.throw(RuntimeError)
     return calls.wait_for(m, main)

@@ -1,4 +1,4 @@
-"""The clock, random numbers, the environment and paths: each read may give any value."""
+"""The clock, random numbers and the environment: each read may give any value."""
 
 import importlib.util
 import os
@@ -6,18 +6,15 @@ import random
 import time
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import TRUE, Sort
-from rewardspec.prover.python.library.output import log
 from rewardspec.prover.python.state import writers
 from rewardspec.prover.python.state.machine import AS_HERE, ENVIRONMENT, Machine
 from rewardspec.prover.python.state.registry import function, method
 from rewardspec.prover.python.state.values import (
     NONE,
-    Bool,
     Const,
     Num,
     Rec,
@@ -38,37 +35,6 @@ _SHORT = 8
 """A longer value of a variable may be a key, and is read as any text."""
 
 
-def _path(m: Machine, value: Value) -> None:
-    if not (isinstance(value, Const) and type(value.obj) is type(Path())):
-        need_text(m, value)
-
-
-@function(os.makedirs)
-def _makedirs(m: Machine, name: Value, *, exist_ok: Value = NONE) -> None:
-    _path(m, name)
-    log(m, NONE, exist_ok)
-
-
-method(Path, "mkdir")(lambda m, _, /, *, parents=NONE, exist_ok=NONE: log(m, parents, exist_ok))
-
-
-@function(os.path.exists, os.path.isdir, os.path.isfile)
-def _exists(m: Machine, path: Value, /) -> Value:
-    if not isinstance(path, Str | Const) or is_none(path):
-        raise Unsupported(f"{describe(path)} as a path is not modelled")
-    _path(m, path)
-    return Bool(m.draw("the files on this machine", Sort.BOOL))
-
-
-@function(os.path.join)
-def _join(m: Machine, first: Value, /, *rest: Value) -> Value:
-    """Any text, since it differs between systems."""
-    for part in (first, *rest):
-        _path(m, part)
-    return Str(m.unknown(Sort.TEXT))
-
-
-function(os.path.dirname, os.path.basename)(lambda m, path, /: _join(m, path))
 function(os.getpid)(lambda m: Num(m.draw("the process", Sort.INT, 1, 2**32)))
 
 

@@ -52,6 +52,8 @@ def _call(m: Machine, name: str, gives: str, seconds: Value, *arguments: Value) 
             f"`{name}` runs code of math_verify, {ONLY_ROUGH}",
             f"declare it with `@outside({name}, returns=...)`, or `check --outside`",
         )
+    if m.in_thread:
+        raise Unsupported(f"`{name}` runs code of math_verify, where a thread cannot set an alarm")
     is_limit = isinstance(constant(m, seconds, "a time limit"), int | None)
     if not (is_limit and all(_is_harmless(x) for each in arguments for x in m.reachable(each))):
         raise Unsupported(f"`{name}` runs code of math_verify, where these arguments have no model")

@@ -14,6 +14,7 @@ from rewardspec.prover.python.library import (
     output,
     regex_package,
     rouge_score_package,
+    workers,
 )
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import FUNCTIONS, METHODS, Model
@@ -74,9 +75,10 @@ _FUNCTIONS: dict[str, dict[str, Callable[..., Value | None]]] = {
     "nltk.metrics.distance": {"edit_distance": _distance("nltk's edit_distance")},
 }
 _WHOLE = {
-    "regex": regex_package,
-    "math_verify": math_verify_package,
-    "rouge_score.rouge_scorer": rouge_score_package,
+    "regex": regex_package.enter,
+    "math_verify": math_verify_package.enter,
+    "rouge_score.rouge_scorer": rouge_score_package.enter,
+    "func_timeout": workers.enter_func_timeout,
 }
 
 
@@ -100,7 +102,7 @@ def _is_installed(module: Any) -> bool:
 @cache
 def _enter(name: str, module: Any) -> None:
     if name in _WHOLE:
-        _WHOLE[name].enter(module)
+        _WHOLE[name](module)
     for member, work in _FUNCTIONS.get(name, {}).items():
         target = vars(module).get(member)
         if target is not None and libraries.origin(target) is not Origin.USER:

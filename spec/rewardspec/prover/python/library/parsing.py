@@ -20,6 +20,7 @@ from rewardspec.prover.logic.regular.machines import Test
 from rewardspec.prover.logic.string_terms import Operation
 from rewardspec.prover.logic.terms import TRUE, ZERO, Sort, Term
 from rewardspec.prover.python.interpreter.calls import OUTSIDE
+from rewardspec.prover.python.state.constants import lift
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import function, method
 from rewardspec.prover.python.state.values import (
@@ -263,11 +264,33 @@ _literal_outcome = Operation("how literal_eval ends", Sort.INT, hi=len(_LITERAL_
 def _literal_eval(m: Machine, node_or_string: Value) -> Value:
     if not isinstance(node_or_string, Str):
         raise Unsupported("`literal_eval` of anything but a str is not modelled")
+    if t.is_choice(node_or_string.term):
+        return _written(m, node_or_string.term, partial(_any_literal, m))
+    return _any_literal(m, node_or_string.term)
+
+
+def _written(m: Machine, text: Term, otherwise: Callable[[Term], Value]) -> Value:
+    """For a choice among constants, as a key in the data is: the plain data that each spells."""
+    if text.op == "ite":
+        condition, *sides = text.args
+        return m.branch(condition, *(partial(_written, m, x, otherwise) for x in sides))
+    source = t.value_of(text)
+    is_plain = _names_nothing(source) and _is_plain(data := ast.literal_eval(source))
+    return lift(m, data) if is_plain else otherwise(text)
+
+
+def _is_plain(data: Any) -> bool:
+    if type(data) in (list, tuple, dict):
+        return all(map(_is_plain, data.items() if type(data) is dict else data))
+    return type(data) in _JSON_KINDS
+
+
+def _any_literal(m: Machine, text: Term) -> Value:
     # Python's own limit is only on decimal digits.
     m.notes[f"no int that `literal_eval` reads in hex or binary is above 10**{MAX_DIGITS}"] = None
     for k, error in enumerate(_LITERAL_ERRORS, start=1):
-        m.raise_if(t.eq(_literal_outcome(node_or_string.term), t.const(k)), error)
-    return PythonLiteral(_literal(node_or_string.term))
+        m.raise_if(t.eq(_literal_outcome(text), t.const(k)), error)
+    return PythonLiteral(_literal(text))
 
 
 _ARITHMETIC = r"[\d\s+\-*/%^().,<>=\[\]{}$!?:;&|~@#\\]*"
@@ -276,10 +299,11 @@ _ARITHMETIC = r"[\d\s+\-*/%^().,<>=\[\]{}$!?:;&|~@#\\]*"
 
 def _names_nothing(text: str) -> bool:
     try:
-        ast.literal_eval(text)
+        tree = ast.parse(text.lstrip(" \t"), mode="eval")
+        ast.literal_eval(tree)
     except _LITERAL_ERRORS:
         return False
-    return "set" not in text
+    return not any(isinstance(node, ast.Name) for node in ast.walk(tree))  # `set()` is a literal
 
 
 _is_literal = Operation("is a literal", Sort.BOOL, _names_nothing)
@@ -287,11 +311,17 @@ _is_literal = Operation("is a literal", Sort.BOOL, _names_nothing)
 
 @function(eval, splits=False)
 def _eval(m: Machine, source: Value, names: Value = NONE, more_names: Value = NONE, /) -> Value:
+    if isinstance(source, Str) and t.is_choice(source.term) and names is more_names is NONE:
+        return _written(m, source.term, lambda text: _evaluated(m, Str(text), NONE, NONE))
+    return _evaluated(m, source, names, more_names)
+
+
+def _evaluated(m: Machine, source: Value, names: Value, more_names: Value) -> Value:
     cause = "`eval` is modelled only for a text that is known to be plain arithmetic"
     if not m.rough:
         raise Unsupported(cause, OUTSIDE)
     text = need_text(m, source)
-    is_literal = _is_literal(text) if t.is_choice(text) else t.FALSE  # as a key in the data may be
+    is_literal = _is_literal(text) if t.is_choice(text) else t.FALSE
     m.refuse_if(t.not_(t.or_(is_literal, string_terms.fits(_ARITHMETIC)(text))), cause, OUTSIDE)
     for table in (names, more_names):
         if not is_none(table) and class_of(m.view(table)) is not dict:

@@ -44,6 +44,7 @@ MAX_STEPS = 100_000
 ALARM: Cell = (-1, "alarm")
 """Holds whether a time limit is set."""
 NO_ALARM = Bool(FALSE)
+NOT_HANDLING = Poison("a bare `raise` outside `except` is not modelled")
 _MANY_KINDS = 3
 _HUGE = 2**200
 _BRANCHES_ON_A_LINE = 8
@@ -135,6 +136,8 @@ class FailingPath:
     cause: str
     advice: str | None = None
     unsupported: bool = False
+    inner_path: tuple[Term, ...] = ()
+    """For an error: the path to it in one pass, which a loop of any length leaves as it is."""
 
     @property
     def is_guess(self) -> bool:
@@ -198,7 +201,11 @@ class Machine:
     """The locks that enclosing `with` statements have taken."""
     error_class_matters: bool = True
     """False where every error is caught alike, so that it is harmless if pydantic rewraps one."""
-    handling: Value = Poison("a bare `raise` outside `except` is not modelled")  # noqa: RUF009
+    handling: Value = NOT_HANDLING
+    in_thread: bool = False
+    """Whether this is surely not the main thread."""
+    is_cancellable: bool = False
+    """Whether a time-out may end any `await`."""
     reads: set[Cell] | None = None
     """Set while an iterator is run ahead of its consumer: the cells that it depends on."""
     locked: frozenset[Cell] = frozenset()
@@ -385,7 +392,8 @@ class Machine:
         # The path goes on as if nothing had happened. That is harmless, since the claim has
         # already failed there, and it keeps the later terms free of this condition.
         if (condition := self.decide(condition)) is not FALSE:
-            self.failing_paths.append(FailingPath((*self.state.path, condition), self.place, cause))
+            path = (*self.state.path, condition)
+            self.failing_paths.append(FailingPath(path, self.place, cause, inner_path=path))
         if condition is TRUE:
             raise Left
 

@@ -11,7 +11,7 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.state import outer
 from rewardspec.prover.python.state.constants import PASS_IT_IN as PASS_IT_IN
 from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import UNBOUND, Num, Value, choose, options
+from rewardspec.prover.python.state.values import UNBOUND, Cell, Num, Value, choose, options
 from rewardspec.source import definitions
 from rewardspec.source.origin import is_users
 
@@ -76,6 +76,23 @@ def _assigned_repeatedly(function: definitions.Definition) -> frozenset[str]:
     return frozenset(names)
 
 
+def is_settled(m: Machine, cell: Cell) -> bool:
+    """Whether it is a variable of a running function that is given a value only once."""
+    serial, name = cell
+    node = next((frame.node for frame in m.frames if frame.serial == serial), None)
+    if node is None or isinstance(node, ast.Lambda) or name in _assigned_repeatedly(node):
+        return False
+    binding = [each for each in node.body if name in definitions.bound_in(each)]
+    if any(name == each.arg for each in definitions.parameters(node)):
+        return not binding
+    match binding:
+        case [ast.FunctionDef()]:
+            return True
+        case [ast.Assign(_, value) | ast.AnnAssign(_, _, ast.expr() as value)]:
+            return name not in definitions.bound_in(value)
+    return False
+
+
 def read(m: Machine, name: str) -> Value:
     check_name(name, frame := m.frames[-1])
     owner = frame.owner(name)
@@ -91,6 +108,15 @@ def read(m: Machine, name: str) -> Value:
     if (found := outer.variable(m, frame.function, name, declared_global=owner)) is None:
         m.throw(NameError)
     return found
+
+
+def is_bound(m: Machine, name: str) -> t.Term:
+    """Whether `locals()` has the name."""
+    check_name(name, frame := m.frames[-1])
+    if not (name in frame.names and is_unbound_for_sure(frame, name)):
+        return m.unknown(t.Sort.BOOL)
+    kinds = options(m.load((frame.serial, name)))
+    return t.or_(*(guard for guard, x in kinds if x is not UNBOUND))
 
 
 def write(m: Machine, name: str, value: Value, frame: Frame | None = None) -> None:

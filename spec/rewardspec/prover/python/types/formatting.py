@@ -4,6 +4,7 @@ import inspect
 import re
 import string as stdlib_string
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 from rewardspec.language.errors import Unsupported
@@ -69,7 +70,7 @@ def _is_plain(value: Value) -> bool:
     if isinstance(value, Scalar) or is_none(value):
         return True
     cls = cmp.class_of(value)
-    if isinstance(value, Const) and cls is type:
+    if isinstance(value, Const) and cls in (type, type(Path())):
         return True
     is_named = isinstance(value, Raised | Const) and issubclass(cls or object, Enum | Exception)
     return is_named and _plain_text(cls)

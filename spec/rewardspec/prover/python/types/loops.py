@@ -27,6 +27,7 @@ from rewardspec.prover.python.state.values import (
     Value,
 )
 from rewardspec.prover.python.types import sequences as sq
+from rewardspec.prover.python.types import unordered
 from rewardspec.prover.python.types.iteration import entry_part, is_in_step, run_ahead
 from rewardspec.prover.python.types.loop_state import (
     EARLIER,
@@ -52,27 +53,32 @@ def over(m: Machine, iterable: Value, body: Body, pure_since: int | None = None)
     """Run the body on each item of an iterable. False if their order is not known.
 
     An unknown order is allowed only with `pure_since`: the serial number of a comprehension's frame,
-    whose body must then change nothing older, and raise nothing that is caught.
+    whose body must then change nothing older.
     """
     items, sources = run_ahead(m, iterable, any_order=pure_since is not None)
-    mark, before = len(m.exits), dict(m.state.store)
     own = _settable(m, iterable, items, sources)
     with m.setting(locked=m.locked | (sources - own), unordered=m.unordered or not items.ordered):
-        try:
-            if own and isinstance(run := items.parts[0], Run):
-                _Loop(m, run, body, own).run()
-            elif own:
-                _each_setting_its_own(m, sq.known(items.parts) or [], body, own)
-            else:
-                for_each(m, items.parts, body)
-        finally:
-            if not items.ordered:
-                m.refuse_exits(
-                    mark, "raise", "which error comes first depends on the order of a set"
-                )
-    if not items.ordered and set(m.state.changed(before, pure_since or 0)) - set(m.collecting):
-        raise Unsupported("the result may depend on the order of a set", "sort it first")
+        if own and isinstance(run := items.parts[0], Run):
+            _Loop(m, run, body, own).run()
+        elif own:
+            _each_setting_its_own(m, sq.known(items.parts) or [], body, own)
+        elif items.ordered:
+            for_each(m, items.parts, body)
+        else:
+            _each_in_no_order(m, items.parts, body, pure_since or 0)
     return items.ordered
+
+
+def _each_in_no_order(m: Machine, parts: tuple[Part, ...], body: Body, pure_since: int) -> None:
+    before, errors = dict(m.state.store), unordered.Errors(m)
+
+    def one(item: Value) -> None:
+        errors.held_back(partial(body, item))
+
+    for_each(m, parts, one)
+    if set(m.state.changed(before, pure_since)) - set(m.collecting):
+        raise Unsupported("the result may depend on the order of a set", "sort it first")
+    errors.raise_any()
 
 
 def _settable(m: Machine, iterable: Value, items: Seq, sources: frozenset[Cell]) -> frozenset[Cell]:

@@ -15,7 +15,9 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.terms import Sort, Term
 from rewardspec.prover.python.state.constants import TABLES
 from rewardspec.prover.python.state.machine import Machine
+from rewardspec.prover.python.state.registry import METHODS
 from rewardspec.prover.python.state.values import (
+    NONE,
     Bool,
     Const,
     Num,
@@ -113,6 +115,8 @@ def _binary(m: Machine, op: type, p: Value, q: Value) -> Value:
         op in _LOGIC and isinstance(a, Bool) and isinstance(b, Bool)
     ):
         return binary(m, op, a, b)
+    if op is ast.Div and (model := METHODS.get((cmp.class_of(a) or object, "__truediv__"))):
+        return model.work(m, a, b) or NONE
     if op is ast.Add and isinstance(a, Str) and isinstance(b, Str):
         return Str(string_terms.concatenate(a.term, b.term))
     if op is ast.Mult:
