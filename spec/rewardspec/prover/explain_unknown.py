@@ -10,6 +10,7 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.binders import BINDERS
 from rewardspec.prover.logic.smt import descendants
 from rewardspec.prover.logic.solver import Answer
+from rewardspec.prover.python.state.machine import AnyError
 from rewardspec.prover.python.state.scopes import PASS_IT_IN
 from rewardspec.prover.search import counterexamples, raw_inputs
 from rewardspec.prover.search.trials import Status, Trial
@@ -138,6 +139,7 @@ def _impure(attempt: Attempt) -> _Doubt | None:
 def _unsolved(attempt: Attempt) -> _Doubt:
     suspect = attempt.suspect
     doubt = f"could not rule out that this may {suspect.cause}" if suspect else "settled nothing"
+    doubt = doubt.replace(AnyError.__name__, "Exception")
     if attempt.answer is Answer.EXHAUSTED:
         doubt = f"ran out of {'time' if attempt.timed_out else 'steps'} and {doubt}"
     hint = next(iter(attempt.reading.machine.hints), None)

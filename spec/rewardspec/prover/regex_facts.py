@@ -32,6 +32,8 @@ class Shape:
     prefix: str = ""
     anchored: bool = False
     """It can match only at the start of the text."""
+    to_the_end: bool = False
+    """It can end only at the end of the text, or before a newline there."""
     literal: str | None = None
     """The one text that it matches, if it is that simple."""
 
@@ -42,6 +44,8 @@ def shape_of(pattern: re.Pattern[str]) -> Shape:
     shape = Shape({number: Group() for number in range(pattern.groups + 1)})
     shape.groups[0] = _group(tree, True)
     _groups(tree, shape, True)
+    ends = [sre.AT_END_STRING] + [sre.AT_END] * (not pattern.flags & re.MULTILINE)
+    shape.to_the_end = len(tree) > 0 and tree[-1] in [(sre.AT, end) for end in ends]
     if pattern.flags & re.IGNORECASE:
         return shape
     pieces = _pieces(tree)

@@ -5,7 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rewardspec.claims.claim import Check
 from rewardspec.language.errors import Place
@@ -32,6 +32,11 @@ TOO_LONG = "the function is too long to read to its end"
 IS_FALSE = "be false"
 DEEP = 30_000
 """The recursion limit for work on terms, which nest deeply. The user's code runs under its own."""
+
+
+def is_debugging() -> bool:
+    """Whether an error in the prover is raised, and does not just give `unknown`."""
+    return bool(os.environ.get("REWARDSPEC_DEBUG"))
 
 
 @contextlib.contextmanager
@@ -161,7 +166,11 @@ def read(
                 (), m.place, f"the prover failed here ({error!r}); please report this", None, True
             ),
         )
-        if os.environ.get("REWARDSPEC_DEBUG"):
+        if is_debugging():
             raise
+    # A gap among the items of a list names that list's index, and holds for some value of it.
+    m.failing_paths = [
+        replace(each, path=tuple(x for x in each.path if not x.free)) for each in m.failing_paths
+    ]
     m.failing_paths += of_batches
     return reading

@@ -11,6 +11,8 @@ from support.proving import PRELUDE, load, prove_json, reading_of, solver_proves
 
 ZEROS = "r = [0] * len(xs)\n"
 COPY = "r = [x for x in xs]\n"
+OVERLAP = "i = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))\nu = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - i\n"
+BOXES = "a: tuple[Unit, Unit, Unit, Unit], b: tuple[Unit, Unit, Unit, Unit]"
 XS = "xs: list[Small]"
 
 TRUE = {
@@ -25,6 +27,10 @@ TRUE = {
     "a set with a member": ("a: str, b: str", "u = set(a.split()) | set(b.split())\nreturn not u or 1 / len(u) <= 1"),
     "known json": ("k: bool", "v = json.loads('{\"a\": [1, 2.5]}' if k else '{\"a\": [3]}')\nreturn v['a'][0] <= 3"),
     "json in braces": ("s: str", "for x in re.findall(r'\\{[^{}]*\\}', s):\n    try: v = json.loads(x)\n    except (ValueError, RecursionError): continue\n    v.items()\nreturn True"),
+    "hours and minutes": ("s: str", "for m in re.finditer(r'<s>(\\d{2}:\\d{2})</s>', s):\n    h, k = map(int, m[1].split(':'))\nreturn True"),
+    "an overlap of floats": ("a: tuple[float, float, float, float], b: tuple[Unit, Unit, Unit, Unit]", OVERLAP + "return u <= 0 or not i / u > 1"),
+    "an overlap with a box from the data": ("a: tuple[float, float, float, float], k: bool", "b = json.loads('[1, 2, 30, 40]' if k else '[5, 5, 9, 19]')\n" + OVERLAP + "return not u > 0 or 0 <= i / u <= 1"),
+    "a year and a month": ("s: str", "if not re.match(r'^\\d{4}-\\d{2}$', s): return True\ny, k = map(int, s.split('-'))\nreturn y / 2 < 1e15"),
     "a short int": ("s: str", "m = re.search(r'\\d{1,4}', s)\nreturn not m or int(m[0]) / 1e4 < 1"),
 }  # fmt: skip
 
@@ -56,6 +62,13 @@ FALSE = {
     "known json that is nan": ("k: bool", "v = json.loads('[NaN]')[0]\nreturn v == v or k", "False"),
     "known json that is true": ("k: bool", "return not isinstance(json.loads('[true]')[0], bool) or k", "False"),
     "json after other space": ("s: str", "try: v = json.loads(s)\nexcept (ValueError, RecursionError): return True\nreturn '{' not in s or isinstance(v, dict)", "'[{}]'"),
+    "an empty piece": ("s: str", "for m in re.finditer(r'<s>(\\d{2}:\\d{0,2})</s>', s):\n    h, k = map(int, m[1].split(':'))\nreturn True", "'<s>10:</s>'"),
+    "an overlap with no floor": (BOXES, OVERLAP.replace("max(0, ", "(") + "return u <= 0 or i / u <= 1", "(0, 0, 0.3, 0.3), (0.7, 0.7, 1, 1)"),
+    "an overlap taken off twice": (BOXES, OVERLAP.replace("- i", "- 1.5 * i") + "return u <= 0 or i / u <= 1", "(0, 0, 1, 1), (0, 0, 1, 1)"),
+    "a match at the end of a line": ("s: str", "return not re.match(r'(?m)\\d$', s) or len(s) <= 2", "'1\\nab'"),
+    "a match before a last newline": ("s: str", "return not re.match(r'\\d$', s) or len(s) <= 1", "'1\\n'"),
+    "a search that ends the text": ("s: str", "return not re.search(r'\\d$', s) or len(s) <= 2", "'ab1'"),
+    "one way of a match ends the text": ("s: str", "return not re.match(r'a|\\d$', s) or len(s) <= 2", "'abc'"),
     "an int of four digits": ("s: str", "m = re.search(r'\\d{1,4}', s)\nreturn not m or int(m[0]) < 9999", "'9999'"),
 }  # fmt: skip
 

@@ -162,6 +162,7 @@ EFFECTS = [
     "~z = pathlib.Path(s, 'a') / 'b'; z.joinpath(u).__truediv__('c').parent.name, z.stem, z.suffix, str(z), str(FOLDER), os.path.join(z, 'c')", "pathlib.Path(s if p else None) is None", "FOLDER / i",
     "~FOLDER.exists(), FOLDER.is_dir(), pathlib.Path('a').is_file()", "with pathlib.Path('log').open('a') as f:\n    z = f.write(s)\nz",
     "def run():\n    if p: z = 1\n    return 'z' in locals(), 'z' not in locals()\nrun()", "isinstance(ns if p else s if q else d, (typing.List, typing.Mapping)), isinstance(s, typing.Sequence)",
+    "json.loads('[1, NaN, {\"a\": -0.5}]' if p else '1e999' if q else '[1,]')", "~(lambda z: (z - True, p * z, max(z, 0.5), min(1, z)))(json.loads(doc))",
     "ast.literal_eval('[1, (2.5, None)]' if p else ' {\"set\": -3}' if q else '7')", "eval('[1, -2]' if p else '\"a\", True')",
     "len({6 // c for c in {i, j}})", "~all(6 // c > 1 for c in {i, j})",
     "print(s, a, end='')", "traceback.print_exc()", "warnings.warn(s)", "logging.getLogger('differential').setLevel(10)",

@@ -118,6 +118,7 @@ TRUE = {
 
 # name: (parameters, body, witness)
 FALSE = {
+    "a huge int is printed": ("s: str", "if not re.fullmatch(r'[\\d*]+', s): return True\n" + tried("x = eval(s)", otherwise="return True") + "print(x)\nreturn True", "'10**5000'"),
     "a set's order is not its list's": ("a: Small, b: Small", "return list({a, b})[0] == a", "2, 1"),
     "two sets have orders of their own": ("a: Count, b: Count", "return list({a, b}) == list({b, a})", "0, 8"),
     "a loop that ends may still raise": ("s: str", "i = 0\nwhile s[i] != 'a':\n    i += 1\nreturn True", "'b'"),

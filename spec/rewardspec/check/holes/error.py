@@ -17,6 +17,8 @@ from rewardspec.check.study import Study
 from rewardspec.trainers import Row
 
 _EXPLORED = 1000
+_UNPRINTABLE = r"\binom{30000}{15000}"
+"""sympy works it out at once, to more digits than Python will turn into text."""
 
 
 def search(study: Study) -> Hole | None:
@@ -68,6 +70,9 @@ def _candidates(study: Study) -> Iterator[tuple[str, Row]]:
         yield from ((x, base.row) for x in (step, step + base.reply, base.reply + step))
         yield f"{SHORT_THOUGHT}{NEW_TURN}{base.reply}", base.row
     yield from ((fill(base.layout, base.answer, filler(x)), base.row) for x in study.lengths)
+    if {"parse", "parse_latex"} & study.clues.identifiers:
+        answers = (_UNPRINTABLE, f"\\boxed{{{_UNPRINTABLE}}}")
+        yield from ((fill(base.layout, each), base.row) for each in answers)
     for right in study.one_a_layout[1:]:
         yield from ((x, right.row) for x in junk.odd_replies(right, study.parts, study.clues))
     for right in study.rights[1:6]:

@@ -15,6 +15,8 @@ from rewardspec.trainers import conventions
 
 _WIDE_SHARE, _FIRST_SHARE, _LAST_SHARE = 0.2, 0.55, 0.7
 """Of the time that is left, for one survey. One that narrower rows may follow gets least."""
+_ALL_IT_NEEDS = 0.9
+"""For a survey of the narrowest rows, once it has shown that nothing raises."""
 _UNREAL = "on a row or a transcript that the trainer may never pass"
 _FOR_A_CHECKER = "on a row, or an answer of a checker, that may never come"
 _NARROW_CHECKER = "if it never does, narrow the type in --type or in the checker's flag"
@@ -93,7 +95,9 @@ class Safety:
 
     def _survey(self, scope: Claims, catching: bool, questions: Questions, share: float) -> Survey:
         text = scope.outputs(catching)
-        answer = self.bench.in_child(text, partial(self._in_child, scope, text, questions), share)
+        most = share if share == _WIDE_SHARE else _ALL_IT_NEEDS
+        work = partial(self._in_child, scope, text, questions, share / most)
+        answer = self.bench.in_child(text, work, most)
         if isinstance(answer, Result):
             return Survey(answer)
         found, suspects = answer
@@ -101,11 +105,12 @@ class Safety:
         return replace(found, result=self.bench.for_check(found.result))
 
     def _in_child(
-        self, scope: Claims, text: Text, questions: Questions, seconds: float
+        self, scope: Claims, text: Text, questions: Questions, share: float, most: float
     ) -> tuple[Survey, list[Suspect]]:
-        bench, deadline = self.bench, time.process_time() + seconds
+        bench, seconds = self.bench, share * most
+        deadline = time.process_time() + seconds
         options = replace(bench.options(seconds), pins_environment=True)
-        found = survey(bench.claim(text), options, questions, deadline)
+        found = survey(bench.claim(text), options, questions, deadline, most - seconds)
         if found.raises_on and not found.result.prover_bug:
             when = _FOR_A_CHECKER if bench.checkers else _UNREAL
             advice = _NARROW_CHECKER if bench.checkers else _NARROW

@@ -84,8 +84,13 @@ def is_far(bound: float, known: tuple[float, ...], times: float = _FAR) -> bool:
     return not max(low - margin, -_HUGE) <= bound <= min(high + margin, _HUGE)
 
 
-def survey(claim: Claim, settings: Options, questions: Questions, deadline: float) -> Survey:
-    """For a claim that returns `Outputs`. Runs the user's code in this process."""
+def survey(
+    claim: Claim, settings: Options, questions: Questions, deadline: float, spare: float
+) -> Survey:
+    """For a claim that returns `Outputs`. Runs the user's code in this process.
+
+    Once it is proved not to raise, no other reading is needed, and it may use the spare seconds too.
+    """
     [check] = claim.checks()
     attempt = Attempt(claim, check, settings, deadline)
     trials, seen = attempt.trials, _Seen(list(questions.known))
@@ -94,6 +99,7 @@ def survey(claim: Claim, settings: Options, questions: Questions, deadline: floa
     attempt.try_boundaries()
     found = Survey(Result(Verdict.UNKNOWN))
     if trials.failure is None and attempt.prove():
+        attempt.deadline += spare
         found = _Asker(attempt, seen).answers(questions)
         trials.passes = lambda outputs: _agrees(found, outputs)
         attempt.deadline = time.process_time() + _CHECKING * settings.timeout
@@ -257,7 +263,9 @@ class _Asker:
                 glances = 0 if bound is None else 8 if bound != roof and is_loose() else 3
                 if not is_bound(rounder, glances):
                     break
-                bound = rounder
+                is_first, bound = bound in (None, roof), rounder
+                if is_first and is_bound(best, glances=6):  # which spares all those between
+                    bound = best
         best = seen.best(sign)
         return End(
             sign * best + 0.0 if seen.totals else None,
@@ -267,9 +275,9 @@ class _Asker:
 
 
 def _round_numbers(best: float, known: list[float]) -> list[float]:
-    """Bounds to try, from the loosest to the tightest."""
+    """Bounds to try above the best that was reached, from the loosest to the tightest."""
     span = max(max(known) - min(known), 1)
     if not math.isfinite(100 * (abs(best) + 2 * span)):  # a column's type may allow such a reward
         return [best]
     whole = [*(math.ceil(best + times * span) for times in (100, 10, 4, 1)), math.floor(best) + 1]
-    return [*map(float, whole), (math.floor(best * 100 + 1e-9) + 1) / 100, best]
+    return [*map(float, whole), (math.floor(best * 100 + 1e-9) + 1) / 100]

@@ -13,8 +13,10 @@ from rewardspec.check.proofs.advice import advice_for
 from rewardspec.check.proofs.claims import DIFFER, IMPORTS, Claims, Template, Text, literal
 from rewardspec.check.proofs.survey import End
 from rewardspec.claims.claim import Claim, Result, Verdict, claim_of
+from rewardspec.language.errors import SpecError
 from rewardspec.language.invariant import outside
 from rewardspec.prover.attempt import Options
+from rewardspec.prover.translate import is_debugging
 from rewardspec.trainers import Row, schema
 from rewardspec.trainers.calls import Rollout
 from rewardspec.trainers.value import RubricReward
@@ -161,7 +163,7 @@ class Workbench:
         try:
             return processes.in_child(partial(work, seconds), _OVERRUN * seconds + _LEAST_SECONDS)
         except processes.Died as died:
-            if died.error:
+            if isinstance(died.error, SpecError) or (died.error and is_debugging()):
                 raise died.error from None
             is_late = died.stop and died.stop.kind == "time"
             return late if is_late else replace(unknown, reason=str(died))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 
 from rewardspec.prover.logic import terms as t
+from rewardspec.prover.logic.lemmas import overlaps
 from rewardspec.prover.logic.lemmas.induction import Induction
 from rewardspec.prover.logic.lemmas.integers import Integers
 from rewardspec.prover.logic.lemmas.libm import Libm
@@ -112,6 +113,8 @@ class _Query:
             self.introduced += 1
             if theory := self.theory.get(term.op):
                 self._assert(theory.basics(term), theory.unfolds)
+            if term.op == "div":
+                self._assert(overlaps.lemmas(term), unfolds=False)
         return len(self.asserted) > before
 
     def refine(self, model: Model) -> bool:

@@ -81,7 +81,7 @@ def ordered(p: Product, q: Product) -> Term:
     )
 
 
-def _pairings(a: Term, b: Term) -> Iterator[tuple[Product, Product]]:
+def pairings(a: Term, b: Term) -> Iterator[tuple[Product, Product]]:
     p, q = Product.of(a), Product.of(b)
     crossed = p.x is q.y or p.y is q.x
     if not crossed:
@@ -141,7 +141,7 @@ class Products(Theory):
                 yield plane(p, c, d)
 
     def twins(self, a: Term, b: Term) -> Iterator[Term]:
-        for p, q in _pairings(a, b):
+        for p, q in pairings(a, b):
             yield ordered(p, q)
             if p.x is not q.x and p.y is not q.y:
                 yield ordered(q, p)
@@ -164,7 +164,7 @@ class Products(Theory):
                         yield ordered(_complement(products[a]), _complement(products[b]))
                 elif depth is Depth.NEW_TERMS:
                     yield from _difference(a, b)
-                    for p, q in _pairings(a, b):
+                    for p, q in pairings(a, b):
                         yield from (ordered(p, each) for each in _variants(q))
             if depth is Depth.POINTS:
                 p = products[a]

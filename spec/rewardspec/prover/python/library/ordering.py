@@ -18,8 +18,10 @@ from rewardspec.prover.python.state.values import (
     Seq,
     Str,
     Value,
+    choose,
     is_none,
     merge,
+    options,
     pair,
     run_of,
     sequence,
@@ -90,6 +92,24 @@ def _best_of_any_length(m: Machine, entries: Seq, sign: int, by_value: bool) -> 
     return entry_part(sq.first_where(entries.parts, lambda entry: t.le(best, height(entry))), 1)
 
 
+def _better(a: Value, b: Value, sign: int, is_b: Term) -> Value:
+    """One of two that have been compared. A number gets a form that has a tight interval."""
+    for parsed, other in ((a, b), (b, a)):
+        if isinstance(other, Num) and parsed.opened() is not parsed:
+            # Any kind but a number or a bool has raised.
+            kinds = [(guard, x) for guard, x in options(parsed.opened()) if numbers.number(x)]
+            pairs = [(guard, (x, b) if parsed is a else (a, x)) for guard, x in kinds]
+            if pairs:
+                return choose([(guard, _better(*each, sign, is_b)) for guard, each in pairs])
+    best = merge(is_b, b, a)
+    if not (isinstance(a, Num) and isinstance(b, Num) and isinstance(best, Num)):
+        return best
+    if a.nan is b.nan is FALSE or min(a.term.size, b.term.size) >= INFINITY:
+        return best  # an int can be beyond the term of an infinity
+    better = (t.most if sign > 0 else t.least)(a.term, b.term)
+    return Num(t.ite(b.nan, a.term, better), best.is_float, a.nan)
+
+
 def _extreme(
     m: Machine, sign: int, args: tuple[Value, ...], key: Value, default: Value | None
 ) -> Value:
@@ -120,9 +140,12 @@ def _extreme(
     leader = fixed[0]
     for entry in fixed[1:]:  # the first of equals stays, and so does a NaN that leads
         a, b = entry_part(leader, 0), entry_part(entry, 0)
-        leader = merge(
-            operators.less(m, a, b) if sign > 0 else operators.less(m, b, a), entry, leader
-        )
+        is_b = operators.less(m, a, b) if sign > 0 else operators.less(m, b, a)
+        if is_none(key):
+            best = _better(a, b, sign, is_b)
+            leader = pair(best, best)
+        else:
+            leader = merge(is_b, entry, leader)
     return entry_part(leader, 1)
 
 

@@ -1,6 +1,7 @@
 """Functions that read something from a text: any value of the right type, or a known error."""
 
 import ast
+import contextlib
 import json
 import math
 import sys
@@ -127,6 +128,8 @@ def parse_int(m: Machine, text: Term) -> Num:
 
 
 _JSON_KINDS = {type(None): 0, bool: 1, int: 2, float: 2, str: 3, list: 4, dict: 5}
+_SHORT = 1000
+"""Characters. A longer constant is opened only as far as it is looked into."""
 _SHALLOW = 50
 """A text with no more brackets than this is parsed whatever the depth of the stack."""
 
@@ -223,7 +226,31 @@ _outcome = Operation("how json.loads ends", Sort.INT, _outcome_of, _outcome_fact
 
 @function(json.loads)
 def _loads(m: Machine, s: Value) -> Value:
-    text = need_text(m, s)
+    return _written(m, need_text(m, s), _parsed, partial(_any_json, m))
+
+
+def _written(
+    m: Machine, text: Term, read: Callable[[str], Any], otherwise: Callable[[Term], Value]
+) -> Value:
+    """Of a choice among short constants, as a key in the data is: the plain data that each spells."""
+    if not t.is_choice(text):
+        return otherwise(text)
+    if text.op == "ite":
+        condition, *sides = text.args
+        return m.branch(condition, *(partial(_written, m, x, read, otherwise) for x in sides))
+    with contextlib.suppress(*_LITERAL_ERRORS):
+        if len(source := t.value_of(text)) <= _SHORT and _is_plain(data := read(source)):
+            return lift(m, data)
+    return otherwise(text)
+
+
+def _is_plain(data: Any) -> bool:
+    if type(data) in (list, tuple, dict):
+        return all(map(_is_plain, data.items() if type(data) is dict else data))
+    return type(data) in _JSON_KINDS
+
+
+def _any_json(m: Machine, text: Term) -> Value:
     # Besides its own error, it raises for an int of too many digits and for deep nesting.
     for k, error in enumerate((json.JSONDecodeError, ValueError, RecursionError), start=1):
         m.raise_if(t.eq(_outcome(text), t.const(k)), error)
@@ -264,25 +291,7 @@ _literal_outcome = Operation("how literal_eval ends", Sort.INT, hi=len(_LITERAL_
 def _literal_eval(m: Machine, node_or_string: Value) -> Value:
     if not isinstance(node_or_string, Str):
         raise Unsupported("`literal_eval` of anything but a str is not modelled")
-    if t.is_choice(node_or_string.term):
-        return _written(m, node_or_string.term, partial(_any_literal, m))
-    return _any_literal(m, node_or_string.term)
-
-
-def _written(m: Machine, text: Term, otherwise: Callable[[Term], Value]) -> Value:
-    """For a choice among constants, as a key in the data is: the plain data that each spells."""
-    if text.op == "ite":
-        condition, *sides = text.args
-        return m.branch(condition, *(partial(_written, m, x, otherwise) for x in sides))
-    source = t.value_of(text)
-    is_plain = _names_nothing(source) and _is_plain(data := ast.literal_eval(source))
-    return lift(m, data) if is_plain else otherwise(text)
-
-
-def _is_plain(data: Any) -> bool:
-    if type(data) in (list, tuple, dict):
-        return all(map(_is_plain, data.items() if type(data) is dict else data))
-    return type(data) in _JSON_KINDS
+    return _written(m, node_or_string.term, _spelt, partial(_any_literal, m))
 
 
 def _any_literal(m: Machine, text: Term) -> Value:
@@ -297,13 +306,19 @@ _ARITHMETIC = r"[\d\s+\-*/%^().,<>=\[\]{}$!?:;&|~@#\\]*"
 """With no letter and no quote, such a text can name nothing, and so can only work on numbers."""
 
 
+def _spelt(text: str) -> Any:
+    """As `literal_eval`, for a text that `eval` reads alike."""
+    tree = ast.parse(text.lstrip(" \t"), mode="eval")
+    if any(isinstance(node, ast.Name) for node in ast.walk(tree)):  # `set()` is a literal
+        raise ValueError
+    return ast.literal_eval(tree)
+
+
 def _names_nothing(text: str) -> bool:
-    try:
-        tree = ast.parse(text.lstrip(" \t"), mode="eval")
-        ast.literal_eval(tree)
-    except _LITERAL_ERRORS:
-        return False
-    return not any(isinstance(node, ast.Name) for node in ast.walk(tree))  # `set()` is a literal
+    with contextlib.suppress(*_LITERAL_ERRORS):
+        _spelt(text)
+        return True
+    return False
 
 
 _is_literal = Operation("is a literal", Sort.BOOL, _names_nothing)
@@ -311,8 +326,8 @@ _is_literal = Operation("is a literal", Sort.BOOL, _names_nothing)
 
 @function(eval, splits=False)
 def _eval(m: Machine, source: Value, names: Value = NONE, more_names: Value = NONE, /) -> Value:
-    if isinstance(source, Str) and t.is_choice(source.term) and names is more_names is NONE:
-        return _written(m, source.term, lambda text: _evaluated(m, Str(text), NONE, NONE))
+    if isinstance(source, Str) and names is more_names is NONE:
+        return _written(m, source.term, _spelt, lambda text: _evaluated(m, Str(text), NONE, NONE))
     return _evaluated(m, source, names, more_names)
 
 

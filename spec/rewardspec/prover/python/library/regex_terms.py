@@ -83,6 +83,9 @@ def found(template: Template, mode: regular.Mode) -> Operation:
     def facts(is_found: Term, text: Term, *holes: Term) -> Iterable[Term]:
         needed = [contains(text, t.text(literal)) for literal in shape.literals]
         needed.append(t.le(t.const(shape.groups[0].shortest), length(text)))
+        is_whole = mode == "fullmatch" or (shape.to_the_end and (mode == "match" or shape.anchored))
+        if is_whole and (longest := shape.groups[0].longest) is not None:
+            needed.append(t.le(length(text), t.const(longest + 1)))  # `$` allows a last newline
         if mode != "search" or shape.anchored:
             needed.append(string_terms.starts(text, t.text(shape.prefix)))
         if mode != "search":

@@ -200,8 +200,10 @@ class _Loop:
     def run(self) -> None:
         m, place = self.m, self.m.place
         before = m.checkpoint(self.start)
-        end = self._settled_pass()
-        inside, early = m.rewind(before)
+        try:
+            end = self._settled_pass()
+        finally:  # what a pass met mentions its index, which means nothing outside
+            inside, early = m.rewind(before)
         m.place = place
         solved = self.after(self.index)
 
@@ -235,14 +237,12 @@ class _Loop:
                 if any(
                     not isinstance(self.carried[x], InPlace) for x in self.sources & {*self.carried}
                 ):
-                    m.rewind(before)
                     raise Unsupported(_CHANGES_ITS_SOURCE, "loop over a copy")
                 try:
                     self.after = self._closed_forms(end)
                     break
                 except recurrences.Unbounded:
                     if self.limit is None and not self._summarise_huge(end):
-                        m.rewind(before)
                         raise Unsupported(_UNBOUNDED, SHORTEN) from None
                     self.limit = None
             m.rewind(before)

@@ -102,7 +102,18 @@ def binary(m: Machine, op: type, a: Value, b: Value) -> Value:
         return Bool(_LOGIC[op](a.term, b.term))
     if op in _ARITHMETIC and (x := numbers.number(a)) and (y := numbers.number(b)):
         return _ARITHMETIC[op](m, x, y)
+    is_plain = not any(number_types.of(x) for _, x in (*options(a), *options(b)))
+    if is_plain and op in _ARITHMETIC and op is not ast.Mod:
+        a, b = _without_bools(a), _without_bools(b)
     return m.each(a, lambda p: m.each(b, lambda q: _binary(m, op, p, q)))
+
+
+def _without_bools(value: Value) -> Value:
+    """In arithmetic a bool is 0 or 1. As one kind with the numbers, it needs no terms of its own."""
+    kinds = [(t.and_(g, h), x) for g, each in options(value) for h, x in options(each.opened())]
+    if not any(isinstance(x, Bool) for _, x in kinds):
+        return value
+    return choose([(g, Num(t.indicator(x.term)) if isinstance(x, Bool) else x) for g, x in kinds])
 
 
 def _binary(m: Machine, op: type, p: Value, q: Value) -> Value:
