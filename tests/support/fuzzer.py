@@ -109,6 +109,8 @@ def claims_for(program, random):
                 f"assume({pins})\ntry:\n    r = f({call})\nexcept Exception:\n    return True\nreturn not ({same})",
                 False,
             )
+    if len(numbers) < len(runs):
+        yield f"f({call})\nreturn True", False
     ordered = [r for _, r in numbers if r == r]
     if ordered:
         yield f"return not g({call}) >= {max(ordered)!r}", False

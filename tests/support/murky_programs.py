@@ -6,12 +6,16 @@ to unread code, alias them, catch errors, and then return something that shows w
 
 # ruff: noqa: E501 - forms of programs
 
+import re
+
 from support import programs
 
 SUPPORT = (
     programs.SUPPORT
     + """
-import contextlib, copy, heapq, itertools, random, signal, time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+import ast, contextlib, copy, heapq, itertools, random, signal, time
 import murky
 from murky import EmptyError
 def ring(number, frame): raise TimeoutError
@@ -59,6 +63,9 @@ def copied(items):
     out = []
     while len(out) < len(items) | 0: out.append(items[len(out)])
     return out
+def overlap(a, b):
+    i = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
+    return i / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - i)
 def grade(x):
     for bar in itertools.islice(itertools.count(), 3):
         if x < bar: return 0.25 if bar else -1
@@ -208,9 +215,50 @@ class Program(programs.Program):
         target = random.choice(["", " as tally"]) * manager.startswith(("noting", "Noting"))
         return [f"with {manager}{target}:", *_indented(body)]
 
+    def _table(self, depth, in_loop):
+        """Lists inside a list or a dict, at times with an alias that must show their changes."""
+        random, d, source = self.random, "d" + self.fresh(), self._list(0)
+        cell = random.choice(["D[i - 1][j] + 1", "D[i][j - 1] - 1", "2 * D[i - 1][j - 1] + 1", "max(D[i - 1][j], j)", "D[i][j + 1]"])  # fmt: skip
+        alias = random.choice(["", "", "", "R = D[0]", "D[-1] = D[0]", "R = list(D)[0]"])
+        forms = [
+            ["D = [[0] * (len(S) + 1) for _ in range(len(S) + 1)]", alias, "for i in range(1, len(S) + 1):", "    for j in range(len(S) + 1):", f"        D[i][j] {random.choice(['=', '+='])} {cell}", "D[0][0] = 7", "tally = D[-1][0] + D[-1][-1]"],
+            ["D = [[1] * i for i in range(len(S) + 1)]", alias, "for i in range(len(S)):", "    D[i].append(len(D[i + 1]))", "tally = len(D[0]) + len(D[-1])"],
+            ["D = defaultdict(list)", "for x in S:", "    D[x > 0].append(1)", "tally = len(D[True]) + 2 * len(D)"],
+            ["D = {}", "for x in S:", "    D.setdefault(x > 0, []).append(x)", "tally = len(D.get(False, ()))"],
+            ["D = R = [0] * (len(S) + 1)", "for x in S:", "    row = [D[0] + 1]", f"    for j in range(len(S){random.choice(['', ' - 1'])}):", "        row.append(max(row[j], D[j + 1] + (x > 0)))", "    D = row", random.choice(["", "R[-1] = 5"]), "tally = D[-1]"],
+        ]  # fmt: skip
+        lines = [line for line in random.choice(forms) if line]
+        lines += ["tally += R[0]"] * any(line.startswith("R = ") for line in lines)
+        names = {"D": d, "R": f"r{d}", "S": source}
+        return [re.sub(r"\b[DRS]\b", lambda x: names[x[0]], line) for line in lines]
+
+    def _apart(self, depth, in_loop):
+        """Work in a pool, in no known order, or on a key that is written out."""
+        forms = [
+            "with ThreadPoolExecutor(1) as pool: tally = pool.submit(clip, {num}, high={c}).result()",
+            "with ThreadPoolExecutor(2) as pool: tally = sum(pool.map(lambda x: 1 / (x - {c}), tuple({list})))",
+            "with ThreadPoolExecutor(1) as pool: later = pool.submit(divmod, 1, {int}); tally = 3; later.result()",
+            "with ThreadPoolExecutor(1) as pool: pool.submit({list}.append, 1)",
+            "tally = len(«1 / (x - 1) for x in «0, {int}, len({list})»»)",
+            "tally = any(1 / (x - 2) > 0 for x in «2, {int}, len({list})»)",
+            "tally = overlap(({num}, {num}, {num}, {num}), json.loads('[0, 0, 1, 2]' if {test} else '[0.5, -1, 3, 1]'))",
+            "tally = max({num}, json.loads(json.dumps({num})))",
+            "tally = ast.literal_eval('[1, 2.5]' if {test} else '(3,)')[{int}]",
+        ]
+        return [self.fill(forms, 1)]
+
     def statement(self, depth, in_loop):
         random = self.random
         roll = random.random()
+        if roll > 0.8 and depth:
+            lines = random.choice([self._table, self._apart])(depth, in_loop)
+            caught = [
+                "try:",
+                *_indented(lines),
+                f"except {random.choice(_ERRORS)}:",
+                "    tally = -2",
+            ]
+            return random.choice([lines, caught])
         if roll < 0.3 or not depth:
             return super().statement(depth, in_loop)
         if roll < 0.5:

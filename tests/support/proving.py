@@ -17,6 +17,8 @@ from rewardspec.claims.claim import claim_of
 from rewardspec.language.invariant import mark_of
 from rewardspec.prover import runner
 from rewardspec.prover.attempt import Options
+from rewardspec.prover.logic import nearby
+from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.solver import Answer, solve
 from rewardspec.prover.python.state.machine import Rough
 from rewardspec.prover.translate import DEEP, read, read_roughly, recursion_limit
@@ -94,11 +96,15 @@ def rough_readings_of(function, seconds=math.inf):
 
 def solver_proves(reading, rounds=25, seconds=20):
     """The solver's own word, with no concrete run to overrule it."""
+    deadline = time.process_time() + seconds
+
+    def is_impossible(goal):
+        return solve(goal, lambda model: False, deadline, rounds) is Answer.IMPOSSIBLE
+
     with recursion_limit(DEEP):
-        return (
-            solve(reading.failure, lambda model: False, time.process_time() + seconds, rounds)
-            is Answer.IMPOSSIBLE
-        )
+        paths = reading.machine.failing_paths
+        left = (x for x in paths if not any(map(is_impossible, nearby.goals(x.inner_path))))
+        return is_impossible(t.or_(*(each.condition for each in left)))
 
 
 def command(*args, cwd=ROOT, **env):

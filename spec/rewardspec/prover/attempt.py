@@ -172,7 +172,7 @@ class Attempt:
         if any(is_proved(reading, briefly=True) for reading in readings):
             return True
         for reading, answer, path in outcomes[:]:
-            is_error = path and not path.unsupported and path.cause != IS_FALSE
+            is_error = path and (path.is_growth or not path.unsupported) and path.cause != IS_FALSE
             is_cut_short = (
                 is_error
                 and answer is not Answer.CONFIRMED
@@ -265,7 +265,7 @@ class Attempt:
             for path in group:
                 if self.trials.failure is not None:
                     return False
-                is_brief = not path.is_guess if path.unsupported else briefly
+                is_brief = briefly if path.is_growth or not path.unsupported else not path.is_guess
                 if not (
                     self._is_ruled_out_nearby(path) or self.rules_out(path.condition, is_brief)
                 ):

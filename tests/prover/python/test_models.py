@@ -111,7 +111,7 @@ COLLECTIONS = [
     ),
     *(f"{kind}(ns).{name}(ms)" for kind in ("set", "frozenset") for name in ("issubset", "issuperset", "isdisjoint")),
     "len(set(ns) ^ set(ms))", "set(ns) < set(ms)", "d[s]", "{z: 1 for z in ws}", "dict(zip(ws, ns))",
-    *(f"z = {table}; z.get(s, 9), list(z.keys()), list(z.values()), list(z.items())" for table in ("d", "Counter(ws)", "PROXY", "Message(d)", "collections.defaultdict(int)", "collections.defaultdict(float)")),
+    *(f"z = {table}; z.get(s, 9), list(z.keys()), list(z.values()), list(z.items())" for table in ("d", "Counter(ws)", "PROXY", "Message(d)", "collections.defaultdict(int)", "collections.defaultdict(float)", "collections.defaultdict(list)")),
     *(
         f"z = d.copy(); r = {change}; r, z"
         for change in ("z.update({s: 7})", "z.setdefault(s, 7)", "z.pop(s)", "z.pop(s, None)", "z.clear()")
@@ -139,6 +139,8 @@ LOOPS = [
     "~z = []\nfor c in ns:\n    if c not in z: z.append(c)\nz",
     "~z = [0]\nfor c in ns:\n    z.append(z[-1] + c)\nz",
     "~z = {}\nfor c in ws:\n    z[c] = z.get(c, 0) + 1\nz",
+    "~z = collections.defaultdict(list)\nfor c in ws:\n    z[c].append(i)\nz[s], len(z)", "z = collections.defaultdict(list); y = z[s]; z[u].append(i); y, len(z)",
+    "z = [[0] * 2 for _ in ns]; z[i][j] = 1; z[0][0] += 2; z[-1].append(3); z", "~z = {}\nfor c in ns:\n    z.setdefault(c > 1, []).append(c)\nlen(z)",
     "~z = collections.defaultdict(int)\nfor c in ws:\n    z[c] += 1\ndict(z)",
     "~z = list(ns)\nwhile z and z[-1] > 0:\n    z.pop()\nz",
 ]  # fmt: skip

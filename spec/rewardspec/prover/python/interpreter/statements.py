@@ -17,6 +17,7 @@ from rewardspec.prover.python.interpreter import (
     contexts,
     expressions,
     gather,
+    nests,
     while_loops,
 )
 from rewardspec.prover.python.interpreter.rough import fallback
@@ -45,7 +46,7 @@ def run(m: Machine, body: list[ast.stmt]) -> None:
     for node in body:
         m.tick()
         scopes.locate(m, node)
-        rule = _RULES.get(type(node), _unknown)
+        rule = nests.run if nests.applies(m, node) else _RULES.get(type(node), _unknown)
         alarms.may_ring(m, node)
         if m.rough:
             fallback.code(m, node, partial(_discarding, rule, m, node))

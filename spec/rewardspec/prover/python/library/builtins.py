@@ -275,7 +275,7 @@ def _defaultdict(m: Machine, factory: Value, /) -> Value:
     for kind, default in DEFAULT_DICTS.items():
         if isinstance(factory, Const) and factory.obj is default:
             return m.allocate(Seq(kind, ()))
-    raise Unsupported("a `defaultdict` of anything but int or float is not modelled")
+    raise Unsupported("a `defaultdict` of anything but int, float or list is not modelled")
 
 
 @function(staticmethod)

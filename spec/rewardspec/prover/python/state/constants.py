@@ -36,7 +36,7 @@ from rewardspec.source.heap import MAX_TABLE, MUTABLE
 PASS_IT_IN = "pass the value in as an argument, with bounds"
 DEFAULT_DICTS = {
     type("defaultdict", (defaultdict,), {"__module__": "collections"}): factory
-    for factory in (int, float)
+    for factory in (int, float, list)
 }
 """A stand-in class for each factory, so that a `defaultdict`'s kind says what its default is."""
 MESSAGE = type("dict", (dict,), {"__module__": "builtins"})

@@ -142,7 +142,12 @@ class FailingPath:
     @property
     def is_guess(self) -> bool:
         """Whether it is where a guessed bound of a loop is wrong, which is usually nowhere."""
-        return any(words in self.cause for words in ("may not end", "grows without"))
+        return "may not end" in self.cause or self.is_growth
+
+    @property
+    def is_growth(self) -> bool:
+        """Whether that bound is of an int or a size, which a rough reading may do without."""
+        return "grows without" in self.cause
 
     @property
     def condition(self) -> Term:
@@ -219,7 +224,7 @@ class Machine:
     collecting: tuple[Cell, ...] = ()
     """The lists into which comprehensions are now gathering their items."""
     read_unfinished: set[Cell] = field(default_factory=set)
-    """Collections that were read while a loop of any length was still building them."""
+    """Collections, and variables, that were read while a loop of any length was still changing them."""
     steps: int = 0
     literals: dict[Any, None] = field(default_factory=dict)
     """The constants met on the way, which make good inputs for the search."""

@@ -11,7 +11,7 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.state import outer
 from rewardspec.prover.python.state.constants import PASS_IT_IN as PASS_IT_IN
 from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import UNBOUND, Cell, Num, Value, choose, options
+from rewardspec.prover.python.state.values import UNBOUND, Cell, Lost, Num, Value, choose, options
 from rewardspec.source import definitions
 from rewardspec.source.origin import is_users
 
@@ -98,6 +98,8 @@ def read(m: Machine, name: str) -> Value:
     owner = frame.owner(name)
     if isinstance(owner, Frame):
         value = m.load((owner.serial, name))
+        if isinstance(value, Lost):
+            m.read_unfinished.add((owner.serial, name))
         for guard, option in options(value):
             if option is UNBOUND and owner is frame and is_unbound_for_sure(frame, name):
                 m.raise_if(guard, UnboundLocalError)

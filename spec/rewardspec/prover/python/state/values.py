@@ -77,6 +77,10 @@ class Poison(Value):
     advice: str | None = None
 
 
+class Lost(Poison):
+    """What an earlier pass of a loop left, where that could not be followed."""
+
+
 @dataclass(frozen=True, eq=False)
 class AnyObject(Poison):
     """In a rough reading, an object of which next to nothing is known, not even that it is itself.

@@ -106,7 +106,9 @@ def item(m: Machine, container: Value, index: Value) -> Value:
             at = position(m, index, string_terms.length(whole))
             return Str(string_terms.cut(whole, at, t.shift(at, 1)))
         case Seq() if content.kind in DEFAULT_DICTS:
-            return _setdefault(m, container, index, lift(m, DEFAULT_DICTS[content.kind]()))
+            empty = lift(m, DEFAULT_DICTS[content.kind]())
+            default = new(m, empty) if isinstance(empty, Seq) else empty
+            return _setdefault(m, container, index, default)
         case Seq() if content.kind in TABLES:
             return with_key(m, index, lambda key: _required(m, content, key), is_stored=False)
         case Seq() if content.kind not in cmp.SETS:

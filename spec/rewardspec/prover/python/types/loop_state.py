@@ -13,6 +13,7 @@ from rewardspec.prover.python.state.values import (
     NONE,
     Alt,
     Bool,
+    Lost,
     Num,
     Poison,
     Rec,
@@ -59,13 +60,14 @@ class Slot(NamedTuple):
     """It is the content of a list, dict or other object, and not what a variable refers to."""
     frozen: Callable[[Value], Value]
     """Replaces each reference to an object that the last pass made by that object's content."""
+    widening: summaries.Widening
 
     def inside(self) -> "Slot":
         return self._replace(name="an item", is_object=False) if self.is_object else self
 
     def lost(self) -> Poison:
         cause = f"{self.name} changes in a loop of any length, in a way that is not modelled"
-        return Poison(cause, SHORTEN)
+        return Lost(cause, SHORTEN)
 
 
 @dataclass
@@ -92,6 +94,17 @@ class Carried:
         return any(
             max(x.start.size, x.next.size) > 2**20 * x.variable.size for x in self.steps(end)
         )
+
+    def reaches_the_limit(self, end: Value) -> bool:
+        """Whether one of its states takes an int of which only the assumed limit is known."""
+        return any(summaries.is_at_the_limit(x.next) for x in self.steps(end))
+
+    def assumes_a_limit(self) -> bool:
+        return False
+
+    def afresh(self) -> "Carried":
+        """Without the bounds that passes have widened."""
+        return self
 
     def escapes(self, end: Value, now: Pass) -> Term:
         """Whether the pass broke a bound that the stand-in only guessed."""
@@ -307,6 +320,9 @@ class _Fields(Carried):
         for part, value in zip(self.parts, _parts_of(end), strict=True):
             yield from part.steps(value)
 
+    def assumes_a_limit(self) -> bool:
+        return any(part.assumes_a_limit() for part in self.parts)
+
     def escapes(self, end: Value, now: Pass) -> Term:
         pairs = zip(self.parts, _parts_of(end), strict=True)
         return t.or_(*(part.escapes(value, now) for part, value in pairs))
@@ -460,7 +476,9 @@ class _Summarised(Carried):
     """The latest stand-in, or the start."""
 
     def stand_in(self, now: Pass) -> Value:
-        source = summaries.Source(("loop summary", self.name), now.outer, now.index)
+        source = summaries.Source(
+            ("loop summary", self.name), now.outer, now.index, frozenset(now.outer)
+        )
         self.current = summaries.any_value(self.kinds, source)
         if isinstance(self.start, Str):
             self.current = merge(t.eq(now.index, ZERO), self.start, self.current)
@@ -473,6 +491,12 @@ class _Summarised(Carried):
             self.current = kind.of_size(fewest if fewest is most else size, source)
         return self.current
 
+    def assumes_a_limit(self) -> bool:
+        return summaries.has_counts(self.kinds)
+
+    def afresh(self) -> Carried:
+        return summarised(self.start, self.slot)
+
     def _is_sized(self) -> bool:
         return self.slot.is_object and len(self.kinds) == 1 and isinstance(self.start, Seq)
 
@@ -481,7 +505,7 @@ class _Summarised(Carried):
             seen = summaries.summary(self.slot.frozen(end))
         except summaries.NoSummary:
             return Carried(self.start, self.slot)
-        kinds = summaries.joined(self.kinds, seen, widens=self.widenings > 0)
+        kinds = summaries.joined(self.kinds, seen, self.slot.widening if self.widenings else None)
         kinds, growth = summaries.joined(kinds, summaries.summary(self.start)), self.growth
         before = self.start if self.current is NONE else self.current
         if isinstance(end, Seq) and isinstance(before, Seq) and self._is_sized():
@@ -490,7 +514,7 @@ class _Summarised(Carried):
             added = t.sub(sq.length(end.parts), size)
             added = added if size.op == "const" else binders.substitute(added, {size: sample})
             growth = int(added.lo), int(added.hi)
-            if self.widenings or self.current is not NONE:
+            if self.widenings:
                 growth = min(growth[0], self.growth[0]), max(growth[1], self.growth[1])
         if self.current is not NONE and (kinds, growth) == (self.kinds, self.growth):
             return self
@@ -509,7 +533,17 @@ class _Summarised(Carried):
         return t.or_(escapes, t.not_(t.between(fewest, added, most)))
 
     def after(self, passes: Term, index: Term, end: Value, now: Terms) -> Value:
-        return last_value(self.start, passes, index, end)
+        last = last_value(self.start, passes, index, end)
+        fewest, most = self.growth
+        if not (self._is_sized() and fewest == most and isinstance(last, Seq)):
+            return last
+        assert isinstance(self.start, Seq)
+        size = t.linear(0, [(1, sq.length(self.start.parts)), (most, passes)])
+        if size is sq.length(last.parts):
+            return last
+        return replace(
+            last, parts=sq.window(last.parts, ZERO, t.most(ZERO, size))
+        )  # a simpler term
 
     def untouched(self, so_far: Value, kept: Callable[[Value], Value]) -> Value:
         return kept(self.current)  # the same value, but the one that the pass's tests were on

@@ -242,10 +242,10 @@ class _Loop:
                     self.after = self._closed_forms(end)
                     break
                 except recurrences.Unbounded:
-                    if self.limit is None and not self._summarise_huge(end):
-                        raise Unsupported(_UNBOUNDED, SHORTEN) from None
-                    self.limit = None
+                    self._allow_more(end)
             m.rewind(before)
+        if any(each.assumes_a_limit() for each in self.carried.values()):
+            m.notes["no int that a loop adds to, step by step, passes 2**200"] = None
         if end:
             escapes = [
                 each.escapes(end.store.get(cell, UNBOUND), now)
@@ -266,19 +266,42 @@ class _Loop:
     def _summarise_unfinished(self, before: Checkpoint) -> bool:
         """A collection that the pass reads cannot be kept as the list of what each pass adds."""
         cells = sorted(self.m.read_unfinished & self.carried.keys() - self.summarised)
-        if any(x.cause == EARLIER.cause for x in self.m.failing_paths[before.failing_paths :]):
-            cells += (cell for cell, each in self.carried.items() if isinstance(each, InPlace))
+        causes = {each.cause for each in self.m.failing_paths[before.failing_paths :]}
+        cells += (
+            cell
+            for cell, each in self.carried.items()
+            if isinstance(each, InPlace) and causes & {EARLIER.cause, each.slot.lost().cause}
+        )
         for cell in cells:
+            self._take_over(self.carried[cell], cell)
             self.carried[cell] = readable(self.carried[cell])
         self.summarised.update(cells)
         return bool(cells)
 
-    def _summarise_huge(self, end: State | None) -> bool:
+    def _take_over(self, each: Carried, variable: Cell) -> None:
+        """For `previous = current`: the list that the variable starts with becomes its own, and
+        read-only, as those of later passes are. Any other name for that list is given up."""
+        store = self.start.store
+        if isinstance(ref := each.start, Ref) and can_be_in_place(store.get(ref.cell, NONE)):  # noqa: SIM102
+            if ref.cell not in self.carried and ref.cell not in self.m.locked:
+                each.start = store[variable] = store[ref.cell]
+                store[ref.cell] = each.slot.lost()
+
+    def _allow_more(self, end: State | None) -> None:
         """No state of a recurrence holds an int that is read from a text, but a summary does."""
+        if self.m.rough and self._summarise(end, Carried.reaches_the_limit):
+            # The summaries have taken in that state's whole range.
+            self.carried = {cell: each.afresh() for cell, each in self.carried.items()}
+            return
+        if self.limit is None and not self._summarise(end, Carried.outgrows):
+            raise Unsupported(_UNBOUNDED, SHORTEN) from None
+        self.limit = None
+
+    def _summarise(self, end: State | None, test: Callable[[Carried, Value], bool]) -> bool:
         cells = [
             cell
             for cell, each in self.carried.items()
-            if end and cell not in self.summarised and each.outgrows(end.store.get(cell, UNBOUND))
+            if end and cell not in self.summarised and test(each, end.store.get(cell, UNBOUND))
         ]
         for cell in cells:
             self.carried[cell] = summarised(self.carried[cell].start, self._slot(cell))
@@ -291,7 +314,7 @@ class _Loop:
 
         _, variable = cell
         name = f"`{variable}`" if variable else "a collection or an object"
-        return Slot(name, not variable, frozen)
+        return Slot(name, not variable, frozen, "to the limit" if self.m.rough else "by the pass")
 
     def _changed(self, state: State) -> dict[Cell, Value]:
         return {

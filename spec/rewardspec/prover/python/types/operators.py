@@ -151,11 +151,19 @@ def _binary(m: Machine, op: type, p: Value, q: Value) -> Value:
     _mismatch(m, op, a, b)
 
 
+def _is_as_long_as_a_text(count: Term) -> bool:
+    """Such as its number of words, plus one. That text is in memory already."""
+    offset, factors = count.data if count.op == "linear" else (0, (1,))
+    measure = string_terms.operation_of(count.args[0] if count.op == "linear" else count)
+    is_length = measure is not None and measure.hi == string_terms.LONGEST
+    return is_length and factors == (1,) and abs(offset) < 2**10
+
+
 def _repeat(m: Machine, repeated: Seq | Str, times: Term) -> Value:
     times = t.most(t.ZERO, times)
-    m.refuse_if(
-        t.lt(t.const(2**26), times), "repeating this often may exhaust memory", "bound the count"
-    )
+    if isinstance(repeated, Str) or not _is_as_long_as_a_text(times):
+        cause = "repeating this often may exhaust memory"
+        m.refuse_if(t.lt(t.const(2**26), times), cause, "bound the count")
     if isinstance(repeated, Str):
         return Str(strings.repeated(repeated.term, times))
     if repeated.kind not in (list, tuple):

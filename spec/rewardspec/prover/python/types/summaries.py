@@ -9,6 +9,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from typing import Literal
 
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import INFINITY, Number, nearest
@@ -30,6 +31,16 @@ from rewardspec.prover.python.state.values import (
 )
 from rewardspec.prover.python.types import sequences as sq
 
+Widening = Literal["by the pass", "to the limit"] | None
+"""What becomes of a bound of ints that keeps moving, if bounds are widened yet."""
+INT_LIMIT = 2**200
+_STEP = 2**100
+"""An int that grows by less on each pass would need more passes than any run has to reach the limit."""
+
+
+def is_at_the_limit(term: Term) -> bool:
+    return INT_LIMIT <= term.size <= INT_LIMIT + _STEP
+
 
 class NoSummary(Exception):
     """A reference or a function has an identity, which a summary would lose."""
@@ -42,9 +53,11 @@ class Source:
     name: tuple[Hashable, ...]
     arguments: tuple[Term, ...]
     passes: Term
+    outer: frozenset[Term]
+    """The indices of the loops around this one."""
 
     def inner(self, step: Hashable, *indices: Term) -> "Source":
-        return Source((*self.name, step), (*self.arguments, *indices), self.passes)
+        return replace(self, name=(*self.name, step), arguments=(*self.arguments, *indices))
 
     def unknown(self, step: str, sort: Sort, lo: Number = 0, hi: Number = 1) -> Term:
         symbol = Symbol((*self.name, step), sort, lo, hi, double=sort is Sort.REAL)
@@ -53,7 +66,7 @@ class Source:
 
 @dataclass(frozen=True)
 class _Kind:
-    def joined(self, other: "_Kind", widens: bool) -> "_Kind":
+    def joined(self, other: "_Kind", widens: Widening) -> "_Kind":
         """Covers both. With `widens` it jumps further, so that the search for a summary ends."""
         return self
 
@@ -92,7 +105,7 @@ class _Floats(_Kind):
     hi: Number
     nan: bool
 
-    def joined(self, other: _Kind, widens: bool) -> _Kind:
+    def joined(self, other: _Kind, widens: Widening) -> _Kind:
         assert isinstance(other, _Floats)
         lo, hi = min(self.lo, other.lo), max(self.hi, other.hi)
         if widens and lo < self.lo:
@@ -116,10 +129,14 @@ class _Ints(_Kind):
     rise: int = 0
     """How far each bound moves with each pass."""
 
-    def joined(self, other: _Kind, widens: bool) -> _Kind:
+    def joined(self, other: _Kind, widens: Widening) -> _Kind:
         assert isinstance(other, _Ints)
         if not widens:
             return replace(self, lo=min(self.lo, other.lo), hi=max(self.hi, other.hi))
+        lo, hi = min(self.lo, other.lo), max(self.hi, other.hi)
+        is_settled = self.fall or self.rise or (lo, hi) == (self.lo, self.hi)
+        if widens == "to the limit" and not is_settled and max(-lo, hi) <= INT_LIMIT + _STEP:
+            return _Counts(-INT_LIMIT if lo < 0 else 0, INT_LIMIT)
         result = self
         if not self.fall and (fall := self.lo - other.lo) > 0:
             result = replace(result, lo=self.lo + fall, fall=fall)
@@ -142,6 +159,28 @@ class _Ints(_Kind):
 
 
 @dataclass(frozen=True)
+class _Counts(_Ints):
+    """Ints that move by small steps, and are assumed to stay within the limit. Nested loops need
+    this, since an inner one knows only the interval of what the outer one has reached."""
+
+    def joined(self, other: _Kind, widens: Widening) -> _Kind:
+        assert isinstance(other, _Ints)
+        return _Counts(-INT_LIMIT, INT_LIMIT) if other.lo < 0 else self
+
+    def escapes(self, value: Value, passes: Term) -> Term:
+        assert isinstance(value, Num)
+        is_near = t.le(t.absolute(value.term), t.const(INT_LIMIT + _STEP))
+        return t.and_(t.not_(value.is_float), t.not_(is_near))
+
+
+def has_counts(kinds: Summary) -> bool:
+    def inside(kind: _Kind) -> tuple[Summary, ...]:
+        return (kind.items,) if isinstance(kind, Collections) else getattr(kind, "parts", ())
+
+    return any(isinstance(x, _Counts) or any(map(has_counts, inside(x))) for x in kinds.values())
+
+
+@dataclass(frozen=True)
 class _Rows(_Kind):
     """Tuples of one length, or objects of one class."""
 
@@ -149,7 +188,7 @@ class _Rows(_Kind):
     names: tuple[str, ...] | None
     parts: tuple[Summary, ...]
 
-    def joined(self, other: _Kind, widens: bool) -> _Kind:
+    def joined(self, other: _Kind, widens: Widening) -> _Kind:
         assert isinstance(other, _Rows)
         pairs = zip(self.parts, other.parts, strict=True)
         return replace(self, parts=tuple(joined(a, b, widens) for a, b in pairs))
@@ -170,13 +209,19 @@ class Collections(_Kind):
     kind: type
     ordered: bool
     items: Summary
+    size: Term | None = None
+    """The length, where that has been the same term so far, as it is for each row of a table."""
 
-    def joined(self, other: _Kind, widens: bool) -> _Kind:
+    def joined(self, other: _Kind, widens: Widening) -> _Kind:
         assert isinstance(other, Collections)
         items = joined(self.items, other.items, widens)
-        return Collections(self.kind, self.ordered and other.ordered, items)
+        size = self.size if self.size is other.size else None
+        return Collections(self.kind, self.ordered and other.ordered, items, size)
 
     def any_value(self, source: Source) -> Value:
+        # One that depends on the pass, or on the place in a list, is not the same for all.
+        if self.size is not None and self.size.free <= source.outer:
+            return self.of_size(self.size, source)
         return self.of_size(source.unknown("size", Sort.INT, 0, LONGEST), source)
 
     def of_size(self, size: Term, source: Source) -> Seq:
@@ -225,7 +270,7 @@ def _kind(key: Hashable, value: Value) -> _Kind:
             return _Only(value)
         case Seq() if _row(value) is None:
             items = summary(*(item.value for item in sq.leaves(value.parts)))
-            return Collections(value.kind, value.ordered, items)
+            return Collections(value.kind, value.ordered, items, sq.length(value.parts))
     parts = tuple(map(summary, _row(value) or []))
     if isinstance(value, Rec):
         return _Rows(value.cls, tuple(value.fields), parts)
@@ -239,7 +284,7 @@ def summary(*values: Value) -> Summary:
     return result
 
 
-def joined(old: Summary, new: Summary, widens: bool = False) -> Summary:
+def joined(old: Summary, new: Summary, widens: Widening = None) -> Summary:
     both = {key: old[key].joined(new[key], widens) for key in old if key in new}
     return old | new | both
 
