@@ -160,3 +160,29 @@ def test_a_patch_that_breaks_hypothesis_is_an_unknown(project):
     )
     said = project.run("rewardspec cite --print", 3)
     assert "changed a library" in said and "Traceback" not in said
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "try:\n        from fast import norm\n    except ImportError:\n        from slow import norm",
+        "if reply:\n        import fast as m\n    else:\n        import slow as m\n    norm = m.norm",
+        "def unused():\n        from slow import norm",
+    ],
+)
+def test_every_value_of_a_name_that_a_function_imports_is_cited(plain, body):
+    plain.write("fast.py", "def norm(text): return text.strip()")
+    plain.write("slow.py", "def norm(text): return text")
+    top = "" if "fast" in body else "from fast import norm\n"
+    plain.write("parse.py", f"{top}def read(reply):\n    {body}\n    return norm(reply)\n")
+    plain.edit("pyproject.toml", "reward:read", "parse:read")
+    plain.run("rewardspec cite")
+    plain.edit("fast.py", ".strip()", "")
+    assert "what a function imports" in plain.run("rewardspec cite --check", status=1)
+
+
+def test_the_order_of_a_union_is_cited(plain):
+    plain.edit("reward.py", "read(reply)", "read(reply: int | str)")
+    plain.run("rewardspec cite")
+    plain.edit("reward.py", "int | str", "str | int")
+    assert "the order of a union" in plain.run("rewardspec cite --check", status=1)

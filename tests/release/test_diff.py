@@ -299,3 +299,13 @@ def test_a_change_of_extraction_is_reported(started):
 def test_ranks_are_not_the_same_on_a_guess_that_a_fact_is_a_setting(diff, head, parameters):
     found = diff(head + of("1.0 * b", parameters), head + of("1.0 - b", parameters), 1)
     assert found["ranks"] == "unknown" and "if `b` can differ" in found["reason"]
+
+
+def test_a_change_behind_either_of_two_imports_of_one_name_is_seen(project):
+    for name in "ab":
+        project.write(f"{name}.py", "W = 0.5\n")
+    imports = "if x:\n        from a import W\n    else:\n        from b import W"
+    project.write("pay.py", f"def f(x: bool) -> float:\n    {imports}\n    return W\n")
+    project.commit()
+    project.edit("a.py", "0.5", "0.25")
+    assert "inside a function" in project.run("rewardspec diff HEAD pay.py:f", status=2)

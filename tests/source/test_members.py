@@ -130,3 +130,61 @@ def test_a_class_whose_metaclass_is_native_is_named(reading):
 def test_machinery_is_no_gap_and_leaves_older_citations_current(reading, code):
     assert gaps(score := reading(code)) == []
     assert details_of(score).further == details_of().further
+
+
+MODEL = "class P(pydantic.BaseModel):\n    "
+GENERIC = "T = typing.TypeVar('T', bound=float)\nclass B(typing.Generic[T]): ...\n"
+MANAGER = "@contextlib.contextmanager\ndef scaled(by): yield\n"
+WARM = "W = 1\n@lru_cache(SIZE)\ndef P(x): return W\nP(1); W = 3; P(2); W = 0"
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new"),
+    [
+        (MODEL + "a: int | float", "int | float", "float | int"),
+        (MODEL + "a: list[typing.Union[bool, str, None]]", "bool, str", "str, bool"),
+        (MODEL + "a: int = pydantic.Field(frozen=True)", "True", "False"),
+        ("P = pydantic.TypeAdapter(int | float)", "int | float", "float | int"),
+        ("@pydantic.validate_call(config={'strict': True})\ndef P(): ...", "True", "False"),
+        ("@pydantic.validate_call(validate_return=True)\nasync def P(): ...", "True", "False"),
+        ("P = cache(pydantic.validate_call(config={'strict': True})(lambda: 0))", "True", "False"),
+        ("import numpy\n@numpy.errstate(divide='raise')\ndef P(): ...", "raise", "ignore"),
+        (MANAGER + "@scaled(1)\ndef P(): ...", "1", "2"),
+        (MANAGER + "@scaled(1)\ndef P(): ...", "yield", "yield 2"),
+        ("@lru_cache(typed=True)\ndef P(): ...", "True", "False"),
+        (method("staticmethod", "lru_cache(typed=True)"), "True", "False"),
+        (WARM.replace("SIZE", "None"), "W = 1", "W = 2"),
+        (WARM.replace("SIZE", "9"), "P(1); W = 3; P(2)", "P(2); W = 3; P(1)"),
+        ("@dataclasses.dataclass(order=True)\nclass P: a: int", "True", "False"),
+        ("@dataclasses.dataclass(frozen=True)\nclass P: a: int", "True", "False"),
+        ("class P(enum.Flag, boundary=enum.KEEP): A = 1", "KEEP", "STRICT"),
+        (GENERIC + "class P(B[int]): ...", "[int]", "[bool]"),
+        (GENERIC + "P = B[int]()", "[int]", "[bool]"),
+        (GENERIC + "class P(pydantic.BaseModel, typing.Generic[T]): a: T", "float", "int"),
+        (MODEL + "a: int = 1\nP = P(a=1)", "(a=1)", "()"),
+        ("from scipy.stats import rankdata as P", "stats", "stats.mstats"),
+        ("from numpy import cross as P", "numpy", "numpy.linalg"),
+        ("from numpy import log1p as P", "numpy", "scipy.special"),
+        ("P = str.count", "str", "list"),
+    ],
+)
+def test_a_particular_moves_the_finest_digest_alone(reading, code, old, new):
+    if "scipy" in code + new:
+        pytest.importorskip("scipy")
+    first, again, other = map(reading, (code, code, code.replace(old, new)))
+    assert gaps(first) == []
+    assert extraction_fingerprint(first) == extraction_fingerprint(other)
+    assert details_of(first)[:2] == details_of(other)[:2]
+    assert details_of(first) == details_of(again) != details_of(other)
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new"),
+    [
+        (MODEL + "a: int | str | None", "int | str | None", "typing.Union[None, int, str]"),
+        ("P = cache(abs); P(1); P(2)", "P(1); P(2)", "P(2); P(1)"),
+        ("from urllib.parse import urlsplit as P", "as P", "as P; P('used')"),
+    ],
+)
+def test_what_decides_nothing_is_no_particular(reading, code, old, new):
+    assert details_of(reading(code)) == details_of(reading(code.replace(old, new)))

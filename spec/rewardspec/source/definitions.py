@@ -41,7 +41,7 @@ class Module:
         """Every code object that the file compiles to."""
         try:
             with warnings.catch_warnings(action="ignore"):
-                return set(_nested(compile(self.tree, self.file, "exec", dont_inherit=True)))
+                return set(nested_codes(compile(self.tree, self.file, "exec", dont_inherit=True)))
         except SyntaxError:
             return set()
 
@@ -66,11 +66,11 @@ def _compiles_to(node: Definition, code: CodeType) -> bool:
     return any(isinstance(x, CodeType) and behaviour(x) == behaviour(code) for x in alone)
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested_codes(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested_codes(constant)
 
 
 def heading(node: Definition) -> tuple[str, int]:
@@ -138,7 +138,7 @@ def lambda_body(function: Any) -> str | None:
 
 def names_in(code: CodeType) -> set[str]:
     """The globals and attributes that some code mentions."""
-    return {name for each in _nested(code) for name in each.co_names}
+    return {name for each in nested_codes(code) for name in each.co_names}
 
 
 def root_of(node: ast.AST) -> str | None:

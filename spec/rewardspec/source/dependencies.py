@@ -107,8 +107,8 @@ def mentions(
         yield node.value.split("."), True
     inside = local
     if isinstance(node, Definition):
-        imported = {x.asname or x.name for x in ast.walk(node) if isinstance(x, ast.alias)}
-        inside |= bound_names(node) - imported
+        aliases = (x for x in ast.walk(node) if isinstance(x, ast.alias))
+        inside |= bound_names(node) - {x.asname or x.name.partition(".")[0] for x in aliases}
     elif isinstance(node, Comprehension):
         inside = local = local | {n for each in node.generators for n in _bound_by(each.target)}
     for name, value in ast.iter_fields(node):

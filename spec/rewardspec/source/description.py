@@ -1,11 +1,9 @@
 """Describes a value, and all that it reaches by name, as JSON from which a fingerprint is taken."""
 
 import argparse
-import ast
 import contextlib
 import dataclasses
 import hashlib
-import importlib
 import inspect
 import json
 import re
@@ -26,7 +24,7 @@ from pydantic_core import PydanticUndefined
 
 from rewardspec.language.annotations import resolved
 from rewardspec.language.spec import Spec
-from rewardspec.source import heap, members, options, reflection, syntax
+from rewardspec.source import bindings, heap, members, options, particulars, reflection, syntax
 from rewardspec.source.assembled import Assembled
 from rewardspec.source.coverage import (
     Gap,
@@ -36,8 +34,8 @@ from rewardspec.source.coverage import (
     is_native,
     is_told_by_name,
 )
-from rewardspec.source.definitions import Definition, definition_of, names_in
-from rewardspec.source.libraries import library_named, library_of
+from rewardspec.source.definitions import Definition, definition_of
+from rewardspec.source.libraries import library_of
 from rewardspec.source.origin import Origin, origin_of
 
 _UNPRINTABLE = 10**sys.int_info.default_max_str_digits
@@ -99,6 +97,8 @@ class Walk:
         """The attributes that the user's own functions read."""
         self.uses_decimal = False
         self.reads: list[Read] = []
+        self.opened: set[int] = set()
+        """The caches whose answers are in `further`."""
 
     def run(self, root: Any) -> str:
         described = [self._safely(self.value, root)]
@@ -118,7 +118,6 @@ class Walk:
     def go_further(self) -> list[Any]:
         """After `run`: the values that it left out. They are walked too, for gaps and for more."""
         found: list[Any] = []
-        opened: set[int] = set()
         while True:
             layer = [x for x in self.further if x.needs is None or x.needs in self.mentioned]
             self.further = [x for x in self.further if x.needs and x.needs not in self.mentioned]
@@ -127,11 +126,11 @@ class Walk:
             layer += (
                 Further(read.variable, x)
                 for read in self.reads
-                if id(read.owner) not in opened
+                if id(read.owner) not in self.opened
                 for x in heap.answers(read.owner)
                 if heap.is_a(x, heap.MUTABLE) or heap.attribute_names(x)
             )
-            opened.update(id(read.owner) for read in self.reads)
+            self.opened.update(id(read.owner) for read in self.reads)
             if not layer:
                 return found
             for each in layer:
@@ -139,6 +138,23 @@ class Walk:
                 self._safely(self.value, each.value)
                 found.append(each.value)
             self.run(None)
+
+    def go_finer(self) -> list[Any]:
+        """After `go_further`: the particulars of all that was met, which are walked likewise."""
+        found: list[Any] = []
+        seen, done = set(), 0
+        while layer := self.reads[done:]:
+            done = len(self.reads)
+            for self.variable, value, _ in (x for x in layer if x.key is None):
+                found += self._safely(partial(particulars.identity, order=_order), value, [])
+                if id(value) not in seen:
+                    seen.add(id(value))
+                    if more := self._safely(partial(particulars.settings, order=_order), value):
+                        self.further.append(
+                            Further(self.variable, [self.numbers.get(id(value)), more])
+                        )
+            found += self.go_further()
+        return found
 
     def _left_over(self, owner: Any, find: Callable[[Any], dict[str, Any]]) -> None:
         if self.variable is not None and id(owner) not in self.searched:
@@ -357,29 +373,20 @@ class Walk:
 
     def _function(self, function: FunctionType) -> Any:
         code, node = function.__code__, definition_of(function)
-        scope = {n: function.__globals__[n] for n in names_in(code) if n in function.__globals__}
-        scope |= heap.closure(function)
+        scope, hidden = bindings.of(function, node)
         if node is None:
             body = _bytecode(code)
         else:
             body = syntax.canonical(syntax.body_of(node))
-            scope |= imported_in(node, function)
             if self.variable is not None:
                 self.mentioned |= reflection.mentioned(node)
                 for way in reflection.late_lookups(node, scope):
                     what = f"which finds code or values through `{way}` as it runs"
                     self._gap(what, advice="Name each choice in a dict")
-            scope = self._referred_to(node, function, scope)
-            for name in sorted(syntax.changed_names(node) & scope.keys()):
-                # A memo or a counter would move the digest with use. It starts out empty.
-                if isinstance(scope[name], deque | defaultdict):
-                    settings = (
-                        getattr(scope[name], x, None) for x in ("maxlen", "default_factory")
-                    )
-                    self.further.append(Further(self.variable and name, [name, *settings]))
-                if isinstance(scope[name], _WORKING_STATE) and scope.pop(name):
-                    with self._through(name):
-                        self._gap(f"a value that {code.co_name} itself changes")
+            scope = self._constants(node, function, scope)
+            for name, value in hidden:
+                read = self._constants(node, function, {name: value})
+                self.further += (Further(self.variable and x, [x, read[x]]) for x in sorted(read))
         parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         return [
             code.co_name,
@@ -390,6 +397,21 @@ class Walk:
             self._attributes(function, _MARKS),
             self._state(function, apart=_MARKS),
         ]
+
+    def _constants(
+        self, node: Definition, function: FunctionType, scope: dict[str, Any]
+    ) -> dict[str, Any]:
+        """What a function reads of a scope, but for its working state."""
+        found = self._referred_to(node, function, scope)
+        for name in sorted(syntax.changed_names(node) & found.keys()):
+            # A memo or a counter would move the digest with use. It starts out empty.
+            if isinstance(found[name], deque | defaultdict):
+                settings = (getattr(found[name], x, None) for x in ("maxlen", "default_factory"))
+                self.further.append(Further(self.variable and name, [name, *settings]))
+            if isinstance(found[name], _WORKING_STATE) and found.pop(name):
+                with self._through(name):
+                    self._gap(f"a value that {function.__code__.co_name} itself changes")
+        return found
 
     def _referred_to(
         self, node: Definition, function: FunctionType, scope: dict[str, Any]
@@ -478,13 +500,14 @@ class Walk:
         return [[name, self.value(values[name])] for name in sorted(values)]
 
     def _unordered(self, items: Iterable[Any]) -> Any:
-        def order(item: Any) -> str:
-            if isinstance(item, Enum):
-                return f"{type(item).__name__}.{item.name}"
-            plain = item is None or isinstance(item, str | int | float)
-            return ascii(item) if plain else json.dumps([_label(item), Walk().value(item)])
+        return [self.value(item) for item in sorted(items, key=_order)]
 
-        return [self.value(item) for item in sorted(items, key=order)]
+
+def _order(item: Any) -> str:
+    if isinstance(item, Enum):
+        return f"{type(item).__name__}.{item.name}"
+    plain = item is None or isinstance(item, str | int | float)
+    return ascii(item) if plain else json.dumps([_label(item), Walk().value(item)])
 
 
 def _counts_if_mentioned(name: str, item: Any) -> bool:
@@ -508,26 +531,6 @@ def _hints(owner: Any, names: dict[str, Any]) -> dict[str, Any]:
         except (NameError, TypeError, AttributeError, SyntaxError):
             hints[name] = hint
     return hints
-
-
-def imported_in(node: Definition, function: FunctionType) -> dict[str, Any]:
-    """The user's own code that a function imports in its body."""
-    bound: dict[str, Any] = {}
-    package = function.__globals__.get("__package__")
-    for each in ast.walk(node):
-        with contextlib.suppress(ImportError):
-            if isinstance(each, ast.Import):
-                for alias in (a for a in each.names if library_named(a.name) is None):
-                    module, top = importlib.import_module(alias.name), alias.name.split(".")[0]
-                    bound[alias.asname or top] = module if alias.asname else sys.modules[top]
-            elif isinstance(each, ast.ImportFrom) and (
-                each.level or not library_named(each.module)
-            ):
-                wanted = [alias.name for alias in each.names]
-                names = {"__package__": package}
-                module = __import__(each.module or "", names, None, wanted, each.level)
-                bound |= {a.asname or a.name: getattr(module, a.name, None) for a in each.names}
-    return bound
 
 
 def _bytecode(code: CodeType) -> Any:

@@ -16,9 +16,10 @@ from rewardspec.language.errors import Place
 from rewardspec.language.spec import Spec
 from rewardspec.source import unrun
 from rewardspec.source.assembled import Assembled
+from rewardspec.source.bindings import imported_in
 from rewardspec.source.coverage import Gap, is_inert
 from rewardspec.source.definitions import definition_of
-from rewardspec.source.description import Walk, digest, imported_in
+from rewardspec.source.description import Walk, digest
 from rewardspec.source.libraries import library_of
 from rewardspec.source.points_to import Objects
 
@@ -40,6 +41,7 @@ def gaps(*roots: Any, loaded: Objects | None = None) -> list[Gap]:
     paths = [root for root in roots if isinstance(root, Path)]
     (walk := Walk()).run([root for root in roots if not isinstance(root, Path)])
     walk.go_further()
+    walk.go_finer()
     missing = [Gap(x.name, "a file that is missing") for x in paths if not x.exists()]
     return [*missing, *walk.gaps, *dict.fromkeys(_changed_elsewhere(walk, loaded or Objects()))]
 
@@ -68,12 +70,16 @@ class Details(NamedTuple):
     switches: str
     """Of each class's switches, and the library that each function such as `escape` is from."""
     further: str
-    """Of left-over attributes, metaclasses, the order of a Literal, and what caches hold."""
+    """Of left-over attributes, metaclasses, the order of a Literal, and the objects that caches hold."""
+    finer: str
+    """Of the `particulars`, and the switches of the classes that only `further` reaches."""
 
 
 def details_of(*roots: Any) -> Details:
     (walk := Walk()).run([root for root in roots if not isinstance(root, Path)])
-    return Details(digest(walk.details)[:16], Walk().run(walk.go_further())[:16])
+    switches, further = digest(walk.details), Walk().run(walk.go_further())
+    finer = digest([Walk().run(walk.go_finer()), walk.details])
+    return Details(switches[:16], further[:16], finer[:16])
 
 
 def statement_fingerprint(claim: FunctionType, rewards: Iterable[Any] = ()) -> str:
@@ -84,14 +90,19 @@ def statement_fingerprint(claim: FunctionType, rewards: Iterable[Any] = ()) -> s
 def late_imports(reward: Any) -> Callable[[], str]:
     """Gives a digest of what the reward's functions would import in their bodies, if called now."""
     (walk := Walk()).run(reward)
+    walk.go_further()
     nodes = [(definition_of(x), x) for x in walk.queue if isinstance(x, FunctionType)]
 
     def imported() -> Iterator[Any]:
         for node, function in nodes:
             with contextlib.suppress(Exception):  # then so does a call of the function
-                yield node and imported_in(node, function)
+                yield node and list(imported_in(node, function))
 
-    return lambda: Walk().run(list(imported()))
+    def taken() -> str:
+        found = list(imported())
+        return digest([Walk().run(found), details_of(found)])
+
+    return taken
 
 
 def reaches(root: Any, definition: Any) -> bool:

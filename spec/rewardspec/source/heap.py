@@ -131,6 +131,6 @@ def answers(obj: Any) -> list[Any]:
     """What a `functools.cache` holds. Anything else holds none."""
     if type(obj) is not CACHE:
         return []
-    from rewardspec.source.private_apis import cached_answers  # which scoring must not need
+    from rewardspec.source.private_apis import cached_entries  # which scoring must not need
 
-    return cached_answers(obj)
+    return [answer for _, answer in cached_entries(obj)]

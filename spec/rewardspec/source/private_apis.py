@@ -29,6 +29,15 @@ def adapter_arguments(adapter: Any) -> dict[str, Any]:
     return {"_type": adapter._type, "_config": adapter._config}
 
 
+def decorator_arguments(holder: Any) -> dict[str, Any] | None:
+    """What it was made from, if it is one of the objects that a decorator keeps much else in."""
+    if type(holder).__name__ == "ValidateCallWrapper":  # of pydantic's `validate_call`
+        return {"config": holder.config_wrapper.config_dict, "returns": holder.validate_return}
+    if isinstance(holder, contextlib._GeneratorContextManagerBase):
+        return {name: getattr(holder, name) for name in ("func", "args", "kwds")}
+    return None
+
+
 def cached_calls(cached: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]] | None:
     """The arguments of each answer that a `functools.lru_cache` holds. None if they cannot be read."""
     (probe := functools.cache(lambda a: None))(a=0)
@@ -47,13 +56,14 @@ def cached_calls(cached: Any) -> list[tuple[tuple[Any, ...], dict[str, Any]]] | 
     return calls
 
 
-def cached_answers(cached: Any) -> list[Any]:
-    """The objects that a `functools.lru_cache` holds. With a `maxsize`, each follows its key."""
+def cached_entries(cached: Any) -> list[tuple[Any, Any]]:
+    """The keys and answers of a `functools.lru_cache`. With a `maxsize`, each follows its key."""
     table = _cache_table(cached) or {}
     if cached.cache_info().maxsize is None:
-        return list(table.values())
-    keys = set(map(id, table))
-    return [x for key, x in itertools.pairwise(gc.get_referents(cached)) if id(key) in keys]
+        return list(table.items())
+    keys, parts = set(map(id, table)), iter(gc.get_referents(cached))
+    entries = ((key, next(parts)) for key in parts if id(key) in keys)
+    return list(itertools.islice(entries, len(table)))
 
 
 def _cache_table(cached: Any) -> dict[Any, Any] | None:

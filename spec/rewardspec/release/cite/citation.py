@@ -48,6 +48,8 @@ class Citation(BaseModel):
     further: str | None = None
     options: str | None = None
     """Of the judge's instructions and the adapters' options. A block of 0.2.0 lacks these two."""
+    finer: str | None = None
+    """Of the order of unions, the options of decorators, and the like. A block of 0.3.0 has none."""
 
 
 def survey(collection: Collection, settings: Settings) -> Citation:
@@ -84,9 +86,11 @@ def survey(collection: Collection, settings: Settings) -> Citation:
     details += map(details_of, roots)
     missed += _gaps(*roots, *(each.options for each in extractions))
     further = [*sorted(x.further for x in details), repr(process_settings.unusual())]
+    finer = [x.finer for x in details] + [_digest(details_of(*x.options)) for x in extractions]
     # Any other library is read by value, as far as the reward reaches into it.
     for name, value in patches.in_libraries(library_of).items():
         further.append(reward_fingerprint([name, value]))
+        finer.append(_digest(details_of([name, value])))
         missed += (replace(gap, name=name) for gap in gaps([value]))
     _check_waived([gap for gap in missed if gap.path not in listed], settings)
     extraction: dict[str, str] = {}
@@ -101,6 +105,7 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         details=_digest(sorted(each.switches for each in details))[:16],
         further=_digest(further)[:16],
         options=_digest(sorted(extraction_fingerprint(*x.options) for x in extractions))[:16],
+        finer=_digest(sorted(finer))[:16],
     )
 
 
@@ -171,11 +176,12 @@ def changes(old: Citation, new: Citation) -> list[str]:
         lines.insert(0, f"The claims or the code that they call changed: fingerprint {moved}")
     if old.options not in (None, new.options) and old.extraction.keys() == new.extraction.keys():
         lines.append("The judge's instructions changed, or the options of a trainer's adapter")
-    is_alike = old.details in (None, new.details) and old.further in (None, new.further)
-    if not (lines or is_alike):
+    details = ((old.details, new.details), (old.further, new.further), (old.finer, new.finer))
+    if not lines and any(before not in (None, after) for before, after in details):
         lines.append(
-            "The options of a class or of the process changed, or a value that is set in a library, in"
-            " a cache or as an attribute, or a function comes from another library"
+            "The options of a class, a decorator or the process changed, or the order of a union, or"
+            " what a function imports, or a value that is set in a library, in a cache or as an"
+            " attribute, or a function comes from another library"
         )
     return lines
 

@@ -214,7 +214,7 @@ def _version(
     _ = spec.parameters  # annotations are looked up in modules, so while those are loaded
     label = " at ".join(filter(None, (target, copy.revision if copy else None))) or "the work tree"
     extraction = frozenset(
-        (x.fingerprint, *details_of(*x.roots), extraction_fingerprint(*x.options))
+        (x.fingerprint, *details_of(*x.roots, *x.options), extraction_fingerprint(*x.options))
         for x in named
         if x.reward in (None, spec.score)
     )
