@@ -282,3 +282,101 @@ def test_a_rubrics_mutant_is_compared_on_transcripts_and_says_what_it_assumes(tm
     guard = report.by_change["a is not None and a in c[-1]['content']", "a in c[-1]['content']"]
     assert guard["fate"] == "equivalent"
     assert "`answer` is str" in guard["reason"] and "one assistant message" in guard["reason"]
+
+
+WEAK = """
+    from reward import score
+    @invariant
+    def bounded(x: bool) -> bool:
+        return score(x) <= 100
+"""
+
+
+@pytest.mark.parametrize("data", ["None", "[{'answer': '7', 'level': 1, 'prompt': 'Say 7.'}]"])
+def test_a_mutant_that_reads_fewer_columns_is_called_as_the_original_is(tmp_path, data):
+    rewards = """
+        def f(completions, answer, level, **kwargs):
+            rows = zip(completions, answer, level)
+            return [(1.0 if c.strip() == a else 0.0) * (2 if n > 3 else 1) for c, a, n in rows]
+    """
+    claims = f"""
+        RUBRICS = {{"f": rubric("../train.py:f", data={data}, types={{"level": "int"}})}}
+        REWARD = RUBRICS["f"]
+        @invariant
+        def bounded(reply: str, key: str, level: int) -> bool:
+            return REWARD(reply, key, level) <= 100
+    """
+    report = Report(tmp_path, {"train.py": rewards, "proofs/claims.py": claims})
+    assert report.fates["c.strip() == a", "True"] == report.fates["n > 3", "True"] == "survived"
+    assert "caught" not in report.fates.values()
+    assert "returns" in report.by_change["c.strip() == a", "True"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("files", "reward"),
+    [
+        ({"cfg.py": "class CFG: bonus = 0.0"}, "from cfg import CFG\nCFG.bonus = 0.25\nW = CFG"),
+        (
+            {"cfg.py": "B = 0.25", "table.py": "from cfg import B\nT = {}\nT.update(b=B)"},
+            "from cfg import B\nfrom table import T\nclass W: bonus, of = T['b'], B",
+        ),
+        ({}, "import string as W\nW.bonus = 0.25"),
+        ({"site-packages/lib.py": "class W: bonus = 0.0"}, "from lib import W\nW.bonus = 0.25"),
+    ],
+)
+def test_what_an_import_leaves_in_another_module_makes_no_mutant_equivalent(
+    tmp_path, files, reward
+):
+    path = "import sys\nsys.path.append('site-packages')\n"
+    score = "\ndef score(x: bool) -> float:\n    return W.bonus if x else 0.0"
+    files = {**files, "reward.py": path + reward + score, "proofs/claims.py": WEAK}
+    assert Report(tmp_path, files).fates["0.25", "-0.25"] == "survived"
+
+
+def test_a_value_that_another_module_copies_is_changed_for_the_claims(tmp_path):
+    files = {
+        "cfg.py": "B = 0.25",
+        "table.py": "from cfg import B\nT = {}\nT.update(b=B)",
+        "reward.py": "from cfg import B\nfrom table import T\n"
+        "def score(x: bool) -> float:\n    return T['b'] if B else T['b']",
+        "proofs/claims.py": WEAK.replace("<= 100", "> 0"),
+    }
+    assert Report(tmp_path, files).fates["0.25", "-0.25"] == "caught"
+
+
+def test_a_module_that_a_function_imports_is_changed(tmp_path):
+    files = {
+        "lib/__init__.py": "",
+        "lib/weights.py": "B = 0.25",
+        "reward.py": "def score(x: bool) -> float:\n    import lib.weights\n    return lib.weights.B",
+        "proofs/claims.py": WEAK.replace("<= 100", "> 0"),
+    }
+    fates = Report(tmp_path, files).fates
+    assert (fates["0.25", "-0.25"], fates["0.25", "0.275"]) == ("caught", "retuned")
+
+
+@pytest.mark.parametrize(
+    ("takes", "call"),
+    [("g: Grader", "g.score()"), ("x: bool", "Grader.flat()"), ("x: bool", "GRADER.score()")],
+)
+def test_the_methods_that_a_claim_calls_are_changed(tmp_path, takes, call):
+    reward = """
+        class Base(BaseModel):
+            def _bonus(self) -> float:
+                return 0.25
+            def score(self) -> float:
+                return self._bonus()
+        class Grader(Base):
+            @staticmethod
+            def flat() -> float:
+                return 0.25
+        GRADER = Grader()
+    """
+    claims = f"""
+        from reward import GRADER, Grader
+        @invariant
+        def small({takes}) -> bool:
+            return {call} <= 0.25
+    """
+    fates = Report(tmp_path, {"reward.py": reward, "proofs/claims.py": claims}).fates
+    assert fates == {("0.25", "0.275"): "caught", ("0.25", "0.225"): "retuned"}

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from rewardspec import rubric
+from rewardspec.trainers import CannotCall
 from support.proving import ROOT, load, reading_of, results, solver_proves
 
 TERMS = """
@@ -32,8 +33,26 @@ def test_it_pays_the_weighted_sum():
     reward = rubric([module.right, module.tidy], [1, 0.5])
     assert repr(reward) == "<rubric 1 * right + 0.5 * tidy, of (reply, answer, prompt)>"
     assert reward.group(["7 ", "7", "8"], "7") == [2.5, 2.0, 0.0]
-    with pytest.raises(TypeError, match="takes the reply, answer, prompt"):
+    with pytest.raises(CannotCall, match="takes the reply, answer, prompt"):
         reward("7", solution="7")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return REWARD(a, a) <= 1",
+        "return REWARD(completion=a) <= 1",
+        "return REWARD.group([a], answer=a)[0] <= 1",
+        "try:\n        return REWARD(a, a) <= 1\n    except Exception:\n        return False",
+        "try:\n        return REWARD(a, a) <= 1\n    except Exception:\n        return True",
+    ],
+)
+def test_wrong_arguments_are_the_claims_fault_and_decide_nothing(body):
+    claim = f"REWARD = rubric([tidy])\n@invariant\ndef small(a: str):\n    {body}"
+    result = results(TERMS + claim)["small"]
+    assert (result.verdict, result.advice) == ("unknown", "mend that call in the claim")
+    assert result.reason == "the rubric tidy is given the wrong arguments: it takes the reply"
+    assert "rewardspec/trainers" not in result.at.file
 
 
 def test_a_claim_is_about_the_functions_and_their_weights():

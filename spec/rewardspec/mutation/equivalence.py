@@ -12,6 +12,7 @@ from rewardspec.language.domain import Domain
 from rewardspec.language.errors import SpecError
 from rewardspec.language.spec import Spec
 from rewardspec.mutation import loading
+from rewardspec.mutation.sharing import Shared
 from rewardspec.mutation.targets import ReachedReward, home
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import decide, repeat
@@ -49,9 +50,12 @@ def compare(reward: ReachedReward, source: Source, text: str, options: Options) 
     if not can_compare(reward):
         return Equivalence()
     try:
-        original, modules = Spec("", old), dict(sys.modules)
+        original, modules, shared = Spec("", old), dict(sys.modules), Shared(old)
         mutant = Spec("", twin := _twin(reward, source, text, options.timeout))
+        _ = mutant.parameters  # annotations are looked up in modules, so while its own are loaded
         sys.modules.update(modules)
+        if name := shared.changed():
+            return Equivalence(difference=f"not compared, since an import sets {name} for both")
         if isinstance(old, RubricReward):
             if versions.differ_in_layout(old, twin):
                 return Equivalence()

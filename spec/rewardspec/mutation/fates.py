@@ -40,7 +40,9 @@ class Mutation:
         self.mutants = [Mutant(x, change) for x in found for change in changes(x.unit.node)]
         if not self.mutants:
             raise SpecError(
-                "nothing to mutate: no proved claim calls a function of yours that computes"
+                "nothing to mutate: no operator, condition or number was found in the functions"
+                " and methods of yours that proved claims call by name. The values that a claim"
+                " passes in, a record's defaults among them, are not changed"
             )
         costs = {(home(claim), claim.name): result.cpu_seconds for claim, result in proved}
         self._tester, self._workers = Tester(options, enter, costs), workers or cores()

@@ -126,7 +126,22 @@ class _Finder:
                 self.enter(claim)
                 value = unit.value.score if isinstance(unit.value, Spec) else unit.value
                 found.append(self._reward(value, claim, [unit]))
-        return found
+        return found + self._methods({unit for reward in found for unit in reward.reach.run})
+
+    def _methods(self, covered: set[Unit]) -> list[ReachedReward]:
+        """Those that a claim names, as of an object that it takes, if it calls no other reward."""
+        found: dict[Unit, ReachedReward] = {}
+        for claim, reach in self.reaches:
+            if claim.spec or not covered.isdisjoint(x for x in reach.run if _is_function(x)):
+                continue
+            self.enter(claim)
+            nodes = (x for own in self._units_at(claim.place) for x in ast.walk(own.node))
+            named = {x.attr for x in nodes if isinstance(x, ast.Attribute)}
+            for unit in filter(_is_function, reach.run):
+                if unit.name in named and unit.node not in unit.source.tree.body:
+                    reached = self.graph.reach([unit], self.outside, _classes(reach))
+                    found.setdefault(unit, ReachedReward(None, claim, unit, reached, False))
+        return list(found.values())
 
     def inline_weights(self, rewards: Sequence[ReachedReward]) -> list[Site]:
         """The weights in a script's call of its trainer, as if they were a statement of their own."""
@@ -159,6 +174,14 @@ def _imports_late(unit: Unit) -> bool:
         )
         for node in ast.walk(unit.node)
     )
+
+
+def _is_function(unit: Unit) -> bool:
+    return isinstance(unit.node, ast.FunctionDef | ast.AsyncFunctionDef)
+
+
+def _classes(reach: Reach) -> list[Unit]:
+    return [x for x in (*reach.run, *reach.types) if isinstance(x.node, ast.ClassDef)]
 
 
 def _is_code(unit: Unit) -> bool:

@@ -23,6 +23,7 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.search import directed, raw_inputs
 from rewardspec.prover.search.sampler import Sampler
 from rewardspec.prover.search.trials import Trials
+from rewardspec.trainers import CannotCall
 
 _ROUNDS = (4, 12, 40)
 """The inputs that each claim gets in turn, since most mutants fail some claim almost at once."""
@@ -81,6 +82,8 @@ class Tester:
                 fresh = loading.load(file, source, mutant.text, self.options.timeout)
                 changed = [fresh[claim.name] for claim in claims if claim.name in fresh]
                 outcome = test([(claim, claim.checks()) for claim in changed])
+            except CannotCall as error:
+                outcome = Outcome(Fate.UNDECIDED, reason=str(error))
             except (loading.DoesNotLoad, SpecError, FactsError) as error:
                 return Outcome(Fate.CAUGHT, reason=str(error))
             if outcome and outcome.fate is Fate.CAUGHT:

@@ -97,7 +97,8 @@ def _effect(attempt: Attempt) -> _Doubt | None:
 
 def _unable(attempt: Attempt) -> _Doubt | None:
     advice = "install or give what it needs, or narrow the inputs to those that the trainer passes"
-    reasons = (f"it cannot be called here: {why}" for why in attempt.trials.unable)
+    told = {each.cause for each in attempt.reading.unsupported}  # as a gap, which has the line
+    reasons = (f"it cannot be called here: {x}" for x in attempt.trials.unable if x not in told)
     return next((_Doubt(attempt.claim.place, reason, advice) for reason in reasons), None)
 
 

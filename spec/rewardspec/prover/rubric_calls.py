@@ -114,6 +114,9 @@ def install(
         m.notes[f"a column that is left out has its type: {reward.type_note(column)}"] = None
         return symbolic_inputs.symbolic(m, unknowns, domain, (column, t.fresh_name()), m.indices)
 
+    def wrong_arguments(args: list[Value], keywords: dict[str, Value]) -> Value:
+        raise Unsupported(value.misuse(lower(m, args[0])), "mend that call in the claim")
+
     def taken(args: list[Value], keywords: dict[str, Value]) -> Value:
         m.notes[
             f"where a function returns more than a number, its {lower(m, args[0])} is the reward"
@@ -135,7 +138,7 @@ def install(
         id(value.begin): begin,
         id(value.record): lambda args, keywords: NONE,
         id(value.copied): lambda args, keywords: args[0],
-        id(value.wrong_arguments): lambda args, keywords: m.throw(TypeError),
+        id(value.wrong_arguments): wrong_arguments,
         id(settled): lambda args, keywords: m.each(args[0], partial(_settled, m)),
         id(arguments.varies): lambda args, keywords: _varies(m, unknowns, check, fresh, *args),
     } | task_calls.models(m)

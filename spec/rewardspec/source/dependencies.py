@@ -194,8 +194,11 @@ class Graph:
                 other.users.add(source)
                 yield from self._resolve(other, rest, seen)
 
-    def reach(self, roots: Iterable[Unit], stop: frozenset[Unit] = frozenset()) -> Reach:
-        reach, waiting = Reach(), [(root, False) for root in roots]
+    def reach(
+        self, roots: Iterable[Unit], stop: frozenset[Unit] = frozenset(), types: Iterable[Unit] = ()
+    ) -> Reach:
+        """`types` are classes whose instances the roots may be handed, as `self` is."""
+        reach, waiting = Reach(), [*((x, True) for x in types), *((x, False) for x in roots)]
         attributes: set[str] = set()
         while waiting:
             unit, as_type = waiting.pop()

@@ -11,7 +11,7 @@ import typing
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from rewardspec.language.errors import Place, SpecError
 from rewardspec.source import variables
@@ -97,6 +97,9 @@ def _is_only_text(use: Use) -> bool:
 
 
 class Rubric:
+    refuses_idle_types: ClassVar[bool] = True
+    """Whether a type for a column that is not read is an error. A mutant may read fewer."""
+
     def __init__(self, terms: Sequence[Term], types: Mapping[str, str] | None = None) -> None:
         self.terms = tuple(terms)
         self.weights = tuple((term.weight, term.convention.skips_nan) for term in self.terms)
@@ -189,6 +192,8 @@ class Rubric:
         if column not in self.uses and rows:  # that may turn out to be the whole row
             column, keys = rows[0], [column, *keys]
         if column not in self.uses:
+            if not self.refuses_idle_types:
+                return
             read = ", ".join(self.uses) or "no column"
             raise SpecError(f"--type {name} has no effect: the reward reads {read}")
         use = self.uses[column]
@@ -273,6 +278,10 @@ class Rubric:
             for term in self.terms
             for use in term.replies
         )
+
+    def pass_replies(self, as_messages: bool) -> None:
+        """Whatever the source reads."""
+        self._chat = as_messages
 
     def layout_of(self, row: Row) -> Layout:
         return Layout(tuple(row), self.is_chat(row))

@@ -15,16 +15,17 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from rewardspec.language.annotations import domain_of
 from rewardspec.language.domain import Domain
 from rewardspec.language.errors import SpecError
 from rewardspec.language.receipts import receipts
 from rewardspec.source.assembled import Assembled
-from rewardspec.trainers import omissions, schema, targets
+from rewardspec.trainers import made, omissions, schema, targets
 from rewardspec.trainers.arguments import Reply, Row, varies
 from rewardspec.trainers.calls import Call, Rollout
+from rewardspec.trainers.errors import cannot_call
 from rewardspec.trainers.options import load_rubric, rubric_of
 from rewardspec.trainers.rows import read_rows
 from rewardspec.trainers.rubric import (
@@ -60,12 +61,18 @@ class RubricReward(Assembled):
     assumed: tuple[str, ...] = ()
     """What the calls leave out that the functions would take."""
 
-    def __call__(self, reply: Reply, *values: Any, **named: Any) -> float | None:
+    def __call__(self, reply: Reply | None = None, *values: Any, **named: Any) -> float | None:
         """The reward of a reply, given each column that is read, by position or by name."""
+        if reply is None:
+            wrong_arguments(self)
         return alone(self, reply, self.row(values, named))
 
-    def group(self, replies: Sequence[Reply], *values: Any, **named: Any) -> list[float | None]:
+    def group(
+        self, replies: Sequence[Reply] | None = None, *values: Any, **named: Any
+    ) -> list[float | None]:
         """The rewards of several replies to one prompt, scored in one batch."""
+        if replies is None:
+            wrong_arguments(self)
         row = self.row(values, named)
         return self.totals([(reply, row) for reply in replies])
 
@@ -194,8 +201,14 @@ def copied(value: Any) -> Any:
     return fresh(value)
 
 
-def wrong_arguments(reward: RubricReward) -> None:
-    raise TypeError(f"this rubric takes {', '.join(['the reply', *reward.columns])}")
+def wrong_arguments(reward: RubricReward) -> NoReturn:
+    """No fault of the reward's, so it refutes nothing, even if the claim catches the error."""
+    cannot_call(misuse(reward))
+
+
+def misuse(reward: RubricReward) -> str:
+    takes = ", ".join(["the reply", *reward.columns])
+    return f"the rubric {reward.__name__} is given the wrong arguments: it takes {takes}"
 
 
 def begin(reward: RubricReward, rollouts: Sequence[Rollout]) -> None:
@@ -304,7 +317,8 @@ def rubric(
         members = targets.members_of(functions, "the first argument of `rubric`")
         source = rubric_of(members, weights, given=given, **options)
     if isinstance(data, str | PathLike):
-        return value_of(source, read_rows(located(data), source))
-    if data is not None and not len(data):
+        data = read_rows(located(data), source)
+    elif data is not None and not len(data):
         raise SpecError("the data of a rubric has no rows")
-    return value_of(source, None if data is None else list(data))
+    made.note(reward := value_of(source, None if data is None else list(data)))
+    return reward
