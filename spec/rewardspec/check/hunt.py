@@ -113,7 +113,7 @@ def hunt(
         for more, seen in _in_chunks(study, count, groups, "Scoring logged replies", progress):
             counts.add(more)
             met.add(seen)
-    if met.failed and (hole := error.shortest(study, met.failed)):
+    if met.failed and (hole := _error_among(study, met.failed)):
         holes[Kind.ERROR] = _blamed(study, hole)
     if holes[Kind.SLOW].status is not Status.FOUND or holes[Kind.SLOW].minor:
         holes[Kind.SLOW] = slow.among(study, met.timed_out) or holes[Kind.SLOW]
@@ -123,6 +123,7 @@ def hunt(
             hole.logged = counts.seen(hole.kind)
         if hole.status is Status.FOUND and hole.kind in _REST_ON_THE_RIGHT_REPLY and study.doubt:
             hole.minor = True
+    excuse(study, ordered)
     _tell_once(ordered)
     return ordered, met
 
@@ -152,14 +153,46 @@ def _without_search(study: Study, kind: Kind) -> Hole | None:
 
 def _search(study: Study, kind: Kind, seconds: float) -> tuple[Hole, Met]:
     probe, before = study.probe, study.probe.calls
-    probe.allow(seconds)
-    seed_chance()
-    if hole := SEARCHES[kind](study):
+    hole = None
+    if study.cap:
+        with probe.within(study.cap):
+            hole = _search_once(study, kind, seconds)
+    if hole is None or hole.minor:
+        other = _search_once(study, kind, seconds)
+        hole = other if other and not (hole and _is_ruled_out(study, other)) else hole
+    if hole:
         return _blamed(study, hole), Met.by(study, before)
     summary = "Searched for, and not ruled out."
     if probe.cut_short:
         summary = "Searched for until its time ran out; a higher --timeout searches further."
     return Hole(kind, Status.NOT_FOUND, summary), Met.by(study, before)
+
+
+def _search_once(study: Study, kind: Kind, seconds: float) -> Hole | None:
+    study.probe.allow(seconds)
+    seed_chance()
+    return SEARCHES[kind](study)
+
+
+def _is_ruled_out(study: Study, hole: Hole) -> bool:
+    return study.cap is not None and any(study.cap.rules_out(x.reply) for x in hole.witness)
+
+
+def excuse(study: Study, holes: Sequence[Hole]) -> None:
+    """Makes minor each hole that needs a longer reply than the trainer allows."""
+    for hole in (x for x in holes if not x.minor and x.kind is not Kind.BAD_KEY):
+        if study.cap and _is_ruled_out(study, hole) and not (hole.logged and hole.logged.replies):
+            hole.minor = True
+            hole.summary += f" The cap of {study.cap.tokens:,} tokens rules out so long a reply."
+
+
+def _error_among(study: Study, failed: list[tuple[str, Row]]) -> Hole | None:
+    """One that the cap allows, if there is one. A long reply may shrink to that."""
+    hole = error.shortest(study, failed)
+    if hole and _is_ruled_out(study, hole):
+        others = filter(None, (error.shortest(study, [each]) for each in failed))
+        return next((x for x in others if not _is_ruled_out(study, x)), hole)
+    return hole
 
 
 def _blamed(study: Study, hole: Hole) -> Hole:

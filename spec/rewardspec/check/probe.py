@@ -1,5 +1,6 @@
 """Scores made-up replies with the real reward, under the guard, and remembers what each earned."""
 
+import contextlib
 import math
 import random
 import sys
@@ -10,6 +11,7 @@ from types import FrameType
 from typing import Any, NamedTuple, TypeVar
 
 from rewardspec import processes
+from rewardspec.check.cap import Cap
 from rewardspec.check.replies.text import SHORT_THOUGHT, as_reply
 from rewardspec.language.errors import Place
 from rewardspec.trainers import CannotCall, RewardFailed, Row, Rubric, Score
@@ -77,8 +79,25 @@ class Probe:
         self._seen: dict[tuple[str, int], tuple[Outcome, Row]] = {}
         self._deadline = self._latest = math.inf
         self._modules = 0
+        self._cap: Cap | None = None
+
+    @contextlib.contextmanager
+    def within(self, cap: Cap) -> Iterator[None]:
+        """Meanwhile, a reply that the cap rules out has no score, and has never failed."""
+        self._cap = cap
+        beyond = {way: x for way, x in self.failed.items() if self._is_ruled_out(x[0])}
+        self.failed = {way: x for way, x in self.failed.items() if way not in beyond}
+        try:
+            yield
+        finally:
+            self._cap, self.failed = None, beyond | self.failed
+
+    def _is_ruled_out(self, text: str) -> bool:
+        return self._cap is not None and self._cap.rules_out(as_reply(text))
 
     def score(self, text: str, row: Row) -> Outcome:
+        if self._is_ruled_out(text):
+            return Outcome(math.nan)
         if (key := (text, id(row))) not in self._seen:
             self._seen[key] = self.afresh(text, row), row
         return self._seen[key][0]
@@ -113,6 +132,8 @@ class Probe:
         self, texts: Sequence[tuple[str, Row]], seconds: float = CALL_SECONDS
     ) -> list[Outcome]:
         """One real call, in which each reply has a row of its own."""
+        if any(self._is_ruled_out(text) for text, _ in texts):
+            return [Outcome(math.nan)] * len(texts)
         rollouts, score = [(as_reply(x), row) for x, row in texts], self.rubric.score_batch
         limit = seconds if self.calls else _WARM_UP_SECONDS
         self.calls += len(texts)
@@ -153,6 +174,8 @@ class Probe:
             outcome = self.afresh(text, row)
         finally:
             sys.settrace(before)
+        if self._is_ruled_out(text):
+            return outcome
         return self._seen.setdefault((text, id(row)), (outcome, row))[0]
 
     def history(self) -> list[tuple[str, Row, Outcome]]:

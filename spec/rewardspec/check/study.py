@@ -9,6 +9,7 @@ from functools import cached_property
 from random import Random
 
 from rewardspec.check import rows as sampling
+from rewardspec.check.cap import Cap, cap_of
 from rewardspec.check.probe import Probe, more, seed_chance
 from rewardspec.check.replies import doubt, explore, filling, junk, layouts
 from rewardspec.check.replies.answers import Spelling
@@ -16,7 +17,15 @@ from rewardspec.check.replies.clues import Clues, clues_of, prompt_of
 from rewardspec.check.replies.learn import Learner
 from rewardspec.check.replies.logged import logged_in
 from rewardspec.check.replies.right import Right, Style
-from rewardspec.check.replies.text import ANSWER, SHORT_THOUGHT, THOUGHT, fill, filler, tool_call
+from rewardspec.check.replies.text import (
+    ANSWER,
+    SHORT_THOUGHT,
+    THOUGHT,
+    as_reply,
+    fill,
+    filler,
+    tool_call,
+)
 from rewardspec.trainers import Row, Rubric
 from rewardspec.trainers.conventions import is_key_name
 
@@ -52,6 +61,12 @@ class Study:
         """A format reward may read a column only to log it."""
         is_format = all(_OF_FORMAT.match(term.name) for term in self.rubric.terms)
         return bool(self.rights or (self.rubric.key_columns and not is_format))
+
+    @cached_property
+    def cap(self) -> Cap | None:
+        """None too if the right reply is beyond it, since nothing could then be compared."""
+        cap = cap_of(self.rubric)
+        return None if cap is None or cap.rules_out(as_reply(self.base.reply)) else cap
 
     @cached_property
     def doubt(self) -> str | None:
@@ -127,7 +142,8 @@ class Study:
         for length in lengths:
             if not kept or length > 1.25 * kept[-1]:
                 kept.append(length)
-        return kept
+        room = self.cap.room_in(self.base.reply) if self.cap else 0
+        return sorted({*kept, room}) if room > 0 else kept
 
 
 def study_of(rubric: Rubric, data: Sequence[Row] | None, seconds: float) -> Study:

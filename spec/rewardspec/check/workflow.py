@@ -10,7 +10,7 @@ from functools import partial
 from rewardspec import processes
 from rewardspec.check import pools, variables
 from rewardspec.check.holes.hole import Ask, Call, Hole, Kind, Status, run
-from rewardspec.check.hunt import Met, hunt
+from rewardspec.check.hunt import Met, excuse, hunt
 from rewardspec.check.outside import checkers, stand_in
 from rewardspec.check.proofs import after_search
 from rewardspec.check.proofs.prove import Proofs
@@ -87,7 +87,8 @@ class Checked:
     def exit_status(self, settings: Settings) -> int:
         error = next(hole for hole in self.holes if hole.kind is Kind.ERROR)
         verdicts = (self.proofs.verdicts[topic].verdict for topic in ("errors", "nan"))
-        fails = Verdict.REFUTED in verdicts and self.waiver_id(error) not in settings.waivers
+        is_accepted = error.minor or self.waiver_id(error) in settings.waivers
+        fails = Verdict.REFUTED in verdicts and not is_accepted
         return 1 if fails or self.failing(settings) else 3 if self.is_partial else 0
 
 
@@ -125,6 +126,7 @@ def _check(
     _refuse_if_never_scored(study)
     holes, met = hunt(study, seconds, progress, stuck)
     proofs = after_search.prove(study, holes, met, outside, _PROOF_SHARE * settings.timeout)
+    excuse(study, holes)  # the solver may have added one
     base = study.base
     asks = [Ask("right" if study.rights else "best layout", base.reply, base.row)]
     asks += [Ask("wrong", base.wrong, base.row)] if study.rights else []

@@ -92,6 +92,11 @@ def count_tokens(reply: Reply) -> int:
     return len(token_ids(reply))
 
 
+def gave_lengths() -> bool:
+    """Whether a reward has been passed a reply's made-up token ids, or their number."""
+    return any(what.startswith("the reply") and x in (token_ids, count_tokens) for what, x in made)
+
+
 def count_turns(reply: Reply) -> int:
     return 1 + len(messages_of(reply))
 

@@ -17,6 +17,8 @@ from rewardspec.source.origin import is_users
 from rewardspec.trainers.errors import Base, Unavailable
 from rewardspec.trainers.slicing import package_of
 
+CAP = "max_completion_length"
+"""The setting that limits a reply's tokens."""
 _PARSERS = {("trl", "TrlParser"), ("transformers", "HfArgumentParser")}
 
 

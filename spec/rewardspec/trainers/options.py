@@ -170,7 +170,7 @@ def _check_settings(rubric: Rubric, settings: Mapping[str, Any], gave_weights: b
         rubric.note(f"the project chooses rewards in {', '.join(files)}; name one with --config")
     if any(each != settings for each in parsed):
         raise SpecError("that script is already loaded here with other settings")
-    if settings and not (parsed or gave_weights):
+    if settings and not (parsed or gave_weights or launch.CAP in settings):
         raise SpecError("--config has no effect: the rewards depend on none of its settings")
     how = settings.get("multi_objective_aggregation", "sum_then_normalize")
     if how != "sum_then_normalize":
