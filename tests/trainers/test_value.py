@@ -5,7 +5,6 @@ import re
 import pytest
 
 from rewardspec import rubric
-from rewardspec.trainers import CannotCall
 from support.proving import ROOT, load, reading_of, results, solver_proves
 
 TERMS = """
@@ -33,7 +32,7 @@ def test_it_pays_the_weighted_sum():
     reward = rubric([module.right, module.tidy], [1, 0.5])
     assert repr(reward) == "<rubric 1 * right + 0.5 * tidy, of (reply, answer, prompt)>"
     assert reward.group(["7 ", "7", "8"], "7") == [2.5, 2.0, 0.0]
-    with pytest.raises(CannotCall, match="takes the reply, answer, prompt"):
+    with pytest.raises(TypeError, match="takes the reply, answer, prompt"):
         reward("7", solution="7")
 
 

@@ -203,6 +203,8 @@ def copied(value: Any) -> Any:
 
 def wrong_arguments(reward: RubricReward) -> NoReturn:
     """No fault of the reward's, so it refutes nothing, even if the claim catches the error."""
+    if receipts.get() is None:  # no claim is being tried
+        raise TypeError(misuse(reward))
     cannot_call(misuse(reward))
 
 
