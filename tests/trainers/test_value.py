@@ -36,6 +36,24 @@ def test_it_pays_the_weighted_sum():
         reward("7", solution="7")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return REWARD(a, a) <= 1",
+        "return REWARD(completion=a) <= 1",
+        "return REWARD.group([a], answer=a)[0] <= 1",
+        "try:\n        return REWARD(a, a) <= 1\n    except Exception:\n        return False",
+        "try:\n        return REWARD(a, a) <= 1\n    except Exception:\n        return True",
+    ],
+)
+def test_wrong_arguments_are_the_claims_fault_and_decide_nothing(body):
+    claim = f"REWARD = rubric([tidy])\n@invariant\ndef small(a: str):\n    {body}"
+    result = results(TERMS + claim)["small"]
+    assert (result.verdict, result.advice) == ("unknown", "mend that call in the claim")
+    assert result.reason == "the rubric tidy is given the wrong arguments: it takes the reply"
+    assert "rewardspec/trainers" not in result.at.file
+
+
 def test_a_claim_is_about_the_functions_and_their_weights():
     proved = results(f"{TERMS}REWARD = rubric([right, tidy, late], [1, 0.5, 9]){OUTRANKS}")
     assert proved["outranks"].verdict == "proved"

@@ -107,8 +107,8 @@ def mentions(
         yield node.value.split("."), True
     inside = local
     if isinstance(node, Definition):
-        imported = {x.asname or x.name for x in ast.walk(node) if isinstance(x, ast.alias)}
-        inside |= bound_names(node) - imported
+        aliases = (x for x in ast.walk(node) if isinstance(x, ast.alias))
+        inside |= bound_names(node) - {x.asname or x.name.partition(".")[0] for x in aliases}
     elif isinstance(node, Comprehension):
         inside = local = local | {n for each in node.generators for n in _bound_by(each.target)}
     for name, value in ast.iter_fields(node):
@@ -194,8 +194,11 @@ class Graph:
                 other.users.add(source)
                 yield from self._resolve(other, rest, seen)
 
-    def reach(self, roots: Iterable[Unit], stop: frozenset[Unit] = frozenset()) -> Reach:
-        reach, waiting = Reach(), [(root, False) for root in roots]
+    def reach(
+        self, roots: Iterable[Unit], stop: frozenset[Unit] = frozenset(), types: Iterable[Unit] = ()
+    ) -> Reach:
+        """`types` are classes whose instances the roots may be handed, as `self` is."""
+        reach, waiting = Reach(), [*((x, True) for x in types), *((x, False) for x in roots)]
         attributes: set[str] = set()
         while waiting:
             unit, as_type = waiting.pop()
