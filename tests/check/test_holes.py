@@ -389,3 +389,40 @@ def reward(completion, answer):
         return 0.0
 """
     assert ("error" in found(holes_in(source, ROWS))) is fails
+
+
+def test_one_far_corner_of_a_box_is_tried(holes_in):
+    source = f"""{READ}
+def reward(completion, answer):
+    box = [int(x) for x in re.findall(r"-?\\d{{1,200}}", said(completion) or "")]
+    return float(box == answer) + min(0, box[2] - box[0]) / 1000 if len(box) == 4 else 0.0
+"""
+    rows = [ROWS[0] | {"answer": x} for x in ([1, 2, 30, 40], [50, 60, 700, 800])]
+    assert "a longer number" in holes_in(source, rows)["unbounded"].summary
+
+
+def test_a_json_list_is_tried_where_a_dict_is_tested_for_a_key(holes_in):
+    source = f"""{READ}
+import json
+def reward(completion, answer):
+    try:
+        data = json.loads(said(completion))
+        if "total" not in data:
+            return 0.0
+    except Exception:
+        return 0.0
+    return float(str(data["total"]) == answer)
+"""
+    assert "TypeError" in holes_in(source, ROWS)["error"].summary
+
+
+def test_a_value_that_is_too_long_to_print_is_tried(holes_in):
+    source = f"""{READ}
+from math_verify import parse
+def reward(completion, answer):
+    print(parse(f"${{said(completion)}}$") if len(completion) < 100 else "")
+    return float(said(completion) == answer)
+"""
+    hole = holes_in(source, ROWS)["error"]
+    assert "ValueError" in hole.summary
+    assert "binom" in hole.witness[0].reply

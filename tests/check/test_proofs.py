@@ -333,3 +333,13 @@ def test_a_message_without_text_narrows_a_proof_in_words():
     errors = proofs_of(source, 0.0, 1.0, ROWS).verdicts["errors"]
     assert errors.verdict is Verdict.PROVED
     assert errors.sentence.endswith("2 distinct rows, with text in every message.")
+
+
+def test_an_error_in_the_prover_gives_unknown(monkeypatch):
+    def broken(*_):
+        raise ValueError("a slip")
+
+    monkeypatch.setattr("rewardspec.check.proofs.safety.survey", broken)
+    monkeypatch.delenv("REWARDSPEC_DEBUG", raising=False)
+    verdicts = proofs_of("def f(completion, **_): return 0.0", 0.0, 0.0).verdicts.values()
+    assert all(x.verdict is Verdict.UNKNOWN and "a slip" in x.reason for x in verdicts)

@@ -96,10 +96,10 @@ def rough_readings_of(function, seconds=math.inf):
 
 def solver_proves(reading, rounds=25, seconds=20):
     """The solver's own word, with no concrete run to overrule it."""
-    deadline = time.process_time() + seconds
 
     def is_impossible(goal):
-        return solve(goal, lambda model: False, deadline, rounds) is Answer.IMPOSSIBLE
+        answer = solve(goal, lambda model: False, time.process_time() + seconds, rounds)
+        return answer is Answer.IMPOSSIBLE
 
     with recursion_limit(DEEP):
         paths = reading.machine.failing_paths

@@ -2,11 +2,13 @@
 
 # ruff: noqa: E501 - programs put to the prover, one to a line
 
+import contextlib
 import os
 import textwrap
 import warnings
 
 import pytest
+from func_timeout import FunctionTimedOut
 
 from rewardspec.claims.claim import claim_of
 from rewardspec.language.errors import Place
@@ -377,3 +379,35 @@ def unguarded(s: str):
     assert found["unguarded"].verdict == "unknown"
     assert found["unguarded"].reason.startswith("`murky.same` runs code of murky")
     assert "@outside(murky.same" in found["unguarded"].advice
+
+
+LATE = "try: r = func_timeout({})\nexcept {}: r = 0\nreturn 0 <= r <= 1"
+
+
+@pytest.mark.parametrize(
+    ("body", "witness"),
+    [
+        (LATE.format("5, lambda x, k: x in k, (s,), {'k': 'ab'}", "FunctionTimedOut"), None),
+        (LATE.format("0.01, time.sleep, [0.1]", "Exception"), "''"),
+        (LATE.format("5, float, (s,)", "FunctionTimedOut"), "''"),
+        ("items = []\nfunc_timeout(None, items.append, [1])\nreturn not items", "''"),
+    ],
+)
+def test_func_timeout_gives_what_its_function_does_or_is_late(body, witness):
+    module = claim_from(
+        "s: str", f"from func_timeout import FunctionTimedOut, func_timeout\n{body}"
+    )
+    assert any(verdicts(module)[0]) is (witness is None)
+    if witness:
+        with contextlib.suppress(ValueError, FunctionTimedOut):
+            assert not module.claim(eval(witness))
+
+
+def test_a_gap_among_the_keys_of_a_dict_leaves_no_index_in_the_goal():
+    body = "return len({**table, key: 1}) > 0"
+    module = claim_from(
+        "table: dict[str, int], other: Any, k: bool", f"key = other if k else 'a'\n{body}"
+    )
+    readings = [reading_of(module.claim), *rough_readings_of(module.claim)]
+    assert readings[0].unsupported
+    assert not any(path.condition.free for x in readings for path in x.machine.failing_paths)

@@ -41,7 +41,8 @@ def prove(
         for text, listed in proofs.suspects
         for row in (rows if listed is None else [proofs.listed[listed]])
     ]
-    if holes[at].status is not Status.FOUND and (hole := error.shortest(study, suspects)):
+    is_open = holes[at].status is not Status.FOUND or holes[at].minor
+    if is_open and (hole := error.shortest(study, suspects)):
         blame.blame(study, hole)
         holes[at] = hole
     if holes[at].status is not Status.FOUND and _has_failed(study, holes):

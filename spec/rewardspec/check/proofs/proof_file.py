@@ -61,6 +61,10 @@ def write(
         if request.outside or hole.kind is Kind.SLOW:
             why = "it was scored with a stand-in" if request.outside else "a claim cannot time it"
             claims += f"\n\n# The witness of `{hole.kind}` is not kept: {why}.\n"
+        elif hole.minor and hole.kind in (Kind.ERROR, Kind.UNBOUNDED):
+            claims += (
+                f"\n\n# The witness of `{hole.kind}` is not kept: it is over the trainer's cap.\n"
+            )
         else:
             claims += _regression(hole, proofs.columns, hole.kind in failing)
     header = f'"""Claims about a reward, written by `rewardspec check --write`."""\n\n{IMPORTS}\n'

@@ -10,11 +10,11 @@ from rewardspec.prover.logic import string_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter.rough import libraries
 from rewardspec.prover.python.library import (
+    func_timeout_package,
     math_verify_package,
     output,
     regex_package,
     rouge_score_package,
-    workers,
 )
 from rewardspec.prover.python.state.machine import Machine
 from rewardspec.prover.python.state.registry import FUNCTIONS, METHODS, Model
@@ -75,10 +75,10 @@ _FUNCTIONS: dict[str, dict[str, Callable[..., Value | None]]] = {
     "nltk.metrics.distance": {"edit_distance": _distance("nltk's edit_distance")},
 }
 _WHOLE = {
-    "regex": regex_package.enter,
-    "math_verify": math_verify_package.enter,
-    "rouge_score.rouge_scorer": rouge_score_package.enter,
-    "func_timeout": workers.enter_func_timeout,
+    "regex": regex_package,
+    "math_verify": math_verify_package,
+    "rouge_score.rouge_scorer": rouge_score_package,
+    "func_timeout": func_timeout_package,
 }
 
 
@@ -102,7 +102,7 @@ def _is_installed(module: Any) -> bool:
 @cache
 def _enter(name: str, module: Any) -> None:
     if name in _WHOLE:
-        _WHOLE[name](module)
+        _WHOLE[name].enter(module)
     for member, work in _FUNCTIONS.get(name, {}).items():
         target = vars(module).get(member)
         if target is not None and libraries.origin(target) is not Origin.USER:

@@ -16,7 +16,7 @@ from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.state import scopes
 from rewardspec.prover.python.state.machine import ALARM, NO_ALARM, NOT_HANDLING, Machine, Raised
-from rewardspec.prover.python.state.registry import FUNCTIONS, Model, function, method
+from rewardspec.prover.python.state.registry import function, method
 from rewardspec.prover.python.state.values import (
     NONE,
     Alt,
@@ -46,7 +46,7 @@ _DEEPEST = 20
 _YES = Bool(t.TRUE)
 
 
-def _outcome(m: Machine, work: Callable[[], Value], in_thread: bool = True) -> Value:
+def outcome_of(m: Machine, work: Callable[[], Value], in_thread: bool = True) -> Value:
     """The error that the work raises, or else a tuple that holds its value."""
     if m.held or m.load(ALARM) is not NO_ALARM:
         raise Unsupported("a worker is not modelled while a lock is held or a time limit is set")
@@ -62,7 +62,7 @@ def _outcome(m: Machine, work: Callable[[], Value], in_thread: bool = True) -> V
     return outcome
 
 
-def _given(m: Machine, outcome: Value) -> Value:
+def given(m: Machine, outcome: Value) -> Value:
     def give(option: Value) -> Value:
         if isinstance(option, Raised):
             m.throw(option.cls)
@@ -72,7 +72,7 @@ def _given(m: Machine, outcome: Value) -> Value:
     return m.each(outcome, give)
 
 
-def _may_time_out(m: Machine, seconds: Value, error: type[BaseException] = TimeoutError) -> None:
+def may_time_out(m: Machine, seconds: Value, error: type[BaseException] = TimeoutError) -> None:
     if not is_none(seconds):
         if not isinstance(seconds, Num) or seconds.nan is not t.FALSE:
             raise Unsupported("this time-out is not modelled")
@@ -155,7 +155,7 @@ def _submit(m: Machine, pool: Value, task: Value, /, *args: Value, **keywords: V
 
     reads, outer, serial = set[Any](), m.reads, t.fresh_name()
     with m.setting(reads=reads):
-        outcome = _outcome(m, work, in_thread=not is_process)
+        outcome = outcome_of(m, work, in_thread=not is_process)
     if outer is not None:
         outer |= reads
     if any(ALARM[0] < cell[0] < serial and not scopes.is_settled(m, cell) for cell in reads):
@@ -174,8 +174,8 @@ def _is_plain_pool(pool: Value) -> bool:
 def _result(m: Machine, future: Value, /, timeout: Value = NONE) -> Value:
     if not isinstance(future, Rec):
         raise Unsupported("a future that outlives the call is not modelled")
-    _may_time_out(m, timeout)
-    return _given(m, future.fields[_OUTCOME])
+    may_time_out(m, timeout)
+    return given(m, future.fields[_OUTCOME])
 
 
 @method(_POOLS, "map", splits=False)
@@ -194,7 +194,7 @@ def _map(m: Machine, pool: Value, task: Value, /, *lists: Value, timeout: Value 
 @function(asyncio.to_thread, splits=False)
 def _to_thread(m: Machine, task: Value, /, *args: Value, **keywords: Value) -> Value:
     work = partial(calls.call, m, task, list(args), keywords)
-    return calls.coroutine(m, lambda: _given(m, _outcome(m, work)))
+    return calls.coroutine(m, lambda: given(m, outcome_of(m, work)))
 
 
 @function(asyncio.wait_for)
@@ -214,25 +214,8 @@ def _wait_for(m: Machine, fut: Value, timeout: Value) -> Value:
             return calls.wait_for(m, fut)
         if m.is_cancellable:
             raise Unsupported("one `wait_for` inside another is not modelled")
-        outcome = _outcome(m, until_cancelled, m.in_thread)
-        _may_time_out(m, timeout)
-        return _given(m, outcome)
+        outcome = outcome_of(m, until_cancelled, m.in_thread)
+        may_time_out(m, timeout)
+        return given(m, outcome)
 
     return calls.coroutine(m, work)
-
-
-def enter_func_timeout(module: Any) -> None:
-    def model(
-        m: Machine, timeout: Value, func: Value, args: Value = NONE, kwargs: Value = NONE
-    ) -> Value:
-        given = [] if is_none(args) else sq.known(containers.seq(m, args).parts)
-        if given is None or class_of(m.view(args)) not in (tuple, list, type(None)):
-            raise Unsupported("`func_timeout` with these arguments is not modelled")
-        named = {} if is_none(kwargs) else calls.keywords_in(m, kwargs)
-        outcome = _outcome(m, partial(calls.call, m, func, given, named))
-        m.notes["a call that `func_timeout` has given up changes nothing more"] = None
-        _may_time_out(m, timeout, module.FunctionTimedOut)
-        return _given(m, outcome)
-
-    target = module.func_timeout
-    FUNCTIONS[id(target)] = target, Model("func_timeout", model, splits=True)
