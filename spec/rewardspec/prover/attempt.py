@@ -17,6 +17,7 @@ from rewardspec.prover.logic.smt import Model
 from rewardspec.prover.logic.solver import ROUNDS, Answer, solve
 from rewardspec.prover.logic.witnesses import Witnesses
 from rewardspec.prover.python.state.machine import ENVIRONMENT, ONLY_ROUGH, FailingPath, Rough
+from rewardspec.prover.python.state.values import NOTHING_KNOWN
 from rewardspec.prover.search import directed, hypothesis_check, shrink
 from rewardspec.prover.search.raw_inputs import RawInput
 from rewardspec.prover.search.sampler import Sampler
@@ -186,6 +187,9 @@ class Attempt:
         causes = [x for x in behind if x]
         if not (self.options.pins_environment and suspect and ENVIRONMENT in suspect.cause):
             causes = [x for x in causes if x.cause != TOO_LONG]
+        if not causes and suspect and suspect.is_growth:
+            causes = [path for x, _, path in outcomes if path and x is not exact]
+            causes = [x for x in causes if x.cause not in (TOO_LONG, NOTHING_KNOWN)]
         if not causes and suspect and suspect.cause.endswith(ONLY_ROUGH):
             causes = [x for reading, _, path in outcomes for x in reading.stops(path)]
         self.suspect = next(iter(causes), suspect)

@@ -29,6 +29,7 @@ from rewardspec.source import process_settings
 
 MAX_TERMS = 400_000
 TOO_LONG = "the function is too long to read to its end"
+FAILED = "the prover failed here ({!r}); please report this"
 IS_FALSE = "be false"
 DEEP = 30_000
 """The recursion limit for work on terms, which nest deeply. The user's code runs under its own."""
@@ -162,9 +163,7 @@ def read(
     except Exception as error:
         m.failing_paths.insert(
             0,
-            FailingPath(
-                (), m.place, f"the prover failed here ({error!r}); please report this", None, True
-            ),
+            FailingPath((), m.place, FAILED.format(error), None, True),
         )
         if is_debugging():
             raise

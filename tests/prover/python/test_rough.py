@@ -404,10 +404,8 @@ def test_func_timeout_gives_what_its_function_does_or_is_late(body, witness):
 
 
 def test_a_gap_among_the_keys_of_a_dict_leaves_no_index_in_the_goal():
-    body = "return len({**table, key: 1}) > 0"
-    module = claim_from(
-        "table: dict[str, int], other: Any, k: bool", f"key = other if k else 'a'\n{body}"
-    )
+    body = "return len(json.dumps({**table, 'a': other})) >= 0"
+    module = claim_from("table: dict[str, int], other: Any", body)
     readings = [reading_of(module.claim), *rough_readings_of(module.claim)]
     assert readings[0].unsupported
     assert not any(path.condition.free for x in readings for path in x.machine.failing_paths)

@@ -16,7 +16,7 @@ from rewardspec.claims.claim import Claim, Result, Verdict, claim_of
 from rewardspec.language.errors import SpecError
 from rewardspec.language.invariant import outside
 from rewardspec.prover.attempt import Options
-from rewardspec.prover.translate import is_debugging
+from rewardspec.prover.translate import FAILED, is_debugging
 from rewardspec.trainers import Row, schema
 from rewardspec.trainers.calls import Rollout
 from rewardspec.trainers.value import RubricReward
@@ -163,10 +163,12 @@ class Workbench:
         try:
             return processes.in_child(partial(work, seconds), _OVERRUN * seconds + _LEAST_SECONDS)
         except processes.Died as died:
-            if isinstance(died.error, SpecError) or (died.error and is_debugging()):
-                raise died.error from None
             is_late = died.stop and died.stop.kind == "time"
             return late if is_late else replace(unknown, reason=str(died))
+        except Exception as error:
+            if isinstance(error, SpecError) or is_debugging():
+                raise
+            return replace(unknown, reason=FAILED.format(error))
 
     def for_check(self, result: Result) -> Result:
         """In words for someone who wrote no claim."""
