@@ -23,8 +23,12 @@ TOO_LONG = "[0.0][len(c.split()) // 2000]"
 
 @pytest.fixture
 def check(tmp_path):
-    def run(term, cap, *flags):
+    def run(term, cap, *flags, lines=None):
         script = SCRIPT.format(term=term, cap=cap)
+        if lines:
+            script = script.replace("GRPOConfig()", "args").replace(
+                "\nGRPOTr", f"\n{lines}\nGRPOTr"
+            )
         if "ids" not in term:
             script = script.replace("completion_ids, ", "").replace("completion_ids", "completions")
         (tmp_path / "train.py").write_text(script)
@@ -65,3 +69,18 @@ def test_an_error_beyond_the_cap_is_minor_and_hides_none_within_it(check):
     assert (status, holes["error"]["minor"], verdicts["errors"]) == (0, True, "refuted")
     status, holes, _ = check(f"{TOO_LONG} / len(c)", CAP)
     assert (status, holes["error"]["minor"]) == (1, False)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"args = GRPOConfig(**settings())\nif smoke(): args.{CAP}",
+        f"args = parsed()\nif smoke(): args.{CAP}",
+        f"def small(): return GRPOConfig({CAP})\nargs = GRPOConfig(**settings())",
+        f"args = GRPOConfig({CAP})\nfor k, v in settings().items(): setattr(args, k, v)",
+        f"args = GRPOConfig({CAP})\nvars(args).update(settings())",
+        f"args = replace(GRPOConfig({CAP}), **settings())",
+    ],
+)
+def test_a_cap_that_some_run_may_not_have_excuses_nothing(check, lines):
+    assert check("-len(ids) / 1024", "", lines=lines)[0] == 1

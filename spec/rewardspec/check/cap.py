@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rewardspec.check.replies.text import as_reply, filler
-from rewardspec.source.definitions import last_name
+from rewardspec.source.definitions import is_main_block, last_name
 from rewardspec.trainers import Reply, Rubric, arguments, launch, partial_import
 
 _AT_LEAST_A_TOKEN = re.compile(r"\d{1,3}|[^\W\d_]{1,16}|[\W_]{128}")
 _LONGEST_FILLER = 150_000
+_ANYTHING = ast.Constant(None)
+_FROM_SETTINGS = ast.Constant(None)
 
 
 @dataclass(frozen=True)
@@ -40,26 +42,50 @@ def _fewest_tokens(text: str) -> int:
 
 
 def cap_of(rubric: Rubric) -> Cap | None:
-    """The highest that is stated. None if one of them cannot be read."""
+    """The highest that is stated. None if one cannot be read, or some run may have another."""
     configured = launch.current.settings.get(launch.CAP)
-    found = [] if configured is None else [configured]
+    found, is_sure = [] if configured is None else [configured], configured is not None
     for module in rubric.modules:
         tree = partial_import.syntax_of(module)
-        for node in _stated(tree):
-            is_configured = configured is not None and getattr(node, "attr", "") == launch.CAP
-            found += [] if is_configured else [_number(node, tree)]
-    return Cap(max(found)) if found and all(type(x) is int and x > 0 for x in found) else None
+        stated = list(_stated(tree))
+        for node in stated:
+            is_setting = node is _FROM_SETTINGS or getattr(node, "attr", "") == launch.CAP
+            found += [] if is_setting and configured is not None else [_number(node, tree)]
+        is_sure |= not {*stated} <= {*_conditional(tree)}
+    are_numbers = all(type(x) is int and x > 0 for x in found)
+    return Cap(max(found)) if is_sure and are_numbers else None
 
 
 def _stated(tree: ast.Module) -> Iterator[ast.expr]:
+    """What the cap is set to, with None for each step that may set it to anything."""
+    calls = [x for x in ast.walk(tree) if isinstance(x, ast.Call)]
+    makers = {last_name(x.func) for x in calls if any(y.arg == launch.CAP for y in x.keywords)}
+    makers = {x for x in makers if "Config" in x} | {"GRPOConfig"}
     for node in ast.walk(tree):
         match node:
-            case ast.Call(maker, _, keywords) if re.search("Config|replace", last_name(maker)):
-                yield from (x.value for x in keywords if x.arg == launch.CAP)
+            case ast.Call(maker, _, keywords) if last_name(maker) in (*makers, "replace"):
+                given = [x.value for x in keywords if x.arg == launch.CAP]
+                is_open = last_name(maker) in makers or any(x.arg is None for x in keywords)
+                yield from given or [_FROM_SETTINGS] * is_open
             case ast.Assign([ast.Attribute(attr=launch.CAP)], value):
                 yield value
             case ast.AugAssign(ast.Attribute(attr=launch.CAP)):
-                yield ast.Constant(None)
+                yield _ANYTHING
+            case ast.Call(ast.Name("setattr"), [_, name, _]):
+                yield from [_ANYTHING] * (
+                    not isinstance(name, ast.Constant) or name.value == launch.CAP
+                )
+            case ast.Attribute(
+                ast.Call(ast.Name("vars")) | ast.Attribute(attr="__dict__"), "update"
+            ):
+                yield _ANYTHING
+
+
+def _conditional(tree: ast.Module) -> Iterator[ast.AST]:
+    for node in ast.walk(tree):
+        is_branch = isinstance(node, ast.If) and not is_main_block(node)
+        if is_branch or isinstance(node, ast.IfExp | ast.Match | ast.Try | ast.For | ast.While):
+            yield from ast.walk(node)
 
 
 def _number(node: ast.expr, tree: ast.Module, through: tuple[str, ...] = ()) -> int | None:
