@@ -130,7 +130,9 @@ def _gap(attempt: Attempt) -> _Doubt | None:
 
 def _impure(attempt: Attempt) -> _Doubt | None:
     draws = attempt.reading.machine.draws
-    for symbol in t.symbols_in(attempt.reading.failure):
+    error = attempt.suspect.inner_path[-1:] if attempt.suspect else ()
+    goal = error[0] if error and error[0] is not t.TRUE else attempt.reading.failure
+    for symbol in t.symbols_in(goal):
         if symbol in draws:
             at, what = draws[symbol]
             return _Doubt(at, f"it depends on {what}", PASS_IT_IN)

@@ -19,6 +19,7 @@ async def inverse(v):
     await asyncio.sleep(0)
     return 1 / v
 async def missing(): return {}['k']
+def unpicklable(): raise ValueError(re.match('', ''))
 """
 TASKS = "async def run():\n{}\nreturn asyncio.run(run())"
 
@@ -92,6 +93,7 @@ MODELLED = {
     "a task's error waits for its result": ("n: Small", "with ThreadPoolExecutor() as pool:\n    try: future = pool.submit(divmod, 1, n)\n    except ZeroDivisionError: return True\nreturn future.result() is not None", "0"),
     "a pool is shut": ("n: Small", "with ThreadPoolExecutor() as pool:\n    other = pool\nreturn other.submit(abs, n).result() >= 0", "0"),
     "a pool has no workers": ("ws: list[str]", "with ThreadPoolExecutor(min(8, len(ws))) as pool:\n    return len(list(pool.map(len, ws))) == len(ws)", "[]"),
+    "an error comes back from a process as another": ("n: Small", "with ProcessPoolExecutor(1) as pool:\n    try: return pool.submit(unpicklable).result()\n    except ValueError: return True", "0"),
     "a result is late": ("n: Small", "return ThreadPoolExecutor().submit(time.sleep, 0.05).result(timeout=0.001) is None", "0"),
     "a thread sets a handler": ("n: Small", "def task(): signal.signal(signal.SIGALRM, signal.SIG_DFL)\nreturn ThreadPoolExecutor().submit(task).result() is None", "0"),
     "a coroutine catches its time-out": ("n: Small", TASKS.format("    async def slow():\n        try: await asyncio.sleep(1)\n        except: return False\n        return True\n    try: return await asyncio.wait_for(slow(), 0.001)\n    except TimeoutError: return True"), "0"),

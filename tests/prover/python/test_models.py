@@ -160,7 +160,7 @@ EFFECTS = [
     GATHER.format("return await asyncio.to_thread(divmod, i, j)"), "~" + GATHER.format("return await asyncio.wait_for(inverse(i), timeout=5)"),
     "with ThreadPoolExecutor(i) as pool:\n    z = pool.submit(divmod, 6, j)\nz.result()", "pool = ThreadPoolExecutor(); pool.shutdown(); pool.submit(abs, i)",
     "with ThreadPoolExecutor() as pool:\n    z = list(pool.map(lambda c, e: (i + e) // c, ns, ms))\nz", "~ThreadPoolExecutor().submit(sorted, ns).result(timeout=5)",
-    "with ProcessPoolExecutor(1) as pool:\n    z = pool.submit(divmod, 6, p).result(), list(pool.map(abs, [-1])); pool.shutdown()\nz",
+    "~with ProcessPoolExecutor(1) as pool:\n    z = pool.submit(divmod, 6, p).result(), list(pool.map(abs, [-1])); pool.shutdown()\nz",
     "~z = pathlib.Path(s, 'a') / 'b'; z.joinpath(u).__truediv__('c').parent.name, z.stem, z.suffix, str(z), str(FOLDER), os.path.join(z, 'c')", "pathlib.Path(s if p else None) is None", "FOLDER / i",
     "~FOLDER.exists(), FOLDER.is_dir(), pathlib.Path('a').is_file()", "with pathlib.Path('log').open('a') as f:\n    z = f.write(s)\nz",
     "def run():\n    if p: z = 1\n    return 'z' in locals(), 'z' not in locals()\nrun()", "isinstance(ns if p else s if q else d, (typing.List, typing.Mapping)), isinstance(s, typing.Sequence)",

@@ -15,7 +15,14 @@ from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.state import scopes
-from rewardspec.prover.python.state.machine import ALARM, NO_ALARM, NOT_HANDLING, Machine, Raised
+from rewardspec.prover.python.state.machine import (
+    ALARM,
+    NO_ALARM,
+    NOT_HANDLING,
+    AnyError,
+    Machine,
+    Raised,
+)
 from rewardspec.prover.python.state.registry import function, method
 from rewardspec.prover.python.state.values import (
     NONE,
@@ -29,7 +36,9 @@ from rewardspec.prover.python.state.values import (
     Scalar,
     Seq,
     Value,
+    choose,
     is_none,
+    options,
     sequence,
 )
 from rewardspec.prover.python.types import containers, loops, numbers
@@ -44,6 +53,7 @@ _LONGEST_WAIT = 2**20
 _MOST_WORKERS = 2**30
 _DEEPEST = 20
 _YES = Bool(t.TRUE)
+_ANY_ERROR = Raised(AnyError)
 
 
 def outcome_of(m: Machine, work: Callable[[], Value], in_thread: bool = True) -> Value:
@@ -160,6 +170,9 @@ def _submit(m: Machine, pool: Value, task: Value, /, *args: Value, **keywords: V
         outer |= reads
     if any(ALARM[0] < cell[0] < serial and not scopes.is_settled(m, cell) for cell in reads):
         raise Unsupported("a task reads what its caller can change meanwhile", "pass it a tuple")
+    if is_process:  # an error that cannot be pickled comes back as another
+        kinds = options(outcome)
+        outcome = choose([(g, _ANY_ERROR if isinstance(x, Raised) else x) for g, x in kinds])
     return Rec(Future, {_OUTCOME: outcome})
 
 

@@ -232,7 +232,10 @@ class _Number(Carried):
     def stand_in(self, now: Pass) -> Value:
         is_float = None if "float" in self.varying else self.before.get("float")
         sort = Sort.INT if is_float is ZERO else Sort.REAL
-        size = now.limit or (INFINITY if is_float is ONE else 2**1000)
+        # An inner loop starts from an outer one's stand-in, and must have room to add to that.
+        size = now.limit or (
+            INFINITY if is_float is ONE else 2 ** min(900 + 50 * len(now.outer), 1000)
+        )
         double = is_float is ONE or size <= 2**53
 
         def variable(flag: str | type) -> Symbol:
