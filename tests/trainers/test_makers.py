@@ -146,3 +146,8 @@ def test_settings_that_a_method_cannot_reach_are_no_doubt(loaded, start, helper,
         f" def one(self): {helper}\n def pay(self, completions, **kw): return [self.one()]"
     )
     assert bool(loaded(source, "E.pay", config={}).stood_in) is is_doubted
+
+
+def test_a_plain_function_in_a_class_is_given_no_instance(loaded):
+    source = "class Grader:\n def f(completions, **kwargs): return [len(c) for c in completions]"
+    assert paid(loaded(source, "Grader.f")) == 1

@@ -308,10 +308,18 @@ def _likely_weights(module: ModuleType, count: int) -> list[float] | None:
     return None
 
 
+def _takes_an_instance(member: Any) -> bool:
+    """A class may also hold plain functions, with no `self` and no `@staticmethod`."""
+    first = (
+        next(iter(inspect.signature(member).parameters), "") if inspect.isfunction(member) else None
+    )
+    return first is not None and first not in ("completions", "completion", "prompts")
+
+
 def _of_method(owner: Any, name: str) -> list[Member]:
     if verifiers_task.is_task(owner) and (found := verifiers_scoring.members_of(owner, name)):
         return found
-    if isinstance(owner, type) and inspect.isfunction(inspect.getattr_static(owner, name, None)):
+    if isinstance(owner, type) and _takes_an_instance(inspect.getattr_static(owner, name, None)):
         instance, stood_in = makers.instance_of(owner)
         stood_in = () if makers.ignores_self(owner, name) else stood_in
         return _doubting(_of_method(instance, name), stood_in)
