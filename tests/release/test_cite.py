@@ -186,3 +186,19 @@ def test_the_order_of_a_union_is_cited(plain):
     plain.run("rewardspec cite")
     plain.edit("reward.py", "int | str", "str | int")
     assert "the order of a union" in plain.run("rewardspec cite --check", status=1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sys.setrecursionlimit(5000)",
+        "csv.field_size_limit(5000)",
+        "numpy.set_printoptions(threshold=5000)",
+    ],
+)
+def test_a_limit_that_is_set_on_import_is_cited(plain, line):
+    plain.edit("reward.py", "def read(", f"import csv, sys, numpy\n{line}\ndef read(")
+    plain.run("rewardspec cite")
+    plain.run("rewardspec cite --check")
+    plain.edit("reward.py", "5000", "6000")
+    assert "the process changed" in plain.run("rewardspec cite --check", status=1)

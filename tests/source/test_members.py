@@ -158,6 +158,8 @@ WARM = "W = 1\n@lru_cache(SIZE)\ndef P(x): return W\nP(1); W = 3; P(2); W = 0"
         ("@dataclasses.dataclass(order=True)\nclass P: a: int", "True", "False"),
         ("@dataclasses.dataclass(frozen=True)\nclass P: a: int", "True", "False"),
         ("class P(enum.Flag, boundary=enum.KEEP): A = 1", "KEEP", "STRICT"),
+        ("class P(enum.Enum): A = 1\nP.A.weight = 0.5", "0.5", "0.1"),
+        ("class E(enum.Enum): A = 1\nE.A.weights = [0.5]\nP = E.A", "0.5", "0.1"),
         (GENERIC + "class P(B[int]): ...", "[int]", "[bool]"),
         (GENERIC + "P = B[int]()", "[int]", "[bool]"),
         (GENERIC + "class P(pydantic.BaseModel, typing.Generic[T]): a: T", "float", "int"),

@@ -63,9 +63,18 @@ def _attributes(value: Any, *names: str) -> dict[str, Any]:
 
 
 def _of_class(cls: Any) -> dict[str, Any]:
-    found = {"bases": [x for x in vars(cls).get("__orig_bases__", ()) if typing.get_args(x)]}
+    found: dict[str, Any] = {
+        "bases": [x for x in vars(cls).get("__orig_bases__", ()) if typing.get_args(x)]
+    }
     if dataclasses.is_dataclass(cls):
         found |= _attributes(getattr(cls, "__dataclass_params__"), "order", "frozen")  # noqa: B009
+    if issubclass(cls, enum.Enum):
+        found |= {
+            f"{name}.{key}": item
+            for name, member in cls.__members__.items()
+            for key, item in vars(member).items()
+            if not key.endswith("_")
+        }
     if issubclass(cls, enum.Flag):
         found |= _attributes(cls, "_boundary_")
     if issubclass(cls, BaseModel):

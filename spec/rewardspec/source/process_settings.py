@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import csv
 import decimal
 import locale
 import sys
@@ -23,10 +24,17 @@ SETTERS = {
     "filterwarnings": _WARNINGS,
     "seterr": _NUMPY,
     "setrecursionlimit": None,
+    "field_size_limit": None,
+    "set_printoptions": None,
     "setlocale": _LOCALE,
     "tzset": "the time zone",
 }
-"""The functions that set the process up, each with its setting if that can decide a score."""
+"""The functions that set the process up, each with its setting if a proof depends on that."""
+_LIMITS = {"the recursion limit": 1000, "`csv.field_size_limit`": 2**17}
+_PRINT_OPTIONS = {
+    "precision": 8, "threshold": 1000, "edgeitems": 3, "linewidth": 75, "suppress": False,
+    "nanstr": "nan", "infstr": "inf", "sign": "-", "floatmode": "maxprec", "legacy": False,
+}  # fmt: skip
 _OF_NUMPY = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
 _OF_LOCALE = (locale.LC_COLLATE, locale.LC_MONETARY, locale.LC_NUMERIC, locale.LC_TIME)
 """Python starts with these at "C", whatever the environment says."""
@@ -58,6 +66,19 @@ def unusual() -> dict[str, Any]:
     return {name: value for name, value in found.items() if value} | variables.in_use()
 
 
+def _print_options() -> dict[str, Any]:
+    now = numpy.get_printoptions() if (numpy := sys.modules.get("numpy")) else _PRINT_OPTIONS
+    return {name: now[name] for name in _PRINT_OPTIONS}
+
+
+def unusual_limits() -> dict[str, Any]:
+    """Settings that can change a score, and that no proof depends on."""
+    now = dict(zip(_LIMITS, (sys.getrecursionlimit(), csv.field_size_limit()), strict=True))
+    found = {name: value for name, value in now.items() if value != _LIMITS[name]}
+    is_usual = _print_options() == _PRINT_OPTIONS
+    return found if is_usual else found | {"`numpy.set_printoptions`": _print_options()}
+
+
 def set_by(call: ast.Call) -> str | None:
     """The setting that this call may make unusual."""
     setting = SETTERS.get(last_name(call.func))
@@ -79,12 +100,16 @@ def _may_be(word: str, arguments: list[ast.expr]) -> bool:
 @contextlib.contextmanager
 def restored() -> Iterator[None]:
     digits, errors = sys.get_int_max_str_digits(), _of_numpy()
-    where = locale.setlocale(locale.LC_ALL)
+    where, printing = locale.setlocale(locale.LC_ALL), _print_options()
+    depth, field = sys.getrecursionlimit(), csv.field_size_limit()
     try:
         with decimal.localcontext(), warnings.catch_warnings(), variables.forgotten():
             yield
     finally:
         sys.set_int_max_str_digits(digits)
         locale.setlocale(locale.LC_ALL, where)
+        sys.setrecursionlimit(depth)
+        csv.field_size_limit(field)
         if numpy := sys.modules.get("numpy"):
             numpy.seterr(**errors)
+            numpy.set_printoptions(**printing)

@@ -87,6 +87,7 @@ def survey(collection: Collection, settings: Settings) -> Citation:
     missed += _gaps(*roots, *(each.options for each in extractions))
     further = [*sorted(x.further for x in details), repr(process_settings.unusual())]
     finer = [x.finer for x in details] + [_digest(details_of(*x.options)) for x in extractions]
+    finer += [repr(limits)] if (limits := process_settings.unusual_limits()) else []
     # Any other library is read by value, as far as the reward reaches into it.
     for name, value in patches.in_libraries(library_of).items():
         further.append(reward_fingerprint([name, value]))
