@@ -32,6 +32,7 @@ def check(tmp_path):
         if "ids" not in term:
             script = script.replace("completion_ids, ", "").replace("completion_ids", "completions")
         (tmp_path / "train.py").write_text(script)
+        (tmp_path / "curriculum.py").write_text(f"def grow(trainer): trainer.{CAP} * 4")
         (tmp_path / "run.yaml").write_text("max_completion_length: 512")
         rows = [{"prompt": "Answer in <a></a>.", "answer": key} for key in ("4", "90", "315")]
         (tmp_path / "rows.json").write_text(json.dumps(rows))
@@ -80,7 +81,23 @@ def test_an_error_beyond_the_cap_is_minor_and_hides_none_within_it(check):
         f"args = GRPOConfig({CAP})\nfor k, v in settings().items(): setattr(args, k, v)",
         f"args = GRPOConfig({CAP})\nvars(args).update(settings())",
         f"args = replace(GRPOConfig({CAP}), **settings())",
+        f"def small(): return GRPOConfig({CAP})\n(args,) = parsed()",
+        f"args = GRPOConfig({CAP})\ngrow(args)",
+        f"args = GRPOConfig({CAP})\nargs.beta, args.max_completion_length = 0, 2048",
+        f"args = GRPOConfig({CAP}, generation_kwargs=dict(max_new_tokens=2048))",
+        f"import curriculum\nargs = GRPOConfig({CAP})",
     ],
 )
 def test_a_cap_that_some_run_may_not_have_excuses_nothing(check, lines):
     assert check("-len(ids) / 1024", "", lines=lines)[0] == 1
+
+
+def test_a_config_that_is_only_read_keeps_its_cap(check):
+    lines = f"args = GRPOConfig({CAP})\nprint(args, args.beta)\nargs.beta = 0"
+    assert check("-len(ids) / 1024", "", lines=lines)[0] == 0
+
+
+def test_an_error_is_cut_to_fit_the_cap(check):
+    term = "0.0 * int(said(c)) if (said(c) or '').isdecimal() else 0.0"
+    status, holes, _ = check(term, "max_completion_length=128")
+    assert (status, holes["error"]["minor"]) == (1, False)

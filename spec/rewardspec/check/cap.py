@@ -5,15 +5,16 @@ import bisect
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from rewardspec.check.replies.text import as_reply, filler
-from rewardspec.source.definitions import is_main_block, last_name
+from rewardspec.source.definitions import last_name
 from rewardspec.trainers import Reply, Rubric, arguments, launch, partial_import
 
 _AT_LEAST_A_TOKEN = re.compile(r"\d{1,3}|[^\W\d_]{1,16}|[\W_]{128}")
 _LONGEST_FILLER = 150_000
-_ANYTHING = ast.Constant(None)
-_FROM_SETTINGS = ast.Constant(None)
+_OVERRIDE = "generation_kwargs"
+"""TRL lays these over its own settings for generation, the cap among them."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,16 @@ class Cap:
         most = min(16 * self.tokens, _LONGEST_FILLER)
         return bisect.bisect_left(range(most), True, key=is_over) - 1
 
+    def cut(self, text: str) -> str:
+        """With as much of its middle left out as it takes to fit."""
+
+        def ends(length: int) -> str:
+            return text[:length] + text[len(text) - length :]
+
+        lengths = range(len(text) // 2 + 1)
+        over = bisect.bisect_left(lengths, True, key=lambda x: self.rules_out(as_reply(ends(x))))
+        return ends(max(over - 1, 0))
+
 
 def _fewest_tokens(text: str) -> int:
     if arguments.gave_lengths():
@@ -42,53 +53,69 @@ def _fewest_tokens(text: str) -> int:
 
 
 def cap_of(rubric: Rubric) -> Cap | None:
-    """The highest that is stated. None if one cannot be read, or some run may have another."""
-    configured = launch.current.settings.get(launch.CAP)
-    found, is_sure = [] if configured is None else [configured], configured is not None
-    for module in rubric.modules:
-        tree = partial_import.syntax_of(module)
-        stated = list(_stated(tree))
-        for node in stated:
-            is_setting = node is _FROM_SETTINGS or getattr(node, "attr", "") == launch.CAP
-            found += [] if is_setting and configured is not None else [_number(node, tree)]
-        is_sure |= not {*stated} <= {*_conditional(tree)}
-    are_numbers = all(type(x) is int and x > 0 for x in found)
-    return Cap(max(found)) if is_sure and are_numbers else None
+    """The highest that a run can have. None unless the source shows that plainly."""
+    settings, trees = launch.current.settings, list(map(partial_import.syntax_of, rubric.modules))
+    if launch.CAP in settings:
+        found: list[Any] = [
+            settings[launch.CAP],
+            *(x for tree in trees for x in _beside_a_config(tree)),
+        ]
+    else:
+        found = [x for tree in trees for x in _of_trainers(tree)]
+    if not found or _OVERRIDE in settings or not all(type(x) is int and x > 0 for x in found):
+        return None
+    project, seen = partial_import.project(), set[str]()
+    lines = (x for each in rubric.modules for x in project.in_order(each.__name__, seen))
+    code = [*trees, *(line.statement.node for line in lines)]
+    return None if any(_moves_it(y) for x in code for y in ast.walk(x)) else Cap(max(found))
 
 
-def _stated(tree: ast.Module) -> Iterator[ast.expr]:
-    """What the cap is set to, with None for each step that may set it to anything."""
+def _beside_a_config(tree: ast.Module) -> Iterator[int | None]:
+    """What the script passes for the cap, other than the setting itself."""
+    for node in ast.walk(tree):
+        value = _given(node, launch.CAP) if isinstance(node, ast.Call) else None
+        if value and getattr(value, "attr", "") != launch.CAP:
+            yield _number(value, tree)
+
+
+def _of_trainers(tree: ast.Module) -> Iterator[int | None]:
     calls = [x for x in ast.walk(tree) if isinstance(x, ast.Call)]
-    makers = {last_name(x.func) for x in calls if any(y.arg == launch.CAP for y in x.keywords)}
-    makers = {x for x in makers if "Config" in x} | {"GRPOConfig"}
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(maker, _, keywords) if last_name(maker) in (*makers, "replace"):
-                given = [x.value for x in keywords if x.arg == launch.CAP]
-                is_open = last_name(maker) in makers or any(x.arg is None for x in keywords)
-                yield from given or [_FROM_SETTINGS] * is_open
-            case ast.Assign([ast.Attribute(attr=launch.CAP)], value):
-                yield value
-            case ast.AugAssign(ast.Attribute(attr=launch.CAP)):
-                yield _ANYTHING
-            case ast.Call(ast.Name("setattr"), [_, name, _]):
-                yield from [_ANYTHING] * (
-                    not isinstance(name, ast.Constant) or name.value == launch.CAP
-                )
-            case ast.Attribute(
-                ast.Call(ast.Name("vars")) | ast.Attribute(attr="__dict__"), "update"
-            ):
-                yield _ANYTHING
+    trainers = [
+        x for x in calls if last_name(x.func).endswith("Trainer") or _given(x, "reward_funcs")
+    ]
+    readers = [*trainers, *(x for x in calls if last_name(x.func) == "print")]
+    for config in (_given(x, "args") for x in trainers):
+        if isinstance(config, ast.Name) and not _is_handed_on(config.id, tree, readers):
+            config = _only_value(config.id, tree)
+        is_made = isinstance(config, ast.Call) and "Config" in last_name(config.func)
+        yield _number(_given(config, launch.CAP), tree) if is_made else None
 
 
-def _conditional(tree: ast.Module) -> Iterator[ast.AST]:
-    for node in ast.walk(tree):
-        is_branch = isinstance(node, ast.If) and not is_main_block(node)
-        if is_branch or isinstance(node, ast.IfExp | ast.Match | ast.Try | ast.For | ast.While):
-            yield from ast.walk(node)
+def _given(call: ast.expr | None, name: str) -> ast.expr | None:
+    return next((x.value for x in getattr(call, "keywords", ()) if x.arg == name), None)
 
 
-def _number(node: ast.expr, tree: ast.Module, through: tuple[str, ...] = ()) -> int | None:
+def _is_handed_on(name: str, tree: ast.Module, readers: list[ast.Call]) -> bool:
+    """Whether any other code can get hold of this object, and so change it."""
+    read = {x for call in readers for x in (*call.args, *(y.value for y in call.keywords))}
+    fields = (x for x in ast.walk(tree) if isinstance(x, ast.Attribute))
+    read |= {x.value for x in fields if not x.attr.startswith("__")}
+    uses = (x for x in ast.walk(tree) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load))
+    return any(x.id == name and x not in read for x in uses)
+
+
+def _moves_it(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(_, launch.CAP | "max_new_tokens", ast.Store()):
+            return True
+        case ast.Call(ast.Name("setattr"), [_, name, _]):
+            return not isinstance(name, ast.Constant) or name.value == launch.CAP
+        case ast.Call(maker):
+            return "Config" in last_name(maker) and _given(node, _OVERRIDE) is not None
+    return isinstance(node, ast.Attribute) and node.attr == _OVERRIDE
+
+
+def _number(node: ast.expr | None, tree: ast.Module, through: tuple[str, ...] = ()) -> int | None:
     """Of a literal, a name that the script binds once, or a difference of those."""
     match node:
         case ast.Constant(int(value)):
@@ -97,11 +124,14 @@ def _number(node: ast.expr, tree: ast.Module, through: tuple[str, ...] = ()) -> 
             a, b = (_number(x, tree, through) for x in (left, right))
             return None if a is None or b is None else a - b
         case ast.Name(name) if name not in through:
-            binders = [x for x in ast.walk(tree) if _binds(x, name)]
-            for line in ast.walk(tree):
-                if isinstance(line, ast.Assign) and line.targets == binders:
-                    return _number(line.value, tree, (*through, name))
+            return _number(_only_value(name, tree), tree, (*through, name))
     return None
+
+
+def _only_value(name: str, tree: ast.Module) -> ast.expr | None:
+    binders = [x for x in ast.walk(tree) if _binds(x, name)]
+    lines = (x for x in ast.walk(tree) if isinstance(x, ast.Assign) and x.targets == binders)
+    return next((x.value for x in lines), None)
 
 
 def _binds(node: ast.AST, name: str) -> bool:

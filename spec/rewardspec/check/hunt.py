@@ -183,14 +183,17 @@ def excuse(study: Study, holes: Sequence[Hole]) -> None:
     for hole in (x for x in holes if not x.minor and x.kind is not Kind.BAD_KEY):
         if study.cap and _is_ruled_out(study, hole) and not (hole.logged and hole.logged.replies):
             hole.minor = True
-            hole.summary += f" The cap of {study.cap.tokens:,} tokens rules out so long a reply."
+            hole.summary += (
+                f" No such reply was found within the cap of {study.cap.tokens:,} tokens."
+            )
 
 
 def _error_among(study: Study, failed: list[tuple[str, Row]]) -> Hole | None:
     """One that the cap allows, if there is one. A long reply may shrink to that."""
     hole = error.shortest(study, failed)
-    if hole and _is_ruled_out(study, hole):
-        others = filter(None, (error.shortest(study, [each]) for each in failed))
+    if hole and study.cap and _is_ruled_out(study, hole):
+        cut = [(study.cap.cut(text), row) for text, row in failed]
+        others = filter(None, (error.shortest(study, [each]) for each in (*cut, *failed)))
         return next((x for x in others if not _is_ruled_out(study, x)), hole)
     return hole
 
