@@ -7,7 +7,7 @@ import pytest
 
 from rewardspec import processes
 from rewardspec.check import pools
-from rewardspec.trainers import load_rubric
+from rewardspec.trainers import RewardFailed, load_rubric
 
 SOURCE = """
 import os
@@ -30,3 +30,18 @@ def test_tasks_run_in_the_caller_unless_they_run_code(tmp_path, remark, is_here)
     before = ProcessPoolExecutor.submit
     assert processes.in_child(ran_here) is is_here
     assert ProcessPoolExecutor.submit is before
+
+
+@pytest.mark.parametrize("step", ["return re.match('', '')", "raise ValueError(re.match('', ''))"])
+def test_what_a_worker_cannot_send_back_fails_here_too(tmp_path, step):
+    source = SOURCE.replace("import os", "import re").replace("return os.getpid()", step)
+    (tmp_path / "pooled.py").write_text(source, encoding="utf-8")
+
+    def score():
+        rubric = load_rubric([f"{tmp_path}/pooled.py:f"])
+        pools.run_tasks_here(rubric)
+        with pytest.raises(RewardFailed) as failed:
+            rubric.score(["a"], {})
+        return str(failed.value)
+
+    assert "cannot pickle" in processes.in_child(score)

@@ -17,6 +17,19 @@ from rewardspec.trainers import Rubric
 _NEEDS_A_PROCESS = re.compile(r"\bexec\(|setrlimit|_exit\(|initializer|reliability_guard")
 
 
+def _sent(value: Any) -> Any:
+    return pickle.loads(pickle.dumps(value))
+
+
+def _as_it_arrives(error: Exception) -> Exception:
+    """The error itself, which has its traceback, unless sending it raises another."""
+    try:
+        pickle.dumps(error)
+    except Exception as other:
+        return other
+    return error
+
+
 def run_tasks_here(rubric: Rubric) -> None:
     """For the rest of this process, unless the source shows that a task must be kept apart."""
     files = {vars(home).get("__file__") or "" for home in rubric.homes}
@@ -33,10 +46,10 @@ def run_tasks_here(rubric: Rubric) -> None:
             return real(pool, task, *args, **keywords)
         future: Future[Any] = Future()
         try:
-            task, args, keywords = pickle.loads(pickle.dumps((task, args, keywords)))
-            future.set_result(task(*args, **keywords))
+            task, args, keywords = _sent((task, args, keywords))
+            future.set_result(_sent(task(*args, **keywords)))
         except Exception as error:
-            future.set_exception(error)
+            future.set_exception(_as_it_arrives(error))
         return future
 
     module.ProcessPoolExecutor.submit = submit
