@@ -113,7 +113,7 @@ def hunt(
         for more, seen in _in_chunks(study, count, groups, "Scoring logged replies", progress):
             counts.add(more)
             met.add(seen)
-    if met.failed and (hole := _error_among(study, met.failed)):
+    if met.failed and (hole := error_among(study, met.failed)):
         holes[Kind.ERROR] = _blamed(study, hole)
     if holes[Kind.SLOW].status is not Status.FOUND or holes[Kind.SLOW].minor:
         holes[Kind.SLOW] = slow.among(study, met.timed_out) or holes[Kind.SLOW]
@@ -188,7 +188,7 @@ def excuse(study: Study, holes: Sequence[Hole]) -> None:
             )
 
 
-def _error_among(study: Study, failed: list[tuple[str, Row]]) -> Hole | None:
+def error_among(study: Study, failed: list[tuple[str, Row]]) -> Hole | None:
     """One that the cap allows, if there is one. A long reply may shrink to that."""
     hole = error.shortest(study, failed)
     if hole and study.cap and _is_ruled_out(study, hole):

@@ -9,7 +9,7 @@ from functools import cached_property
 from random import Random
 
 from rewardspec.check import rows as sampling
-from rewardspec.check.cap import Cap, cap_of
+from rewardspec.check.cap import Cap
 from rewardspec.check.probe import Probe, more, seed_chance
 from rewardspec.check.replies import doubt, explore, filling, junk, layouts
 from rewardspec.check.replies.answers import Spelling
@@ -26,6 +26,7 @@ from rewardspec.check.replies.text import (
     filler,
     tool_call,
 )
+from rewardspec.check.stated_cap import most_tokens
 from rewardspec.trainers import Row, Rubric
 from rewardspec.trainers.conventions import is_key_name
 
@@ -65,7 +66,7 @@ class Study:
     @cached_property
     def cap(self) -> Cap | None:
         """None too if the right reply is beyond it, since nothing could then be compared."""
-        cap = cap_of(self.rubric)
+        cap = Cap(tokens) if (tokens := most_tokens(self.rubric)) else None
         return None if cap is None or cap.rules_out(as_reply(self.base.reply)) else cap
 
     @cached_property

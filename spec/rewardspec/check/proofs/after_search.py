@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from rewardspec import processes
-from rewardspec.check.holes import blame, error
+from rewardspec.check.holes import blame
 from rewardspec.check.holes.hole import Ask, Call, Hole, Kind, Status, figure, found, run
-from rewardspec.check.hunt import Met
+from rewardspec.check.hunt import Met, error_among
 from rewardspec.check.outside import Checker
 from rewardspec.check.probe import Failure, Outcome
 from rewardspec.check.proofs.claims import Template
@@ -42,7 +42,7 @@ def prove(
         for row in (rows if listed is None else [proofs.listed[listed]])
     ]
     is_open = holes[at].status is not Status.FOUND or holes[at].minor
-    if is_open and (hole := error.shortest(study, suspects)):
+    if is_open and (hole := error_among(study, suspects)):
         blame.blame(study, hole)
         holes[at] = hole
     if holes[at].status is not Status.FOUND and _has_failed(study, holes):
