@@ -373,8 +373,11 @@ def _split_piece(name: str, limit: int) -> Operation:
             yield t.implies(found, t.le(t.add(length(piece), length(separator)), length(text)))
         if limit < 0:
             yield t.implies(found, t.not_(contains(piece, separator)))
-        if i.op != "const":  # the automata know more of a piece whose place they know
-            is_pair = t.eq(_cuts(text, separator, limit), ONE)
+        cuts = _cuts(text, separator, limit)
+        if (
+            string_terms.which(i, cuts) == "any"
+        ):  # automata know more of a piece whose place is known
+            is_pair = t.eq(cuts, ONE)
             for k in (ZERO, ONE):
                 known = _split_piece(name, limit)(text, separator, k)
                 yield t.implies(t.and_(is_pair, t.eq(i, k)), t.eq(piece, known))
