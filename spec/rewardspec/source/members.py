@@ -92,6 +92,8 @@ def _is_added_method(name: str, function: FunctionType) -> bool:
 def _is_machinery(cls: type, name: str, item: Any) -> bool:
     if name in getattr(cls, "__members__", ()) or name in _ADDED_BY_PYTHON:
         return True
+    if name == "__weakref__":  # Python 3.11.2 leaves another class's in a dataclass with slots
+        return True
     if name == "__match_args__" or (isinstance(item, FunctionType) and _is_generated(name, item)):
         return any(hasattr(cls, x) for x in ("__dataclass_fields__", "_fields", "__attrs_attrs__"))
     is_field = issubclass(cls, tuple) and name in getattr(cls, "_fields", ())
