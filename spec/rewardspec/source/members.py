@@ -15,7 +15,8 @@ from typing import Any
 from rewardspec.source import heap, reflection
 from rewardspec.source.libraries import library_of
 
-_ADDED_BY_PYTHON = ("_abc_impl", "__annotate__", "__annotate_func__")
+_ADDED_BY_PYTHON = ("_abc_impl", "__annotate__", "__annotate_func__", "__weakref__")
+"""Python 3.11.2 leaves another class's `__weakref__` in a dataclass with slots."""
 _RECORDS = (
     {"__doc__", "__firstlineno__", "__static_attributes__", "__slotnames__", "__signature__"}
     | {"__annotations_cache__", "__conditional_annotations__", "__classdictcell__"}
@@ -91,8 +92,6 @@ def _is_added_method(name: str, function: FunctionType) -> bool:
 
 def _is_machinery(cls: type, name: str, item: Any) -> bool:
     if name in getattr(cls, "__members__", ()) or name in _ADDED_BY_PYTHON:
-        return True
-    if name == "__weakref__":  # Python 3.11.2 leaves another class's in a dataclass with slots
         return True
     if name == "__match_args__" or (isinstance(item, FunctionType) and _is_generated(name, item)):
         return any(hasattr(cls, x) for x in ("__dataclass_fields__", "_fields", "__attrs_attrs__"))

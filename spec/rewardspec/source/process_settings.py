@@ -74,9 +74,10 @@ def _print_options() -> dict[str, Any]:
 def unusual_limits() -> dict[str, Any]:
     """Settings that can change a score, and that no proof depends on."""
     now = dict(zip(_LIMITS, (sys.getrecursionlimit(), csv.field_size_limit()), strict=True))
-    found = {name: value for name, value in now.items() if value != _LIMITS[name]}
-    is_usual = _print_options() == _PRINT_OPTIONS
-    return found if is_usual else found | {"`numpy.set_printoptions`": _print_options()}
+    found: dict[str, Any] = {name: value for name, value in now.items() if value != _LIMITS[name]}
+    if (printing := _print_options()) != _PRINT_OPTIONS:
+        found["`numpy.set_printoptions`"] = printing
+    return found
 
 
 def set_by(call: ast.Call) -> str | None:

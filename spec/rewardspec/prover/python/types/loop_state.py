@@ -544,9 +544,8 @@ class _Summarised(Carried):
         size = t.linear(0, [(1, sq.length(self.start.parts)), (most, passes)])
         if size is sq.length(last.parts):
             return last
-        return replace(
-            last, parts=sq.window(last.parts, ZERO, t.most(ZERO, size))
-        )  # a simpler term
+        # The same items, with a simpler term for their number.
+        return replace(last, parts=sq.window(last.parts, ZERO, t.most(ZERO, size)))
 
     def untouched(self, so_far: Value, kept: Callable[[Value], Value]) -> Value:
         return kept(self.current)  # the same value, but the one that the pass's tests were on

@@ -374,9 +374,8 @@ def _split_piece(name: str, limit: int) -> Operation:
         if limit < 0:
             yield t.implies(found, t.not_(contains(piece, separator)))
         cuts = _cuts(text, separator, limit)
-        if (
-            string_terms.which(i, cuts) == "any"
-        ):  # automata know more of a piece whose place is known
+        # The automata know more of a piece whose place they know.
+        if string_terms.which(i, cuts) == "any":
             is_pair = t.eq(cuts, ONE)
             for k in (ZERO, ONE):
                 known = _split_piece(name, limit)(text, separator, k)
