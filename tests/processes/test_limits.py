@@ -1,5 +1,6 @@
 """Time, memory, and the life of children."""
 
+import gc
 import os
 import re
 import signal
@@ -99,14 +100,28 @@ def hoards_in_a_worker():
 @pytest.mark.parametrize("reward", [hoards, hoards_in_a_worker])
 def test_memory_is_limited(monkeypatch, reward):
     monkeypatch.setattr(watch, "MEMORY", 50_000_000)
+    monkeypatch.setattr(watch, "_MEMORY_TO_KILL", 1)
     monkeypatch.setattr(watch, "_LEAST_SLEEP", 30)
     with pytest.raises(Died) as died:
         in_child(lambda: call(reward, 30))
     assert (died.value.stop.kind, died.value.stop.place.file) == ("memory", __file__)
 
 
+def test_a_call_that_takes_too_much_memory_does_not_cost_the_next(monkeypatch):
+    monkeypatch.setattr(watch, "MEMORY", 50_000_000)
+    monkeypatch.setattr(watch, "_MEMORY_TO_KILL", 100)
+    monkeypatch.setattr(watch, "_LEAST_SLEEP", 30)
+
+    def calls():
+        gc.disable()
+        return call(hoards, 30), call(lambda: time.sleep(0.2) or 1, 30)
+
+    first, second = in_child(calls)
+    assert (first.stop.kind, first.stop.function, second) == ("memory", "hoards", (1, None, None))
+
+
 def test_a_size_that_no_machine_has_is_no_error_of_the_reward():
-    assert call(lambda: "x" * 2**60, 1).stop.kind == "memory"
+    assert call(lambda: "x" * 2**60, 1).stop.kind == "size"
 
 
 def fails():

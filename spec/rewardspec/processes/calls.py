@@ -6,6 +6,7 @@ import math
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from types import FrameType
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 from rewardspec.processes import guard
 from rewardspec.processes.stops import Interrupt, Stop, current, first_of_user, stack, unwound
+from rewardspec.processes.watch import TOO_MUCH_MEMORY
 
 _AGAIN = 0.01
 """The CPU seconds between interrupts, for code that catches them."""
@@ -70,6 +72,8 @@ def call(function: Callable[..., Any], seconds: float, /, *args: Any, **keywords
         # The way out passes through the line that awaited a library's task, as the stack did not.
         if error is not None and (stop.place is None or _is_for(stop, error)):
             stop = Stop.at(stop.kind, stop.what, unwound(error))
+        if error is not None:  # its frames hold what the call had built, and this one holds it
+            traceback.clear_frames(error.__traceback__)
         return Called(stop=stop)
     return Called(value, error)
 
@@ -88,7 +92,7 @@ def stop_behind(error: BaseException) -> Stop | None:
     if isinstance(error, guard.Refused):
         return error.stop
     if isinstance(error, MemoryError):
-        return Stop.at("memory", "use more memory than there is", unwound(error))
+        return Stop.at("size", "use more memory than there is", unwound(error))
     effect = guard.effect_behind(error)
     return Stop.at(*effect, unwound(error)) if effect else None
 
@@ -113,6 +117,8 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
         return
     board = current.board
     stop = Stop.at("time", f"run for more than {board.limit:g} s", stack(frame))
+    if board.oversized == board.call:
+        stop = replace(stop, kind="memory", what=TOO_MUCH_MEMORY)
     board.post(replace(stop, had_alarm=signal.getitimer(signal.ITIMER_REAL)[0] > 0))
     _caller.interrupts += 1
     if _caller.interrupts == _POLITE + 1:

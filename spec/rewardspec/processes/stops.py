@@ -13,7 +13,8 @@ from typing import Literal, NamedTuple
 from rewardspec.language.errors import Place
 from rewardspec.source.origin import is_users
 
-Kind = Literal["network", "process", "file", "time", "memory"]
+Kind = Literal["network", "process", "file", "time", "memory", "size"]
+"""A size is one that no machine has, so the request for it fails at once."""
 _LONGEST = 200
 _HERE = os.path.dirname(__file__) + os.sep
 
@@ -77,7 +78,7 @@ class Stop:
 
     @property
     def is_effect(self) -> bool:
-        return self.kind not in ("time", "memory")
+        return self.kind not in ("time", "memory", "size")
 
     @property
     def reason(self) -> str:
@@ -103,6 +104,7 @@ class Board(ctypes.Structure):
         # Written by the parent.
         ("asleep", ctypes.c_double),  # the seconds that the child has spent waiting
         ("overdue", ctypes.c_uint64),  # a call that must end
+        ("oversized", ctypes.c_uint64),  # one that must, for the memory that it has taken
         # Written by whichever thread or worker is stopped first.
         ("stopped", ctypes.c_bool),
         ("_stop", ctypes.c_ubyte * 8000),

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 TICK = 0.025
 MEMORY = 1 << 30
 """Resident bytes, beyond what the user's code took on import."""
+TOO_MUCH_MEMORY = f"use more than {MEMORY / 2**30:g} GB of memory"
+_MEMORY_TO_KILL = 1.25
+"""Times `MEMORY`. Below this a call is only asked to end, so one large input does not cost the others."""
 _LEAST_SLEEP = 5.0
 """Any call may sleep this long, or for its CPU limit if that is more."""
 _GRACE = 1.0
@@ -81,9 +84,16 @@ class Watch:
             for worker in self.process.children(recursive=True):
                 with contextlib.suppress(psutil.Error):
                     resident = max(resident, worker.memory_info().rss)
-        if resident > self.baseline + MEMORY:
-            return "memory", f"use more than {MEMORY / 2**30:g} GB of memory"
+        if resident > self.baseline + MEMORY * _MEMORY_TO_KILL:
+            return "memory", TOO_MUCH_MEMORY
+        if resident > self.baseline + MEMORY and (call := self.board.call):
+            self.board.oversized = call
+            self._ask_to_end(call)
         return None
+
+    def _ask_to_end(self, call: int) -> None:
+        self.board.overdue = call
+        os.kill(self.pid, signal.SIGVTALRM)
 
     def _time(self) -> tuple[Kind, str] | None:
         board = self.board
@@ -98,6 +108,5 @@ class Watch:
             self.asked = used if self.asked is None else self.asked
             if used > self.asked + _GRACE:
                 return "time", f"run for more than {limit:g} s"
-            board.overdue = call
-            os.kill(self.pid, signal.SIGVTALRM)
+            self._ask_to_end(call)
         return None

@@ -18,6 +18,7 @@ from rewardspec.prover.search.trials import Status, Trial
 _REWRITE = (
     "rewrite it in the supported Python, or declare a function around it as an outside checker"
 )
+_USE_LESS = "bound the input that sets the size, or pass --allow-effects to lift the limit"
 _MAKE_IT_END = "make sure that it ends, or raise --timeout"
 _LARGE_INPUT = 1000
 
@@ -77,8 +78,8 @@ def not_repeated(attempt: Attempt) -> Result:
 def _of_stop(stop: Stop, claim: Claim) -> _Doubt:
     if stop.kind == "time":
         advice = _MAKE_IT_END
-    elif stop.kind == "memory":
-        advice = "bound the input that sets the size, or pass --allow-effects to lift the limit"
+    elif not stop.is_effect:
+        advice = _USE_LESS
     else:
         name = stop.function or ""
         is_claim = claim.function is not None and name == claim.function.__qualname__
@@ -111,6 +112,10 @@ def _slow(attempt: Attempt) -> _Doubt | None:
         return None  # being slow on a large input is the lesser matter
     unfinished = Trial(Status.SKIPPED, error=TimeoutError())
     arguments = counterexamples.in_brief(attempt.claim, attempt.check, raw, unfinished)
+    if stop.kind == "memory":
+        return _Doubt(
+            stop.place or attempt.claim.place, f"{stop.reason}, for {arguments}", _USE_LESS
+        )
     reason = f"it did not return within {attempt.trials.patience:g} s, for {arguments}"
     return _Doubt(stop.place or attempt.claim.place, reason, _MAKE_IT_END)
 

@@ -69,7 +69,7 @@ class Trials:
         self.failure: RawInput | None = None
         self.valid: list[RawInput] = []
         self.slow: list[tuple[RawInput, Stop]] = []
-        """The inputs on which it used up its time."""
+        """The inputs on which it used up its time or memory."""
         self.effects: list[tuple[RawInput, Stop]] = []
         self.unable: list[str] = []
         """Why each call that a rubric could not make here says nothing about the reward."""
@@ -106,7 +106,7 @@ class Trials:
         trial, error, stop = processes.call(self._run, self.patience, raw, answers)
         receipts.reset(token)
         if stop:
-            if stop.kind != "memory":  # a size that no machine has, refused at once
+            if stop.kind != "size":
                 (self.effects if stop.is_effect else self.slow).append((raw, stop))
             return Trial(Status.SKIPPED, stop=stop)
         if why := _fault_of_stand_in(error):
