@@ -1,5 +1,7 @@
 """`--outside` takes the type that a checker declares, also a class of the user's own."""
 
+import pytest
+
 SOURCE = """
 from dataclasses import dataclass
 @dataclass(frozen=True)
@@ -19,3 +21,14 @@ def test_a_checker_may_return_a_dataclass(project):
         '"', "'"
     )
     assert "proved" in project.run("rewardspec prove proofs/p.py")
+
+
+@pytest.mark.parametrize("name", ["checks.same", "graders.checks.same"])
+def test_a_checker_in_a_module_that_the_function_imports(project, name):
+    project.write("graders/__init__.py", "")
+    project.write("graders/checks.py", "def same(a): raise NotImplementedError")
+    project.write(
+        "r.py", "def f(response):\n from graders import checks\n return checks.same(response)"
+    )
+    output = project.run(f"rewardspec check r.py:f --outside {name}=bool --timeout 4", 3)
+    assert "The search holds each --outside" in output

@@ -42,6 +42,7 @@ def proofs_of(source, low, high, data=None, types=None, **seen):
         ("def f(solution_str, extra_info, **_): return extra_info.get('level', 1.0)", None),
         ("def f(solution_str, extra_info, **_): return (extra_info['num_turns'] or 2) - 1", ROWS),
         ("def f(completions, trainer_state, **_): return [1 + (trainer_state.global_step > 9) for _ in completions]", ROWS),
+        ("def f(predict_str_list: list, extra_info: dict = None): return len(predict_str_list)", ROWS),
         ("def f(completion_ids, **_): return [1 + (ids[0] == 123456789) for ids in completion_ids]", ROWS),
         ("def f(completions, **_): return [len(completions) for _ in completions]", ROWS),
         ("def f(completions, top=1.0, **_): return list(top)", [{"top": 1.0}, {"top": 2.0}]),
@@ -343,3 +344,15 @@ def test_an_error_in_the_prover_gives_unknown(monkeypatch):
     monkeypatch.delenv("REWARDSPEC_DEBUG", raising=False)
     verdicts = proofs_of("def f(completion, **_): return 0.0", 0.0, 0.0).verdicts.values()
     assert all(x.verdict is Verdict.UNKNOWN and "a slip" in x.reason for x in verdicts)
+
+
+@pytest.mark.parametrize(("second", "is_proved"), [("Say <a>x</a>. Why?", True), ("Why?", False)])
+def test_a_decoded_prompt_holds_the_markup_that_all_rows_share(second, is_proved):
+    source = (
+        "def f(solution_str): return float(re.findall('<a>(.*?)</a>', solution_str)[-1] == 'y')"
+    )
+    rows = [{"prompt": [{"role": "user", "content": x}]} for x in ("Say <a>x</a>. Who?", second)]
+    rubric = rubric_of(members_of(load(source).f, "f"), trainer="verl-early")
+    proofs = prove_rubric(rubric, Seen(rows, 0.0, 1.0), seconds=SECONDS)
+    assert (proofs.results["never_raises"].verdict is Verdict.PROVED) is is_proved
+    assert any("markup that all prompts" in x for x in proofs.assumptions) is is_proved

@@ -10,6 +10,10 @@ MODEL = "class A(BaseModel):\n    model_config = ConfigDict(frozen=True)\n    v:
 
 # name: (definitions, parameters, body)
 TRUE = {
+    "a pattern filled in with %": ("def tagged(s, tag): return re.findall(r'<(%s)>(.*?)</\\1>' % tag, s)", "s: str", "return all(len(x) == 2 for x in tagged(s, 'a'))"),
+    "the code of a matched letter": ("", "s: str", "x = re.search('[A-E]', s, re.I)\nreturn not x or ord(x[0].upper()) >= 0"),
+    "a slice from a found brace": ("", "s: str, n: Count", "i = s.find('{')\nreturn i < 0 or s[i : i + 1 + n].startswith('{')"),
+    "a variable from the pass before": ("", "ns: list[Small]", "for n in ns:\n    try:\n        if last > 5: return False\n    except NameError: pass\n    last = n\nreturn True"),
     "early returns": ("def r(x):\n    if x < 0.2: return 0\n    if x < 0.5: return 0.5\n    return x", "x: Unit", "return r(x) in (0, 0.5) or r(x) > 0.5"),
     "a private name outside a class": ("def __half(x): return x / 2", "x: Unit", "return __half(x) <= 0.5"),
     "a count of places in the key": ("", "s: str, u: str", "g = u.split(',')\nreturn sum(1 for i, w in enumerate(s.split(',')) if i < len(g) and w == g[i]) <= len(g)"),

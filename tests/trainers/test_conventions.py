@@ -44,6 +44,7 @@ SHAPES = [
     ("slime", "label", "async def f(args, sample, **_): return sample.response == sample.label"),
     ("plain", "ground_truth", "def f(ground_truth, response, tag='a'): return float(ground_truth == response), True"),
     ("plain", "ground_truth", "def f(solution_str, ground_truth, score=1.0): return score * (solution_str == ground_truth)"),
+    ("plain", "ground_truth", "def f(predict_str_list: list, ground_truth, extra_info: dict = None): return predict_str_list[-1] == ground_truth"),
     ("plain", "gold", "def f(answer, gold): return answer.strip() == gold"),
     ("plain", "references", "def f(predictions, references): return [x == y for x, y in zip(predictions, references)]"),
     ("plain", "label", "from types import SimpleNamespace\nclass f:\n def __call__(self, tokenized_prediction, prediction, label, query=None): return SimpleNamespace(score=prediction == label)"),
@@ -331,3 +332,15 @@ def test_torch_is_not_needed_only_to_hold_the_results(loaded, monkeypatch, resul
     else:
         with pytest.raises(CannotCall, match="torch"):
             rubric.score(["a", "bb"], {})
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if 'bonus' in x: return {'overall': x['bonus'] * x['scale']}",
+        "has = 'bonus' in x\n if has: return {'overall': x['bonus']}",
+    ],
+)
+def test_a_key_that_is_tested_for_need_not_be_there(loaded, body):
+    source = f"def f(reward_input):\n x = reward_input\n {body}\n return {{'overall': 0.5}}"
+    assert loaded(source).score(["a"], {"ground_truth": "a"})[0].total == 0.5

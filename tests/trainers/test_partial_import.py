@@ -160,3 +160,9 @@ def test_the_whole_file_can_be_run(loaded):
 def test_a_target_that_does_not_load(loaded, source, expression, error, message):
     with pytest.raises(error, match=message):
         loaded(source, expression)
+
+
+def test_a_long_chain_of_calls_is_searched_once(loaded):
+    chain = ".replace('a', 'b')" * 60
+    source = f"W = [1]\ndef f(response): return W[0]\ndef other(s): return s{chain}.join(W.pop())"
+    assert loaded(source).score(["a"], {})[0].total == 1

@@ -86,6 +86,8 @@ class Scope:
     inner: dict[str, Definition] = field(default_factory=dict)
     returned: May = NOTHING
     receiver: May = NOTHING
+    met: dict[ast.expr, May] = field(default_factory=dict, init=False)
+    """The calls and lookups in this statement. Each link of a chain asks for the one before often."""
 
     def enter(
         self, node: Definition, defaults: dict[str, May], args: list[May], keywords: dict[str, May]
@@ -123,6 +125,8 @@ class Scope:
 
     def visit(self, node: ast.AST, certain: bool = False) -> None:
         """`certain` says that the statement always runs, so that it replaces what a name held."""
+        if isinstance(node, ast.stmt):
+            self.met.clear()
         match node:
             case ast.expr():
                 self.value(node)
@@ -146,7 +150,9 @@ class Scope:
                     self._store(target, NOTHING)
             case ast.Import() | ast.ImportFrom():
                 for name, obj in definitions.imported_by(node, self.names).items():
-                    self._store(ast.Name(name, lineno=node.lineno), self.analysis.of([obj]))
+                    is_global = name not in self.variables and name not in self.cells
+                    if not (is_global and obj is not None and self.names.get(name) is obj):
+                        self._store(ast.Name(name, lineno=node.lineno), self.analysis.of([obj]))
             case ast.Match(subject, cases):
                 parts = self.analysis.all_within(self.value(subject))
                 for pattern in (x for case in cases for x in ast.walk(case.pattern)):
@@ -222,6 +228,13 @@ class Scope:
         return node.value if isinstance(node, ast.Constant) else None
 
     def value(self, node: ast.expr) -> May:
+        if not isinstance(node, ast.Call | ast.Subscript):
+            return self._value(node)
+        if node not in self.met:
+            self.met[node] = self._value(node)
+        return self.met[node]
+
+    def _value(self, node: ast.expr) -> May:
         analysis = self.analysis
         match node:
             case ast.Constant():

@@ -130,6 +130,19 @@ def constant(value: Any) -> Computed:
 TEXT = Computed(lambda reply, row: text_of(reply))
 
 
+def earlier_turns(reply: Reply) -> list[str]:
+    return [text_of([x]) for x in messages_of(reply)[:-1] if x["role"] == "assistant"]
+
+
+TURNS = Computed(
+    lambda reply, row: [
+        *varies("the reply's earlier turns", earlier_turns, reply),
+        text_of(messages_of(reply)[-1:]),
+    ]
+)
+"""A text for each of the model's turns."""
+
+
 @dataclass(frozen=True)
 class Varying(Argument):
     what: str

@@ -326,6 +326,12 @@ def reply_among(parameters: Parameters) -> str | None:
     return next(iter(likely or sorted(required, key=is_row_name)), None)
 
 
+def _has_one_rollout(parameters: Parameters) -> bool:
+    """Whether it takes verl's `extra_info` as one dict, where a batch would have a list of them."""
+    info = parameters.get("extra_info")
+    return bool(info and re.match(r"(<class '|typing\.)?dict\b", str(info.annotation), re.I))
+
+
 def plain(parameters: Parameters, reply: str | None, place: Place) -> Convention:
     """The convention of a function that no trainer calls directly."""
     reply = reply or reply_among(parameters)
@@ -337,11 +343,15 @@ def plain(parameters: Parameters, reply: str | None, place: Place) -> Convention
     batched = singular(reply) != reply and "message" not in reply
     batched = batched and not (_IDS.fullmatch(singular(reply)) or _is_text(parameters[reply]))
     batched = batched or (_is_list(parameters[reply]) and "str]" in str(parameters[reply])[-5:])
+    is_turns = batched and _has_one_rollout(parameters)
+    batched = batched and not is_turns
     passes: dict[str, Argument] = {}
     has_key = False
     for name, parameter in parameters.items():
         column, optional = singular(name) if batched else name, parameter.default is None
-        if name == reply and not _IDS.fullmatch(singular(name)):
+        if name == reply and is_turns:
+            passes[name] = a.TURNS
+        elif name == reply and not _IDS.fullmatch(singular(name)):
             passes[name] = Templated(with_reply=True) if name == "queries" else _OWN_REPLY
         elif parameter.default is not parameter.empty and not optional:
             if name not in results.SCORE_NAMES:  # such a column is a log, and no setting

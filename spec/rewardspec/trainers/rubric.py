@@ -3,8 +3,8 @@
 import ast
 import builtins
 import copy
-import importlib
 import math
+import pkgutil
 import sys
 import traceback
 import typing
@@ -338,12 +338,11 @@ class Rubric:
         classes = [x for home in self.homes for x in vars(home).values() if isinstance(x, type)]
         *path, last = parts = name.split(".")
         owner = next((each for each in (*self.homes, *classes) if parts[0] in vars(each)), None)
-        if owner is None and (imported := self._imported_inside(parts[0])):
-            module, *inner = imported
-            *path, last = [*inner, *parts[1:]] or parts
+        if owner is None and (imported := self._imported_inside(name)):
+            *path, last = imported.split(".")
             try:
-                owner = importlib.import_module(module)
-            except ImportError as error:
+                owner, path = pkgutil.resolve_name(".".join(path) or last), []
+            except (ImportError, AttributeError) as error:
                 raise CannotCall(f"`{name}` cannot be imported: {error}") from None
         elif owner is None and path:  # a library that the reward takes names from
             owner, path = sys.modules.get(path[0]), path[1:]
@@ -353,16 +352,19 @@ class Rubric:
             raise SpecError(f"the reward uses no `{name}`")
         return owner, last
 
-    def _imported_inside(self, name: str) -> list[str] | None:
-        """The module, and the name in it if any, that a function's own import binds to a name."""
+    def _imported_inside(self, name: str) -> str | None:
+        """The full dotted name, if this one begins with what a function's own import binds or names."""
         for function in self.functions:
             for node in ast.walk(definition_of(function) or ast.Pass()):
                 if not isinstance(node, ast.Import | ast.ImportFrom):
                     continue
-                for alias in (x for x in node.names if (x.asname or x.name) == name):
-                    if isinstance(node, ast.Import):
-                        return [alias.name]
-                    return [source_module(node, function.__globals__), alias.name]
+                for alias in node.names:
+                    full = alias.name
+                    if isinstance(node, ast.ImportFrom):
+                        full = f"{source_module(node, function.__globals__)}.{full}"
+                    for start in (alias.asname or alias.name, full):
+                        if f"{name}.".startswith(f"{start}."):
+                            return full + name.removeprefix(start)
         return None
 
     def doubt(self, note: str) -> None:

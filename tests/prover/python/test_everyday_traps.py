@@ -25,6 +25,8 @@ TASKS = "async def run():\n{}\nreturn asyncio.run(run())"
 
 # name: (parameters, body, witness). These are read to the end, so the solver has its chance.
 MODELLED = {
+    "an empty slice at a found brace": ("s: str, n: Count", "i = s.find('{')\nreturn i < 0 or s[i : i + n].startswith('{')", "'{', 0"),
+    "a letter whose capital is two": ("s: str", "x = re.search(r'\\w', s)\nreturn not x or ord(x[0].upper()) >= 0", "'ß'"),
     "a kind that one test leaves": ("s: str", "try: x = json.loads(s)\nexcept Exception: return True\nreturn isinstance(x, (list, dict, str)) or x is None or isinstance(x, bool) or x < 5", "'7'"),
     "a kind that another text has": ("s: str, u: str", "try: x, y = json.loads(s), json.loads(u)\nexcept Exception: return True\nreturn not isinstance(x, list) or len(y) >= 0", "'[]', '1'"),
     "a kind that another item has": ("s: str", "try: x = json.loads(s)\nexcept Exception: return True\nreturn not isinstance(x, list) or all(len(b) >= 0 for a in x if isinstance(a, str) for b in x)", "'[\"a\", 1]'"),

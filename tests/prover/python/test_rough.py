@@ -77,6 +77,10 @@ def tried(*lines, otherwise="pass"):
 
 
 TRUE = {
+    "a variable that each branch of a loop assigns": ("ws: list[str]", "for w in ws:\n    if len(w) == 0: x = ''\n    elif len(w) > 0: x = w[0]\n    print([x])\nreturn True"),
+    "a variable that an earlier pass may have left": ("ws: list[str]", "for w in ws:\n" + textwrap.indent(tried("found = [murky.parse(w)]") + tried("print(f'{found}')"), "    ") + "return True"),
+    "a value of any type as text": ("xs: list[Any]", "return all(str(x).lower() != '' or f'{x!r}' != '%s' % (x,) or True for x in xs)"),
+    "a sum of squares that may be infinite": ("xs: list[float]", "return not sum(abs(x) for x in xs) < 0"),
     "a library's answer is tested": ("s: str, u: str", "r = 0.0\n" + tried("if murky.parse(s) == murky.parse(u): r = 1.0") + "return 0 <= r <= 1"),
     "an annotated bool": ("s: str, u: str", tried("r = float(murky.verify(murky.parse(s), murky.parse(u)))", otherwise="r = 0.0") + "return 0 <= r <= 1"),
     "a clamped float": ("s: str", tried("r = max(0.0, min(1.0, float(murky.parse(s)[0])))", otherwise="r = 0.0") + "return 0 <= r <= 1"),
@@ -120,6 +124,13 @@ TRUE = {
 
 # name: (parameters, body, witness)
 FALSE = {
+    "an earlier pass left a large number": ("ns: list[Small]", "for i, n in enumerate(ns):\n    if i and last > 4: return False\n    last = n\nreturn True", "[5, 0]"),
+    "an earlier pass left a number, where errors are caught": ("ns: list[Small]", "for n in ns:\n    try:\n        if last > 4: return False\n    except NameError: pass\n    last = n\nreturn True", "[5, 0]"),
+    "an earlier pass of an outer loop left it": ("ns: list[Small], ms: list[Small]", "for n in ns:\n    for k in ms:\n        try:\n            if last == 'outer': return False\n        except NameError: pass\n        last = 'inner'[:k]\n    last = 'outer'\nreturn True", "[0, 0], [0]"),
+    "an earlier pass left the list that is returned": ("ns: list[Small]", "out = []\nfor n in ns:\n" + textwrap.indent(tried("same.append(1)"), "    ") + "    same = out\nreturn not out", "[0, 0]"),
+    "no pass has assigned it": ("ns: list[Small]", "for n in ns:\n    if n: x = n\n    print(x)\nreturn True", "[0]"),
+    "a sum of infinities is NaN": ("xs: list[float]", "return any(x != x for x in xs) or not math.isnan(sum(xs))", "[inf, -inf]"),
+    "a sum overflows": ("xs: list[float]", "return not all(map(math.isfinite, xs)) or math.isfinite(sum(xs))", "[1e308, 1e308]"),
     "a huge int is printed": ("s: str", "if not re.fullmatch(r'[\\d*]+', s): return True\n" + tried("x = eval(s)", otherwise="return True") + "print(x)\nreturn True", "'10**5000'"),
     "a set's order is not its list's": ("a: Small, b: Small", "return list({a, b})[0] == a", "2, 1"),
     "two sets have orders of their own": ("a: Count, b: Count", "return list({a, b}) == list({b, a})", "0, 8"),

@@ -14,6 +14,7 @@ from rewardspec.prover.logic import doubles, libm_terms
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.logic.doubles import Number
 from rewardspec.prover.logic.operators import Op
+from rewardspec.prover.logic.string_terms import operation_of
 from rewardspec.prover.logic.terms import ZERO, Sort, Symbol, Term
 
 SHORT = 8
@@ -284,8 +285,15 @@ _BINDERS: dict[Op, Callable[..., Term]] = {
 }
 
 
+def _applied(old: Term, args: tuple[Term, ...]) -> Term:
+    """An operation on known texts is worked out, as for a piece of a key that was split."""
+    if (operation := operation_of(old)) and operation.compute and all(map(t.is_choice, args)):
+        return operation(*args)
+    return t.apply(old.data, *args)
+
+
 _REBUILD: dict[Op, Callable[[Term, tuple[Term, ...]], Term]] = {
-    "apply": lambda old, args: t.apply(old.data, *args),
+    "apply": _applied,
     "not": lambda old, args: t.not_(*args),
     "and": lambda old, args: t.and_(*args),
     "le": lambda old, args: t.le(*args),

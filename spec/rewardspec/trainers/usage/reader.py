@@ -271,6 +271,8 @@ class _Reader:
             return
         if isinstance(operator, ast.In | ast.NotIn):
             tables = [each for each in right if isinstance(each, Table)]
+            for use in uses_in(right):
+                use.asked_for |= {x for x in constants_in(left) if type(x) is str}
             self._test(lookup(list(tables), left, required=False))
             lose(right := [each for each in right if each not in tables])
             for use in uses_in(right):
@@ -374,7 +376,12 @@ class _Reader:
             if name := _text_if(test, taken):
                 known = self.names.get(name, [])
                 local[name] = [x.part("as_text") if isinstance(x, Use) else x for x in known]
+            guarded = [*uses_in(self.names.get(_has_key_if(test, taken), []))]
+            for use in guarded:
+                use.guards += 1
             found += run()
+            for use in guarded:
+                use.guards -= 1
             ends.append(dict(local))
         self._join(ends[0])
         return found
@@ -457,6 +464,14 @@ def _text_if(test: ast.expr, outcome: bool) -> str | None:
         case ast.Call(ast.Name("isinstance"), [ast.Name(name), ast.Name(kind)]):
             return name if kind == ("str" if outcome else "list") else None
     return None
+
+
+def _has_key_if(test: ast.expr, outcome: bool) -> str:
+    """The variable that has a certain key where the test has this outcome, if there is one."""
+    match test:
+        case ast.Compare(ast.Constant(str()), [ast.In() | ast.NotIn() as op], [ast.Name(name)]):
+            return name if isinstance(op, ast.In) is outcome else ""
+    return ""
 
 
 def uses_of(

@@ -16,6 +16,10 @@ class Use:
     """`str` or `float`, where an operation takes nothing else."""
     literals: list[Any] = field(default_factory=list)
     """The constants that it is compared with."""
+    asked_for: set[str] = field(default_factory=set)
+    """The keys that `in` has tested it for so far."""
+    guards: int = 0
+    """How many `if key in it` enclose the code that is being read."""
     whole: bool = False
     tested: bool = False
     """Whether its truth or its type is asked for."""
@@ -41,7 +45,7 @@ class Use:
 
     def key(self, name: str, required: bool = False) -> "Use":
         use = self.keys.setdefault(name, Use())
-        use.required |= required
+        use.required |= required and not (self.guards or name in self.asked_for)
         return use
 
     def at(self, position: int | None) -> "Use":

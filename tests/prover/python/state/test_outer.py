@@ -285,3 +285,9 @@ def test_a_patch_in_a_module_of_tests_costs_no_proof(tmp_path, file, is_proved):
     exec(compile(text, tmp_path / file, "exec"), names := {})
     writers.cover_loaded(names["test_it"])
     assert solver_proves(reading_of(module.claim)) is is_proved
+
+
+@pytest.mark.parametrize(("again", "is_constant"), [("e", True), ("pi as e", False)])
+def test_an_import_of_the_same_object_changes_nothing(again, is_constant):
+    imports = f"from math import e\nif __name__ == '__main__':\n    from math import {again}"
+    assert solver_proves(reading_of(claiming("e / 3", imports).claim)) is is_constant

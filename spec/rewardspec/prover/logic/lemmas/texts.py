@@ -122,6 +122,9 @@ def _at_a_find(model: Model, applied: list[tuple[Term, Operation]]) -> Iterator[
             ends_there = t.eq(stop, t.add(at, length(part)))
             if model.satisfies(is_it := t.and_(t.le(ZERO, at), t.eq(start, at), ends_there)):
                 yield t.implies(is_it, t.eq(piece, part))
+            goes_past = t.le(t.add(at, length(part)), stop)
+            if model.satisfies(holds_it := t.and_(t.le(ZERO, at), t.eq(start, at), goes_past)):
+                yield t.implies(holds_it, starts(piece, part))
     for short, long in permutations(finds, 2):
         if short.args[1] is long.args[1] and 0 <= model[short] != model[long]:
             goes_on = starts(long.args[0], short.args[0])

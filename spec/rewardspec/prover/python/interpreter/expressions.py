@@ -204,10 +204,12 @@ def _f_string(m: Machine, node: ast.JoinedStr) -> Value:
 def _formatted(m: Machine, node: ast.FormattedValue) -> Value:
     value = evaluate(m, node.value)
     if node.conversion != -1:
-        as_repr = node.conversion != ord("s")
-        value = fallback.text(m, value, lambda each: formatting.shown(m, each, as_repr))
+        show = partial(formatting.shown, m, as_repr=node.conversion != ord("s"))
+        value = fallback.text(m, value, partial(formatting.as_text, m, value, show))
     spec = evaluate(m, node.format_spec) if node.format_spec else Str(string_terms.EMPTY)
-    return fallback.text(m, value, lambda each: formatting.formatted(m, each, spec))
+    each = m.each if node.format_spec else partial(formatting.as_text, m)
+    write = partial(formatting.formatted, m, spec=spec)
+    return fallback.text(m, value, partial(each, value, write))
 
 
 def _yield(m: Machine, node: ast.Yield) -> Value:

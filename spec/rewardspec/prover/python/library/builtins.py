@@ -373,8 +373,12 @@ def _gathered(m: Machine, iterable: Value, body: Callable[[Value, loops.Body], N
 
 
 @function(map, splits=False)
-def _map(m: Machine, work: Value, iterable: Value, /) -> Value:
-    return _gathered(m, iterable, lambda item, emit: emit(calls.call(m, work, [item], {})))
+def _map(m: Machine, work: Value, iterable: Value, /, *more: Value) -> Value:
+    def apply(item: Value, emit: loops.Body) -> None:
+        args = [entry_part(item, k) for k in range(1 + len(more))] if more else [item]
+        emit(calls.call(m, work, args, {}))
+
+    return _gathered(m, _zip(m, iterable, *more) if more else iterable, apply)
 
 
 @function(filter, splits=False)

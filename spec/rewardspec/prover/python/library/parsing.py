@@ -294,7 +294,20 @@ def _literal_eval(m: Machine, node_or_string: Value) -> Value:
     return _written(m, node_or_string.term, _spelt, partial(_any_literal, m))
 
 
+def _refusal_of(text: str) -> type[Exception] | None:
+    """The error of `literal_eval` for a short text. That for a NUL varies with Python's version."""
+    if len(text) > _SHORT or "\0" in text:
+        return None
+    try:
+        ast.literal_eval(text)
+    except _LITERAL_ERRORS as error:
+        return type(error) if isinstance(error, SyntaxError | ValueError) else None
+    return None
+
+
 def _any_literal(m: Machine, text: Term) -> Value:
+    if text.op == "const" and (known := _refusal_of(t.value_of(text))):
+        m.throw(known)
     # Python's own limit is only on decimal digits.
     m.notes[f"no int that `literal_eval` reads in hex or binary is above 10**{MAX_DIGITS}"] = None
     for k, error in enumerate(_LITERAL_ERRORS, start=1):
@@ -399,7 +412,8 @@ _code_point = Operation("ord", Sort.INT, ord, hi=sys.maxunicode)
 @function(ord)
 def _ord(m: Machine, character: Value, /) -> Value:
     text = need_text(m, character)
-    m.raise_if(t.not_(t.eq(string_terms.length(text), t.ONE)), TypeError)
+    # As two inequalities, which the automata read.
+    m.raise_if(t.not_(t.between(t.ONE, string_terms.length(text), t.ONE)), TypeError)
     return Num(_code_point(text))
 
 

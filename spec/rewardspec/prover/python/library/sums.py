@@ -194,6 +194,9 @@ def sum_(m: Machine, iterable: Value, /, start: Value = _INT_ZERO) -> Value:
         return Num(exact, is_float, sq.some(parts, lambda x: num(x).nan))
     if not items.ordered:
         raise Unsupported("the sum of a set of floats depends on its order", "use math.fsum")
+    ints = max((x.term.size for x in addends if x.is_float is not TRUE), default=0)
+    if m.rough and size.hi > _HUGE and ints * sq.length(parts).hi <= 2**53:
+        return merge(is_float, in_any_order(m, "sum()", parts, compensated=True), Num(exact))
     folded = _left_to_right(m, first, sq.unrolled(items.parts))
     count = sq.length(items.parts if first.term is ZERO else parts)
     if count.hi <= 2:  # one rounding, which the correction cannot improve

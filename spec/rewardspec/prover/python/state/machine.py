@@ -193,6 +193,8 @@ class Machine:
     frames: "list[Frame]" = field(default_factory=list)
     indices: tuple[Term, ...] = ()
     """The index of each enclosing loop of unknown length."""
+    loop: int = 0
+    """The serial number of the innermost of those loops."""
     nesting: int = 0
     """How deeply such loops have nested."""
     catching: int = 0

@@ -10,8 +10,17 @@ from rewardspec.language.errors import Place, Unsupported
 from rewardspec.prover.logic import terms as t
 from rewardspec.prover.python.state import outer
 from rewardspec.prover.python.state.constants import PASS_IT_IN as PASS_IT_IN
-from rewardspec.prover.python.state.machine import Machine
-from rewardspec.prover.python.state.values import UNBOUND, Cell, Lost, Num, Value, choose, options
+from rewardspec.prover.python.state.machine import Left, Machine
+from rewardspec.prover.python.state.values import (
+    UNBOUND,
+    UNSET,
+    Cell,
+    Lost,
+    Num,
+    Value,
+    choose,
+    options,
+)
 from rewardspec.source import definitions
 from rewardspec.source.origin import is_users
 
@@ -97,19 +106,31 @@ def read(m: Machine, name: str) -> Value:
     check_name(name, frame := m.frames[-1])
     owner = frame.owner(name)
     if isinstance(owner, Frame):
-        value = m.load((owner.serial, name))
-        if isinstance(value, Lost):
-            m.read_unfinished.add((owner.serial, name))
-        for guard, option in options(value):
-            if option is UNBOUND and owner is frame and is_unbound_for_sure(frame, name):
-                m.raise_if(guard, UnboundLocalError)
-                return choose([each for each in options(value) if each[1] is not UNBOUND])
-            if option is UNBOUND:
-                m.refuse_if(guard, f"`{name}` may be read before it is assigned")
-        return m.tightened(value) if isinstance(value, Num) else value
+        return _assigned(m, owner, name)
     if (found := outer.variable(m, frame.function, name, declared_global=owner)) is None:
         m.throw(NameError)
     return found
+
+
+def _assigned(m: Machine, owner: Frame, name: str) -> Value:
+    """What the variable holds, on the paths where it holds something."""
+    value = m.load(cell := (owner.serial, name))
+    kinds = []
+    for guard, option in options(value):
+        is_unset = option is UNSET or (option is UNBOUND and is_unbound_for_sure(owner, name))
+        if is_unset and owner is m.frames[-1]:
+            m.raise_if(guard, UnboundLocalError)
+        elif option is UNBOUND or option is UNSET:
+            m.read_unfinished.add(cell)
+            m.refuse_if(guard, f"`{name}` may be read before it is assigned")
+        else:
+            if isinstance(option, Lost):
+                m.read_unfinished.add(cell)
+            kinds.append((guard, option))
+    if not kinds:
+        raise Left
+    value = value if len(kinds) == len(options(value)) else choose(kinds)
+    return m.tightened(value) if isinstance(value, Num) else value
 
 
 def is_bound(m: Machine, name: str) -> t.Term:

@@ -185,6 +185,9 @@ NOTHING_KNOWN = "nothing is known of this object"
 ANY_INPUT = AnyObject(NOTHING_KNOWN, is_shared=True)
 """In a rough reading, a value whose declared type is Any. It is assumed that it can be printed."""
 UNBOUND = Poison("a variable may be read before it is assigned")
+"""In a loop of any length, it may stand for what an earlier pass left."""
+UNSET = Poison(UNBOUND.cause)
+"""A variable that surely has no value, though a loop of any length assigns it."""
 
 
 def integer(value: int) -> Num:

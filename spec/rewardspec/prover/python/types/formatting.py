@@ -3,7 +3,9 @@
 import inspect
 import re
 import string as stdlib_string
+from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from rewardspec.prover.python.state.values import (
     Seq,
     Str,
     Value,
+    choose,
     describe,
     is_none,
     options,
@@ -95,8 +98,20 @@ def shown(m: Machine, value: Value, as_repr: bool = False) -> Value:
     return string("None") if is_none(value) else Str(m.unknown(Sort.TEXT))
 
 
-function(str)(lambda m, value=_NO_TEXT, /: shown(m, value))
-function(repr)(lambda m, value, /: shown(m, value, as_repr=True))
+def as_text(m: Machine, value: Value, write: Callable[[Value], Value]) -> Value:
+    """Write each kind of value that it may be, with no format."""
+    kinds = [(guard, x) for guard, x in options(value) if x is not ANY_INPUT]
+    if len(kinds) == len(options(value)):
+        return m.each(value, write)
+    return m.branch(
+        t.or_(*(guard for guard, _ in kinds)),
+        lambda: m.each(choose(kinds), write),
+        lambda: Str(m.unknown(Sort.TEXT)),
+    )
+
+
+function(str, splits=False)(lambda m, value=_NO_TEXT, /: as_text(m, value, partial(shown, m)))
+function(repr, splits=False)(lambda m, value, /: as_text(m, value, partial(shown, m, as_repr=True)))
 
 
 def formatted(m: Machine, value: Value, spec: Value) -> Value:
@@ -142,7 +157,8 @@ def _format(m: Machine, template: Value, /, *args: Value, **named: Value) -> Val
             value = named.get(name) if name.isidentifier() else None
         if value is None or conversion or "{" in (spec or "") or len(styles) > 1:
             raise Unsupported("this field of a template is not modelled", "use an f-string")
-        piece = m.each(value, lambda each: formatted(m, each, string(spec or "")))  # noqa: B023
+        write = partial(formatted, m, spec=string(spec or ""))
+        piece = m.each(value, write) if spec else as_text(m, value, write)
         whole = string_terms.concatenate(whole, need_text(m, piece))
     return Str(whole)
 
@@ -159,6 +175,8 @@ def interpolated(m: Machine, template: Value, given: Value) -> Value:
     )
     if values is None or len(values) != len(fields) or not set(fields) <= set("srdfeg"):
         raise Unsupported("this use of `%` on a str is not modelled", "use an f-string")
+    if set(found) <= {"%s", "%%"}:
+        return _spliced(m, constant(m, template, "a template"), values)
     for conversion, value in zip(fields, values, strict=True):
         check_printable(m, value)
         if conversion not in "sr":
@@ -168,3 +186,15 @@ def interpolated(m: Machine, template: Value, given: Value) -> Value:
             else:
                 numbers.as_float(m, x)
     return Str(m.unknown(Sort.TEXT))
+
+
+def _spliced(m: Machine, template: str, values: list[Value]) -> Value:
+    """For a template whose every field is `%s`."""
+    whole, left = EMPTY, iter(values)
+    for part in re.split("(%[%s])", template):
+        if part == "%s":
+            piece = need_text(m, as_text(m, next(left), partial(shown, m)))
+        else:
+            piece = t.text("%" if part == "%%" else part)
+        whole = string_terms.concatenate(whole, piece)
+    return Str(whole)

@@ -16,6 +16,7 @@ from rewardspec.prover.python.state.machine import Checkpoint, Exit, Machine, St
 from rewardspec.prover.python.state.values import (
     NONE,
     UNBOUND,
+    UNSET,
     Cell,
     Item,
     Live,
@@ -43,6 +44,7 @@ from rewardspec.prover.python.types.loop_state import (
     readable,
     summarised,
 )
+from rewardspec.prover.python.types.summaries import INT_LIMIT_IN_WORDS
 
 Body = Callable[[Value], None]
 _CHANGES_ITS_SOURCE = "a loop changes what it is looping over"
@@ -228,7 +230,7 @@ class _Loop:
     def _settled_pass(self) -> State | None:
         """Read the pass again until its stand-ins cover all that it makes of them. Gives its end."""
         m, place = self.m, self.m.place
-        before = m.checkpoint(self.start)
+        before, blamed = m.checkpoint(self.start), dict(m.rough.gaps) if m.rough else {}
         while True:
             now = Pass(self.index, m.indices, self.limit)
             end = self._pass(now)
@@ -244,8 +246,10 @@ class _Loop:
                 except recurrences.Unbounded:
                     self._allow_more(end)
             m.rewind(before)
+            if m.rough:
+                m.rough.gaps = dict(blamed)
         if any(each.assumes_a_limit() for each in self.carried.values()):
-            m.notes["no int that a loop adds to, step by step, passes 2**200"] = None
+            m.notes[f"no int that a loop adds to, step by step, passes {INT_LIMIT_IN_WORDS}"] = None
         if end:
             escapes = [
                 each.escapes(end.store.get(cell, UNBOUND), now)
@@ -258,13 +262,18 @@ class _Loop:
         state = self.start.fork(t.in_range(self.index, self.count))
         self.stand_ins = {cell: each.stand_in(now) for cell, each in self.carried.items()}
         state.store |= self.stand_ins
-        with self.m.setting(indices=(*self.m.indices, self.index)):
+        with self.m.setting(indices=(*self.m.indices, self.index), loop=self.serial):
             ends = self.m.attempt(state, lambda: for_each(self.m, self.items, self.body))
         self.end = ends[0][0] if ends else self.start
         return self.end if ends else None
 
     def _summarise_unfinished(self, before: Checkpoint) -> bool:
         """A collection that the pass reads cannot be kept as the list of what each pass adds."""
+        # The running frames in which no loop around this one can have assigned anything.
+        young = {frame.serial for frame in self.m.frames if frame.serial > self.m.loop}
+        for cell in sorted(self.m.read_unfinished - self.start.store.keys() - self.summarised):
+            if cell[0] in young:
+                self.carried[cell] = Carried(UNSET, self._slot(cell))
         cells = sorted(self.m.read_unfinished & self.carried.keys() - self.summarised)
         causes = {each.cause for each in self.m.failing_paths[before.failing_paths :]}
         cells += (
@@ -337,7 +346,7 @@ class _Loop:
                 self.carried[cell] = InPlace(start, self._slot(cell))
             else:
                 self.carried[cell] = carried(start, value, self._slot(cell))
-            grew |= self.carried[cell] is not old and start is not UNBOUND
+            grew |= self.carried[cell] is not old and self.carried[cell].start is not UNBOUND
         return grew
 
     def _closed_forms(self, end: State | None) -> Callable[[Term], binders.Substitution]:

@@ -16,9 +16,11 @@ from rewardspec.prover.logic.doubles import INFINITY, Number, nearest
 from rewardspec.prover.logic.string_terms import LONGEST
 from rewardspec.prover.logic.terms import FALSE, TRUE, Sort, Symbol, Term
 from rewardspec.prover.python.state.values import (
+    UNSET,
     AnyObject,
     Const,
     Num,
+    Poison,
     Rec,
     Scalar,
     Seq,
@@ -34,6 +36,7 @@ from rewardspec.prover.python.types import sequences as sq
 Widening = Literal["by the pass", "to the limit"] | None
 """What becomes of a bound of ints that keeps moving, if bounds are widened yet."""
 INT_LIMIT = 2**200
+INT_LIMIT_IN_WORDS = f"2**{INT_LIMIT.bit_length() - 1}"
 _STEP = 2**100
 """An int that grows by less on each pass would need more passes than any run has to reach the limit."""
 
@@ -249,7 +252,7 @@ def _keys(value: Value) -> list[Hashable]:
         return [type(value)]
     if isinstance(value, Const) and (value.obj is None or isinstance(value.obj, Enum)):
         return [id(value.obj)]
-    if isinstance(value, AnyObject):
+    if isinstance(value, AnyObject) or value is UNSET:
         return [id(value)]
     if (row := _row(value)) is not None:
         return [(value.cls, *value.fields) if isinstance(value, Rec) else (tuple, len(row))]
@@ -266,7 +269,7 @@ def _kind(key: Hashable, value: Value) -> _Kind:
             return _Floats(nearest(term.lo), nearest(term.hi), value.nan is not FALSE)
         case Scalar(term):
             return _Scalars(type(value), term.sort)
-        case Const() | AnyObject():
+        case Const() | Poison():
             return _Only(value)
         case Seq() if _row(value) is None:
             items = summary(*(item.value for item in sq.leaves(value.parts)))

@@ -217,8 +217,7 @@ def _is_parsed(value: Value) -> bool:
     return any(x.opened() is not x for _, x in options(value))
 
 
-def text(m: Machine, value: Value, exact: Callable[[Value], Value]) -> Value:
-    work = partial(m.each, value, exact)
+def text(m: Machine, value: Value, work: Work) -> Value:
     return operation(m, work, value, gives=lambda _: results.any_text(m))
 
 

@@ -17,6 +17,7 @@ from rewardspec.prover.python.state.scopes import Frame
 from rewardspec.prover.python.state.values import (
     NONE,
     UNBOUND,
+    UNSET,
     Cell,
     Const,
     Rec,
@@ -180,10 +181,11 @@ class Skim:
 
     def _held(self, frame: Frame, name: str, cell: Cell) -> Value:
         value = self.m.load(cell)
-        kinds = [(guard, x) for guard, x in options(value) if x is not UNBOUND]
-        if len(kinds) == len(options(value)) or not scopes.is_unbound_for_sure(frame, name):
+        unset = UNBOUND if scopes.is_unbound_for_sure(frame, name) else UNSET
+        kinds = [x for _, x in options(value) if x is not unset]
+        if len(kinds) == len(options(value)):
             return value
-        return results.any_of(self.m, [x for _, x in kinds] or [NONE])  # or else it raises
+        return results.any_of(self.m, kinds or [NONE])  # or else it raises
 
     def _has_members(self, value: Value) -> bool:
         """Whether it is a module, or a class or an instance of the user's."""
