@@ -202,3 +202,16 @@ def test_a_limit_that_is_set_on_import_is_cited(plain, line):
     plain.run("rewardspec cite --check")
     plain.edit("reward.py", "5000", "6000")
     assert "the process changed" in plain.run("rewardspec cite --check", status=1)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("LAST = None", "LAST = 0"), ("__name__ = 'a'", "__name__ = 'b'")]
+)
+def test_a_start_value_and_an_assigned_name_are_cited(plain, before, after):
+    helper = "def seen():\n    global LAST\n    LAST = LAST or seen.__name__\n"
+    plain.write("kept.py", f"{helper}LAST = None\nseen.__name__ = 'a'\n")
+    plain.edit("pyproject.toml", "extraction = [", "extraction = ['kept:seen', ")
+    plain.run("rewardspec cite")
+    plain.run("rewardspec cite --check")
+    plain.edit("kept.py", before, after)
+    assert "is stale" in plain.run("rewardspec cite --check", status=1)

@@ -3,6 +3,7 @@
 import pytest
 
 from rewardspec.trainers import RewardFailed, load_rubric
+from rewardspec.trainers.value import value_of
 
 REWARD = "SEEN = []\ndef f(solution_str, ground_truth):\n SEEN.append(solution_str)\n {}\n return 0"
 JOINED = "ids = torch.cat((valid_prompt_ids, valid_response_ids))\n"
@@ -86,6 +87,7 @@ def test_the_item_that_the_project_pays_is_the_reward(files, names, paid):
     )
     rubric = load_rubric(["fork/verl/utils/reward_score/mine.py:f"])
     assert rubric.score(["R"], {"ground_truth": "1"})[0].total == paid
+    assert value_of(rubric).particulars() == ["item -1"] * (paid == 3)
 
 
 @pytest.mark.parametrize(

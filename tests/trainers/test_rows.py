@@ -106,3 +106,21 @@ def test_a_nested_key_that_datasets_would_fill_is_named(files, loaded, read, key
     rubric = loaded(f"def f(completions, meta, **_): return [{read} for m in meta]")
     read_rows("a.jsonl", rubric)
     assert [note.split("`")[1] for note in rubric.notes] == ([key] if key else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "made"),
+    [
+        ("a.csv", "answer\nTrue\nfalse", "bools of it"),
+        ("a.csv", "answer\nParis\nNone", "None of 'None'"),
+        ("a.csv", "answer\n7\nN/A", "None of 'N/A' and numbers of it"),
+        ("a.csv", "answer\nTrue\nParis", None),
+        ("a.jsonl", '{"answer": 2}\n{"answer": 3.5}', "floats"),
+        ("a.jsonl", '{"answer": 2}\n{"answer": null}', None),
+    ],
+)
+def test_cells_that_datasets_would_convert_are_named(files, loaded, name, text, made):
+    files(name, text)
+    rubric = loaded("def f(completions, answer, **_): return [len(str(a)) for a in answer]")
+    read_rows(name, rubric)
+    assert [f"would make {made}" in note for note in rubric.notes] == [True] * bool(made)

@@ -4,6 +4,8 @@ import contextlib
 import copy
 import itertools
 import math
+import mmap
+import os
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
@@ -28,6 +30,14 @@ class Answers:
     raised: list[BaseException] = field(default_factory=list)
     """Their `__init__` has not run, since its arguments are not known."""
 
+    in_worker: mmap.mmap | None = None
+    """Its byte is set by a forked worker that asks, whose answers this process never learns."""
+
+    @property
+    def may_differ(self) -> bool:
+        """Whether equal arguments may have got different answers, though that was ruled out."""
+        return bool(self.in_worker and self.in_worker[0])
+
     def lacks(self, error: BaseException | None) -> bool:
         """Whether the error comes of reading what a real exception would hold."""
         if isinstance(error, AttributeError) and error.obj is not None:
@@ -41,12 +51,15 @@ def answering(checker: Outside, answers: list[Any], claim: Any) -> Iterator[Answ
     """The checker gives these answers in turn, and its own code does not run."""
     log, stream = Answers(), itertools.cycle(answers)
     earlier: dict[Hashable, Any] = {}
+    log.in_worker, pid = mmap.mmap(-1, 1) if checker.same_answers else None, os.getpid()
 
     def answer(*args: Any, **keywords: Any) -> Any:
         try:
             arguments = checker.bind(args, keywords)
         except Unsupported:
             raise AssumptionNotMet from None
+        if log.in_worker and os.getpid() != pid:
+            log.in_worker[0] = 1
         given = next(stream)
         first = earlier.setdefault(_key(arguments), given)
         given = first if checker.same_answers else given

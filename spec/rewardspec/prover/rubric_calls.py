@@ -36,8 +36,17 @@ from rewardspec.prover.python.types import containers, iteration
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.strings import need_text
 from rewardspec.prover.symbolic_inputs import Unknowns
-from rewardspec.trainers import arguments, chat_templates, results, stand_ins, swift, value
-from rewardspec.trainers.calls import settled
+from rewardspec.trainers import (
+    arguments,
+    chat_templates,
+    omissions,
+    results,
+    stand_ins,
+    swift,
+    value,
+)
+from rewardspec.trainers.calls import read_only, settled, unawaited
+from rewardspec.trainers.errors import WrongResult
 from rewardspec.trainers.left_out import LOAD_IT_ALL
 from rewardspec.trainers.tensors import Tensor
 from rewardspec.trainers.value import RubricReward
@@ -105,12 +114,14 @@ def install(
                 note, "name the whole reward as the target, and install or give what it needs"
             )
         m.notes |= dict.fromkeys([*reward.source.notes, *reward.assumed])
+        m.has_event_loop |= any(term.is_of_verifiers for term in reward.source.terms)
+        m.other_thread = m.other_thread or omissions.other_thread(reward.source)
         rollouts = sq.leaves(containers.seq(m, args[1]).parts)
         replies = (iteration.entry_part(m.view(each.value), 0) for each in rollouts)
         if any(isinstance(x, Str) for y in replies for _, x in options(y)):
             if reward.is_chat:
                 m.notes[_ONE_MESSAGE] = None
-            elif reward.source.reply.tested:
+            elif reward.source.reply.tested or reward.source.may_get_messages(dict(reward.example)):
                 m.notes[_AS_TEXT] = None
         return NONE
 
@@ -146,6 +157,8 @@ def install(
         id(value.copied): lambda args, keywords: args[0],
         id(value.wrong_arguments): wrong_arguments,
         id(settled): lambda args, keywords: m.each(args[0], partial(_settled, m)),
+        id(unawaited): lambda args, keywords: m.each(args[0], partial(_unawaited, m)),
+        id(read_only): lambda args, keywords: _read_only(m, args[0]),
         id(arguments.varies): lambda args, keywords: _varies(m, unknowns, check, fresh, *args),
     } | task_calls.models(m)
     return of_batches
@@ -183,6 +196,14 @@ def _settled(m: Machine, result: Value) -> Value:
     return calls.wait_for(m, result) if isinstance(result, calls.Coroutine) else result
 
 
+def _unawaited(m: Machine, result: Value) -> Value:
+    return m.throw(WrongResult) if isinstance(result, calls.Coroutine) else result
+
+
+def _read_only(m: Machine, value: Value) -> Value:
+    return m.view(value).mapped(lambda term: term, partial(_read_only, m))
+
+
 def _varies(
     m: Machine,
     unknowns: Unknowns,
@@ -195,7 +216,7 @@ def _varies(
     maker, name = lower(m, make), lower(m, what)
     if maker is Tensor:
         return stand_in_calls.tensor(m, of[0])
-    if maker not in _ANY_VALUE and m.rough:
+    if maker not in _ANY_VALUE and m.rough and maker is not arguments.unread:
         m.notes[f"{name} can be printed, and any other use returns or raises an Exception"] = None
         return ANY_INPUT
     if maker not in _ANY_VALUE:

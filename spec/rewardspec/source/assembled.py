@@ -11,6 +11,10 @@ class Assembled:
         """All that decides what it does: the user's functions and values, in plain collections."""
         raise NotImplementedError
 
+    def particulars(self) -> list[str]:
+        """What else decides that, where it is not as usual. Only a citation covers it."""
+        raise NotImplementedError
+
     def doubts(self) -> list[str]:
         """Why the parts may not be those that the user's program has."""
         raise NotImplementedError

@@ -299,6 +299,8 @@ class Walk:
                     self._gap(
                         f"which may not be what the trainer gets: {doubt}", advice="Settle that"
                     )
+                if unusual := value.particulars():
+                    self.further.append(Further(self.variable, unusual))
                 return self.value(value.parts())
             case FieldInfo():
                 return self._attributes(value, _FIELD_SETTINGS)
@@ -387,6 +389,9 @@ class Walk:
             for name, value in hidden:
                 read = self._constants(node, function, {name: value})
                 self.further += (Further(self.variable and x, [x, read[x]]) for x in sorted(read))
+        named_for = getattr(getattr(function, "__wrapped__", None), "__name__", code.co_name)
+        if self.variable is not None and function.__name__ != named_for:
+            self.further.append(Further(self.variable, [function.__name__], "__name__"))
         parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         return [
             code.co_name,
@@ -408,6 +413,8 @@ class Walk:
             if isinstance(found[name], deque | defaultdict):
                 settings = (getattr(found[name], x, None) for x in ("maxlen", "default_factory"))
                 self.further.append(Further(self.variable and name, [name, *settings]))
+            if found[name] is None:  # which code tells from 0 or an empty collection
+                self.further.append(Further(self.variable and name, [name, None]))
             if isinstance(found[name], _WORKING_STATE) and found.pop(name):
                 with self._through(name):
                     self._gap(f"a value that {function.__code__.co_name} itself changes")

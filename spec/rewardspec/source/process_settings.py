@@ -80,6 +80,10 @@ def unusual_limits() -> dict[str, Any]:
     return found
 
 
+def all_unusual() -> dict[str, Any]:
+    return unusual() | unusual_limits()
+
+
 def set_by(call: ast.Call) -> str | None:
     """The setting that this call may make unusual."""
     setting = SETTERS.get(last_name(call.func))

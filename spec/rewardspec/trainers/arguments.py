@@ -57,6 +57,11 @@ def varies(what: str, make: Callable[..., Any], *args: Any) -> Any:
     return make(*args)
 
 
+def unread(make: Callable[[], Any] | None) -> Any:
+    """For a column that the data lacks, and that the source seems not to read."""
+    return make() if make else None
+
+
 def text_of(reply: Any) -> str:
     """A reply or a prompt as one text."""
     if isinstance(reply, str):
@@ -239,10 +244,11 @@ class Column(Argument):
             return lambda reply, row: row[name]
         if self.optional:
             return None
+        if not use.is_read:
+            what = f"`{self.name}`"
+            return lambda reply, row: varies(what, unread, default)
         if default is not None:
             return lambda reply, row: default()
-        if not use.is_read:
-            return lambda reply, row: None
         raise CannotCall(self.missing_from(layout))
 
     def missing_from(self, layout: Layout) -> str:
@@ -380,7 +386,7 @@ class Record(Argument):
 
     def getter(self, layout: Layout, use: Use) -> Getter:
         found = {name: part.getter(layout, own) for name, part, own in self._parts(use)}
-        for name in layout.columns if self.others and use.whole else ():
+        for name in layout.columns if self.others else ():
             found.setdefault(name, Column(name).getter(layout, use))
         getters, make = tuple((name, get) for name, get in found.items() if get), self.make
         if make is dict:

@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from types import CoroutineType
 from typing import Any
 
 from rewardspec.trainers.arguments import Getter, Reply, Row
@@ -33,6 +34,19 @@ def settled(result: Any) -> Any:
         raise
 
 
+def unawaited(result: Any) -> Any:
+    """For a trainer that awaits only what an `async def` gives."""
+    if type(result) is CoroutineType:
+        result.close()
+        raise WrongResult("returns a coroutine, which is not awaited, since it is no `async def`")
+    return result
+
+
+def read_only(value: Any) -> Any:
+    """Each term gets a copy, where the trainer passes one object. So the prover refuses a change."""
+    return value
+
+
 @dataclass(frozen=True)
 class Call:
     """A term's call for one layout of rows."""
@@ -48,6 +62,9 @@ class Call:
     """The keywords that do not take a list with an item for each reply."""
     kept: tuple[str, ...] = ()
     """The keywords that one term changes in place, and that the trainer passes on to the next."""
+    lent: tuple[str, ...] = ()
+    """The keywords that a later term reads too."""
+    finish: Callable[[Any], Any] = settled
 
     def rewards(self, rollouts: Sequence[Rollout], earlier: Any = None) -> Rewards:
         """`earlier` is a dict that the terms of one batch share, if any has a keyword to keep."""
@@ -64,7 +81,9 @@ class Call:
             each[name] = earlier.setdefault(name, each[name])
         for name, gather in self.gathered:
             each[name] = gather(each[name])
-        results = self.batch(settled(self.function(*args, **each, **shared)))
+        for name in self.lent:
+            each[name] = read_only(each[name])
+        results = self.batch(self.finish(self.function(*args, **each, **shared)))
         if len(results) != len(rollouts):
             raise WrongResult(f"returns {len(results)} rewards for a batch of {len(rollouts)}")
         return self.reads(results)
@@ -74,7 +93,9 @@ class Call:
         each = {name: get(reply, row) for name, get in self.keywords}
         for name in self.kept if earlier is not None else ():
             each[name] = earlier.setdefault(name, each[name])
-        return settled(self.function(*args, **each, **shared))
+        for name in self.lent:
+            each[name] = read_only(each[name])
+        return self.finish(self.function(*args, **each, **shared))
 
 
 def first(values: list[Any]) -> Any:

@@ -40,6 +40,28 @@ def of(rubric: Rubric, first: Row, rows: Sequence[Row] | None) -> Iterator[str]:
         yield f"nothing is passed for {names}, so defaults apply"
 
 
+def other_thread(rubric: Rubric) -> str:
+    """Who may call it from another thread than the main one."""
+    for term in rubric.terms:
+        if term.convention.name == "verl" and not term.is_async:
+            return "verl's reward loop"
+        if term.convention.name == "TRL" and term.is_async:
+            return "TRL, for an `async def`,"
+    return ""
+
+
+def unmet(rubric: Rubric, row: Row) -> Iterator[str]:
+    """The trainer's call fails for want of a column, though the function never reads it."""
+    for term in (x for x in rubric.terms if x.convention.columns and x.convention.how != "named"):
+        for name, argument in term.passes.items():
+            is_needed = type(argument) is Column and not (argument.optional or argument.default)
+            if is_needed and name in term.named and name not in row:
+                yield (
+                    f"{term.name} cannot be called without `{name}`, which the data lacks; add the"
+                    f" column, or fix its value with --given {name}=VALUE"
+                )
+
+
 def _missing(name: str, use: Use, values: list[Any]) -> Iterator[str]:
     if not values:
         yield name

@@ -21,6 +21,7 @@ from rewardspec.trainers import (
 )
 from rewardspec.trainers.neighbours import TOO_LARGE, with_neighbours
 from rewardspec.trainers.rubric import Rubric
+from rewardspec.trainers.script import PRUNES, WITHOUT_COLUMNS
 from rewardspec.trainers.terms import Member, Term
 
 Config = Path | Mapping[str, Any] | None
@@ -172,6 +173,8 @@ def _check_settings(rubric: Rubric, settings: Mapping[str, Any], gave_weights: b
         raise SpecError("that script is already loaded here with other settings")
     if settings and not (parsed or gave_weights or launch.CAP in settings):
         raise SpecError("--config has no effect: the rewards depend on none of its settings")
+    if settings.get(PRUNES):
+        rubric.doubt(f"{WITHOUT_COLUMNS}, as in --config")
     how = settings.get("multi_objective_aggregation", "sum_then_normalize")
     if how != "sum_then_normalize":
         raise SpecError(

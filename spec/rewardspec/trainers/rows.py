@@ -21,6 +21,12 @@ _SPACE = re.compile(r"\s*")
 _JSON, _CSV, _PARQUET = (".jsonl", ".json", ".ndjson"), (".csv", ".tsv"), (".parquet", ".pq")
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d){0,2}Z?)?")
+_BOOL = re.compile("True|TRUE|true|False|FALSE|false")
+_NO_VALUE = {
+    *("", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"),
+    *("<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"),
+}
+"""The cells that pandas, and so `datasets`, reads as missing."""
 _LONGEST_CELL = 2**31 - 1
 _MESSAGES = Use(hint=list)
 
@@ -91,14 +97,39 @@ def _note_what_datasets_converts(rows: Rows, rubric: Rubric, suffix: str) -> Non
                 f"a key that some rows lack, such as `{key}`, is left out; `datasets` may pass None"
                 " for it, which is not covered; to check that, save those rows with null"
             )
-    pattern, kind = (_NUMBER, "numbers") if suffix in _CSV else (_DATE, "dates")
+    convert = _as_from_csv if suffix in _CSV else _as_from_json
     for name in rubric.uses:
-        cells = (row.get(name) for row in rows)
-        if all(isinstance(cell, str) and pattern.fullmatch(cell) for cell in cells):
-            rubric.note(
-                f"`{name}` is passed as text, where `datasets.load_dataset` would make {kind} of it"
-                + (f"; to check that, add --type {name}=float or =int" if suffix in _CSV else "")
-            )
+        if how := convert(name, [row.get(name) for row in rows]):
+            rubric.note(how)
+
+
+def _as_text(name: str, what: str) -> str:
+    return f"`{name}` is passed as text, where `datasets.load_dataset` would make {what}"
+
+
+def _all_match(pattern: re.Pattern[str], cells: list[Any]) -> bool:
+    return bool(cells) and all(isinstance(cell, str) and pattern.fullmatch(cell) for cell in cells)
+
+
+def _as_from_csv(name: str, cells: list[Any]) -> str | None:
+    blanks = [x for x in cells if isinstance(x, str) and x in _NO_VALUE]
+    others = [x for x in cells if not (isinstance(x, str) and x in _NO_VALUE)]
+    made = [f"None of {blanks[0]!r}"] if blanks else []
+    if _all_match(_NUMBER, others):
+        made.append(f"numbers of it; to check that, add --type {name}=float or =int")
+    elif _all_match(_BOOL, others):
+        made.append(f"bools of it; to check that, add --type {name}=bool")
+    return _as_text(name, " and ".join(made)) if made else None
+
+
+def _as_from_json(name: str, cells: list[Any]) -> str | None:
+    cells = [x for x in cells if x is not None]
+    if set(map(type, cells)) == {int, float}:
+        return (
+            f"`{name}` has ints, which `datasets.load_dataset` would make floats like the rest;"
+            " to check that, save them so"
+        )
+    return _as_text(name, "dates of it") if _all_match(_DATE, cells) else None
 
 
 def _uneven_keys(name: str, values: list[Any], use: Use) -> Iterator[str]:

@@ -279,6 +279,12 @@ class Rubric:
             for use in term.replies
         )
 
+    def may_get_messages(self, row: Row) -> bool:
+        """Whether the layout of replies hangs on that of the prompts, which such rows do not show."""
+        by_prompt = (x for x in self.terms if x.convention is conventions.TRL or x.is_of_verifiers)
+        is_read = any(use.is_read for term in by_prompt for use in term.replies)
+        return is_read and self._chat is None and not isinstance(row.get("prompt"), str)
+
     def pass_replies(self, as_messages: bool) -> None:
         """Whatever the source reads."""
         self._chat = as_messages
@@ -325,7 +331,13 @@ class Rubric:
 
     def _sharing(self, term: Term, call: Call) -> Call:
         names = (name for name, _ in call.keywords if name in term.reads)
-        return replace(call, kept=tuple(name for name in names if name in self._passed_on))
+        later = self.terms[self.terms.index(term) + 1 :]
+        lent = (x for x, _ in call.keywords if any(x in each.reads for each in later))
+        return replace(
+            call,
+            kept=tuple(name for name in names if name in self._passed_on),
+            lent=tuple(name for name in lent if name in term.reads),
+        )
 
     @property
     def homes(self) -> list[ModuleType]:

@@ -27,6 +27,8 @@ from rewardspec.trainers.surroundings import project_texts
 
 _FUNCTIONS, _WEIGHTS = "reward_funcs", "reward_weights"
 _AGGREGATION = "multi_objective_aggregation"
+PRUNES = "remove_unused_columns"
+WITHOUT_COLUMNS = f"TRL passes no column but the prompt if `{PRUNES}` is set"
 _LIBRARIES = ("trl", "unsloth")
 _ONLY_READ = ("print", "len", "zip", "enumerate", "sum", "list", "tuple", "str", "repr", "asdict")
 _LOGS = ("debug", "info", "warning", "format")
@@ -98,6 +100,11 @@ class Script:
             f"TRL adds the `get_reward` of the environment at {file}:{x.lineno}, if it has one"
             for x in keywords
             if x.arg == "environment_factory" and not self._pays_nothing(x.value)
+        )
+        self.doubts += (
+            f"{WITHOUT_COLUMNS}, as at {file}:{x.lineno}"
+            for x in keywords
+            if x.arg == PRUNES and isinstance(x.value, ast.Constant) and x.value.value
         )
 
     def _pays_nothing(self, environment: ast.expr) -> bool:

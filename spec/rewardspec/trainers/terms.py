@@ -4,7 +4,7 @@ import functools
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from inspect import Parameter
+from inspect import Parameter, iscoroutinefunction
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
@@ -30,7 +30,7 @@ from rewardspec.trainers.arguments import (
     constant,
     unknown,
 )
-from rewardspec.trainers.calls import Call, Gather, by_column, first
+from rewardspec.trainers.calls import Call, Gather, by_column, first, settled, unawaited
 from rewardspec.trainers.chat_templates import Templated, template_in
 from rewardspec.trainers.conventions import Convention, Parameters
 from rewardspec.trainers.errors import CannotCall
@@ -105,6 +105,8 @@ class Term:
         """Whether it is passed keywords that it does not take."""
         self.gathered: dict[str, Gather] = {}
         """For each parameter of a batch's function that takes no list with an item for each reply."""
+        self.of_its_manager: list[str] = []
+        """How its project's own reward manager differs in what it passes and what it pays."""
         self.rest = Use()
         """What it does with its `**kwargs`."""
         self.functions = self._read_source(given, member.calls)
@@ -318,10 +320,12 @@ class Term:
             return
         if not self.convention.batch and (at := reward_managers.paid_item(self.place.file)):
             self.convention = replace(self.convention, reads=scores_at(at))
+            self.of_its_manager.append(f"item {at}")
         replies = [k for k, x in self.passes.items() if type(x) is Completion or x is TEXT]
         for name in replies if not self.convention.batch else ():
             if found := reward_managers.decoding_for(self.functions, name):
                 self.passes[name], why = found
+                self.of_its_manager.append(found[0].in_words)
                 self.notes.append(
                     f"`{name}` is {found[0].in_words}, {why};"
                     f" --trainer {self.convention.name} passes the reply alone"
@@ -384,9 +388,8 @@ class Term:
         convention = self.convention
         takes_any = self.is_open or self.gets_extra_keywords
         passes = {k: v for k, v in self.passes.items() if takes_any or k in self.named}
-        # A column that no parameter takes is passed only if something could come of it.
-        takes_all = self.rest.whole if self.is_open else self.gets_extra_keywords
-        for name in layout.columns if convention.columns and takes_all else ():
+        # Those that seem unread too, so that no proof rests on how the source was read.
+        for name in layout.columns if convention.columns and takes_any else ():
             if name not in (*NOT_COLUMNS, *convention.shared, *self.given, *self.settings):
                 passes.setdefault(name, Column(name))
         shared = {
@@ -413,7 +416,20 @@ class Term:
             convention.reads,
             layout.chat and bool(self.replies),
             tuple((name, gather) for name, gather in self.gathered.items() if name in each),
+            finish=settled if self._is_awaited else unawaited,
         )
+
+    @property
+    def is_async(self) -> bool:
+        function = self.function
+        while isinstance(function, functools.partial):
+            function = function.func
+        return any(map(iscoroutinefunction, (function, type(function).__call__)))
+
+    @property
+    def _is_awaited(self) -> bool:
+        """TRL and verl look at the function, and not at what it returns. A target's lambda is ours."""
+        return self.is_async or self.convention.how != "all" or self.place.file.startswith("<")
 
 
 def _needs_more(parameters: Parameters, convention: Convention) -> bool:

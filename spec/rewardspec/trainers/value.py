@@ -137,6 +137,9 @@ class RubricReward(Assembled):
         ]
         return [terms, self.columns, self.types, self.is_chat]
 
+    def particulars(self) -> list[str]:
+        return [each for term in self.source.terms for each in term.of_its_manager]
+
     def doubts(self) -> list[str]:
         return self.source.doubts
 
@@ -243,6 +246,8 @@ def value_of(source: Rubric, rows: Sequence[Row] | None = None) -> RubricReward:
     """The columns' types are those that were given, or else those in the rows, or else guessed."""
     if rows:
         source.fit(rows[0])
+        for doubt in omissions.unmet(source, rows[0]):
+            source.doubt(doubt)
     first = dict(rows[0]) if rows else source.made_up_row("42", every_column=True)
     read, keys = source.uses_with(first), source.key_columns
     uses = {name: read[name] for name in (*keys, *read) if name in read}

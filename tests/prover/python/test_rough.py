@@ -20,7 +20,7 @@ from support.proving import load, reading_of, results, rough_readings_of, solver
 IMPORTS = """
 import ast, collections, contextlib, copy, datetime, fractions, heapq, itertools, operator, os, random, signal, sys, time
 import numpy as np
-import murky
+import func_timeout, murky
 SIZES = [1, 2]
 KEPT = [1]
 BOX = murky.Box(KEPT)
@@ -61,6 +61,8 @@ def time_limit():
     finally:
         signal.alarm(0)
         signal.signal(signal.SIGALRM, before)
+@func_timeout.func_set_timeout(0.05)
+def limited(s): time.sleep(0.5 * (s == 'slow'))
 class Grader:
     def __init__(self): self.weight = 0.5
     def tidy(self, s): return endless(s)
@@ -124,6 +126,7 @@ TRUE = {
 
 # name: (parameters, body, witness)
 FALSE = {
+    "a library's time limit raises what is no Exception": ("s: str", tried("limited(s)") + "return True", "'slow'"),
     "an earlier pass left a large number": ("ns: list[Small]", "for i, n in enumerate(ns):\n    if i and last > 4: return False\n    last = n\nreturn True", "[5, 0]"),
     "an earlier pass left a number, where errors are caught": ("ns: list[Small]", "for n in ns:\n    try:\n        if last > 4: return False\n    except NameError: pass\n    last = n\nreturn True", "[5, 0]"),
     "an earlier pass of an outer loop left it": ("ns: list[Small], ms: list[Small]", "for n in ns:\n    for k in ms:\n        try:\n            if last == 'outer': return False\n        except NameError: pass\n        last = 'inner'[:k]\n    last = 'outer'\nreturn True", "[0, 0], [0]"),
@@ -253,7 +256,7 @@ def test_false_claim_is_not_proved(name):
     try:
         with warnings.catch_warnings(action="ignore"):
             held = eval(f"claim({witness})", vars(module))
-    except (Exception, SystemExit):
+    except (Exception, SystemExit, FunctionTimedOut):
         held = False
     assert not held
 

@@ -117,6 +117,9 @@ class Trials:
             return _SKIPPED
         if isinstance(error, AssumptionNotMet | raw_inputs.Refused):
             return _SKIPPED
+        if any(x.may_differ for x in answers) and (error or trial.status is Status.FAILS):
+            self.unable.append("another process asks a checker that must give the same answers")
+            return _SKIPPED
         if error is not None:
             return Trial(Status.FAILS, error=error, answers=tuple(answers), receipts=tuple(paid))
         assert isinstance(trial, Trial)

@@ -182,7 +182,8 @@ def changes(old: Citation, new: Citation) -> list[str]:
         lines.append(
             "The options of a class, a decorator or the process changed, or the order of a union, or"
             " what a function imports, or a value that is set in a library, in a cache or as an"
-            " attribute, or a function comes from another library"
+            " attribute, or what a reward manager passes or pays, or a function has another name or"
+            " comes from another library"
         )
     return lines
 

@@ -128,7 +128,7 @@ def _of_the_process() -> dict[str, Any]:
     with loading():
         patched = patches.in_libraries().items()
         digests = {f"what they leave in `{name}`": reward_fingerprint(x) for name, x in patched}
-    return process_settings.unusual() | process_settings.unusual_limits() | digests
+    return process_settings.all_unusual() | digests
 
 
 def _check_set_alike(old: dict[str, Any], new: dict[str, Any]) -> None:

@@ -19,6 +19,7 @@ from rewardspec.source.origin import Origin, origin_of
 from rewardspec.trainers.usage.use import Use
 from rewardspec.trainers.usage.values import (
     NUMBER,
+    UNKNOWN,
     Function,
     Known,
     Many,
@@ -136,12 +137,15 @@ class _Reader:
         else:
             callees = self._attribute([x for x in receiver if isinstance(x, Known)], name)
         results = [self.call(callee, args, keywords) for callee in callees]
-        found = merged(*(each for each in results if each))
+        found = merged(*(each or [] for each in results))
         inputs: Values = [x for x in receiver or () if not isinstance(x, Known)]
         for use in uses_in(inputs) if name in MUTATORS else ():
             use.written_into = True
         if results and None not in results and not inputs:
             return found
+        tables: Values = [x for x in receiver or () if type(getattr(x, "obj", None)) is dict]
+        if tables and len(tables) == len(receiver or ()) and name == "get" and args:
+            return merged(lookup(tables, first, required=False), *args[1:])
         if inputs and name in ("get", "pop") and args:
             looked_up = lookup(inputs, first, required=False)
             self._default(looked_up, node.args[1:2])
@@ -379,16 +383,16 @@ class _Reader:
             guarded = [*uses_in(self.names.get(_has_key_if(test, taken), []))]
             for use in guarded:
                 use.guards += 1
-            found += run()
+            found.append(run())
             for use in guarded:
                 use.guards -= 1
             ends.append(dict(local))
         self._join(ends[0])
-        return found
+        return merged(*found)
 
     def _join(self, other: Mapping[str, Values]) -> None:
         for name, values in other.items():
-            self.names[name] = merged(self.names.maps[0].get(name, []), values)
+            self.names[name] = merged(self.names.get(name, []), values)
 
     # Statements
 
@@ -425,13 +429,18 @@ class _Reader:
                         self._written_into(target)
                     self._perhaps(*([child] for child in ast.iter_child_nodes(node)))
                 case ast.Return(value) if value:
-                    values = self.value(value)
+                    values = self.value(value) or [UNKNOWN]
                     self.returned = self.returned + values
                 case ast.If(test, body, otherwise):
                     run = functools.partial
                     self._branch(test, run(self.run, body), run(self.run, otherwise))
                 case ast.FunctionDef() | ast.AsyncFunctionDef():
                     self.names[node.name] = self._define(node)
+                case ast.Import() | ast.ImportFrom():
+                    for name in (x.asname or x.name.partition(".")[0] for x in node.names):
+                        known = constants_in(self.names.get(name, []))
+                        if not (len(known) == 1 and isinstance(known[0], ModuleType)):
+                            self.names[name] = [UNKNOWN]
                 case ast.Nonlocal():
                     lose(merged(*self.names.maps[0].values()))
                 case ast.For(target, source, body, otherwise):

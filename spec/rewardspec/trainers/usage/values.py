@@ -2,8 +2,9 @@
 
 import builtins
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from types import FunctionType
 from typing import Any
 
@@ -49,7 +50,10 @@ Value = Use | Many | Tuple | Table | Known | Function
 Values = list[Value]
 """Each thing that an expression may stand for. Those that hold no argument are mostly left out."""
 Names = ChainMap[str, Values]
+_MOST_KNOWN = 40
 NUMBER = Known(0.5)
+UNKNOWN = Known(object())
+"""Something that was not followed, among what was."""
 
 
 class Outer(Mapping[str, Values]):
@@ -73,7 +77,9 @@ def uses_in(values: Iterable[Value]) -> Iterator[Use]:
 
 
 def constants_in(values: Iterable[Value]) -> list[Any]:
-    return [each.obj for each in values if isinstance(each, Known) and each is not NUMBER]
+    return [
+        each.obj for each in values if isinstance(each, Known) and each not in (NUMBER, UNKNOWN)
+    ]
 
 
 def is_number(values: Values) -> bool:
@@ -81,7 +87,15 @@ def is_number(values: Values) -> bool:
 
 
 def merged(*groups: Values) -> Values:
-    return list(dict.fromkeys(value for group in groups for value in group))
+    """An empty group may be any function or key, which one that is known must not hide."""
+    found = dict.fromkeys(value for group in groups for value in group)
+    if not all(groups) and any(isinstance(x, Known | Function) and x is not NUMBER for x in found):
+        found[UNKNOWN] = None
+    return list(found)
+
+
+def some_of(objects: Collection[Any]) -> Values:
+    return [*map(Known, islice(objects, _MOST_KNOWN)), *[UNKNOWN] * (len(objects) > _MOST_KNOWN)]
 
 
 def items_of(values: Values, position: int | None = None) -> Values:
@@ -97,9 +111,11 @@ def items_of(values: Values, position: int | None = None) -> Values:
             case Tuple(parts):
                 found += merged(*parts)
             case Known(obj) if type(obj) in (list, tuple, set, frozenset, dict):
-                found += map(Known, list(obj)[:40])
+                found += some_of(obj)
             case Table():
                 lose([value])
+            case Known():
+                found.append(UNKNOWN)
     return found
 
 
@@ -143,9 +159,9 @@ def lookup(values: Values, keys: Values, required: bool) -> Values:
                 found += value.entries.get(name, rest)
         elif isinstance(value, Known) and type(value.obj) is dict:
             chosen = [value.obj[x] for x in names if x in value.obj] or list(value.obj.values())
-            found += map(Known, chosen[:40])
+            found += some_of(chosen)
             for use in uses_in(keys):
-                use.literals += list(value.obj)[:40]
+                use.literals += list(value.obj)[:_MOST_KNOWN]
         elif len(keys) == 1 and known and type(known[0]) is int:
             found += items_of([value], known[0])
         else:

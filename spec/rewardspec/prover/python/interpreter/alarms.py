@@ -44,7 +44,7 @@ def _signal(m: Machine, signalnum: Value, handler: Value, /) -> Value:
         or constant(m, handler, "a handler") in list(signal.Handlers)
     ):
         raise Unsupported("this handler is not modelled")
-    m.notes["it runs in the main thread, which `signal` needs"] = None
+    m.assume_main_thread("it runs in the main thread, which `signal` needs")
     m.save(_HANDLER, handler)
     return _EARLIER
 

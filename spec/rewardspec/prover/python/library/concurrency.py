@@ -19,6 +19,8 @@ _LONGEST_SLEEP = 3600
 def _run(m: Machine, main: Value, /) -> Value:
     if m.in_thread:
         raise Unsupported("`asyncio.run` in a worker is not modelled")
+    if m.has_event_loop:
+        raise Unsupported("`asyncio.run` fails inside the event loop that verifiers runs")
     if any(isinstance(frame.node, ast.AsyncFunctionDef) for frame in m.frames):
         m.throw(RuntimeError)
     return calls.wait_for(m, main)

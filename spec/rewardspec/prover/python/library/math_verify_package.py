@@ -57,7 +57,9 @@ def _call(m: Machine, name: str, gives: str, seconds: Value, *arguments: Value) 
     is_limit = isinstance(constant(m, seconds, "a time limit"), int | None)
     if not (is_limit and all(_is_harmless(x) for each in arguments for x in m.reachable(each))):
         raise Unsupported(f"`{name}` runs code of math_verify, where these arguments have no model")
-    m.notes[f"`{name}` of math_verify gives {gives} and raises nothing, in the main thread"] = None
+    m.assume_main_thread(
+        f"`{name}` of math_verify gives {gives} and raises nothing, in the main thread"
+    )
 
 
 def _parse(

@@ -211,6 +211,10 @@ class Machine:
     handling: Value = NOT_HANDLING
     in_thread: bool = False
     """Whether this is surely not the main thread."""
+    other_thread: str = ""
+    """A trainer that may call the reward from another thread."""
+    has_event_loop: bool = False
+    """Whether the trainer calls it from inside one."""
     is_cancellable: bool = False
     """Whether a time-out may end any `await`."""
     reads: set[Cell] | None = None
@@ -282,6 +286,10 @@ class Machine:
         term = self.unknown(sort, lo, hi)
         self.draws[term.data] = self.place, what
         return term
+
+    def assume_main_thread(self, note: str) -> None:
+        but = f"; {self.other_thread} uses another, where that fails" if self.other_thread else ""
+        self.notes[note + but] = None
 
     # The store
 

@@ -210,6 +210,15 @@ def conduct_of(obj: Any) -> Conduct:
     raise Unsupported(f"`{name}` is not modelled")
 
 
+def check_errors_of(wrapper: Any) -> None:
+    """A library that wraps the user's code in a time limit may end it with what is no Exception."""
+    for error in BaseException.__subclasses__():
+        if package_of(error) == package_of(wrapper) and not issubclass(error, Exception):
+            raise Unsupported(
+                f"this may raise {error.__name__}, which `except Exception` does not catch"
+            )
+
+
 def held_by(root: Any) -> list[Any]:
     """A library's object and all that it holds, down to but not into classes and the user's code."""
     found: dict[int, Any] = {}

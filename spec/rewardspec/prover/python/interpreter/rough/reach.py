@@ -250,6 +250,7 @@ class Reach:
             for held in libraries.held_by(obj):
                 self.lent.append(id(held))
                 if libraries.origin(held) in (Origin.USER, Origin.OURS):
+                    libraries.check_errors_of(obj)
                     self.take_object(held)
 
     def settle(self, results: list[Value]) -> None:
