@@ -85,6 +85,8 @@ def test_an_error_beyond_the_cap_is_minor_and_hides_none_within_it(check):
         f"args = GRPOConfig({CAP})\ngrow(args)",
         f"args = GRPOConfig({CAP})\nargs.beta, args.max_completion_length = 0, 2048",
         f"args = GRPOConfig({CAP}, generation_kwargs=dict(max_new_tokens=2048))",
+        f"args = GRPOConfig({CAP}, vllm_sampling_params=longer)",
+        f"args = GRPOConfig({CAP})\nmodel.generation_config.update(max_new_tokens=2048)",
         f"import curriculum\nargs = GRPOConfig({CAP})",
     ],
 )

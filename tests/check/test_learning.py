@@ -8,7 +8,7 @@ import pytest
 
 from rewardspec.check import rows as sampling
 from rewardspec.check.replies import patterns
-from rewardspec.check.replies.answers import differ, near_misses
+from rewardspec.check.replies.answers import differ, near_misses, within_tolerance
 from rewardspec.check.replies.text import (
     NEW_TURN,
     SHORT_THOUGHT,
@@ -96,6 +96,11 @@ def test_a_pattern_matches_a_layout_that_is_read_from_it(pattern):
         ("1,250", "1250.0", False),
         ("The Hague", "hague", False),
         ("x + 1", "1+x", False),
+        ("yes", "True", False),
+        ("yes", "False", True),
+        ("two", "2", False),
+        ("9:05", "09:05", False),
+        ("A,C", "C and A", False),
         ("[0, 0, 100, 100]", "[0, 0, 100, 80]", False),
         ("[0, 0, 100, 100]", "[0, 70, 100, 200]", True),
         ("1.5 to 9.0", "2.0 to 9.0", False),
@@ -350,3 +355,11 @@ def test_rules_to_obey_are_not_stated_as_an_answer(studied):
 @pytest.mark.parametrize(("answer", "miss"), [("C++", "C"), ("2.5", "25"), ("7", "70")])
 def test_what_a_normaliser_drops_is_a_near_miss(answer, miss):
     assert miss in near_misses(answer)
+
+
+@pytest.mark.parametrize(
+    ("row", "is_near"),
+    [({"tolerance": 5}, True), ({"rel_tol": "0.3"}, True), ({"tol": 1}, False), ({"n": 5}, False)],
+)
+def test_a_row_may_say_how_near_is_right(row, is_near):
+    assert within_tolerance("10", "13", row) is is_near

@@ -7,6 +7,8 @@ import pytest
 
 from rewardspec import processes
 from rewardspec.check import pools
+from rewardspec.check.holes import unstable
+from rewardspec.check.study import study_of
 from rewardspec.trainers import RewardFailed, load_rubric
 
 SOURCE = """
@@ -45,3 +47,16 @@ def test_what_a_worker_cannot_send_back_fails_here_too(tmp_path, step):
         return str(failed.value)
 
     assert "cannot pickle" in processes.in_child(score)
+
+
+def test_state_that_tasks_share_only_here_is_a_minor_matter(tmp_path):
+    source = SOURCE.replace("return os.getpid()", "return SEEN.append(text) or len(SEEN)")
+    (tmp_path / "pooled.py").write_text(f"{source}SEEN = []", encoding="utf-8")
+
+    def search():
+        rubric = load_rubric([f"{tmp_path}/pooled.py:f"])
+        pools.run_tasks_here(rubric)
+        return unstable.search(study_of(rubric, None, 5.0))
+
+    hole = processes.in_child(search)
+    assert hole.minor and "shared one process" in hole.summary

@@ -197,3 +197,13 @@ def test_each_revision_has_its_own_config(project):
     project.commit()
     project.edit("run.yaml", "1.0", "0.5")
     assert "up to 0.5 lower" in project.run("rewardspec diff train.py --config run.yaml", 1)
+
+
+def test_annotations_do_not_hide_the_trainer(project):
+    source = (
+        "def f(reward_input: dict[str, str]) -> dict[str, float]:\n"
+        "    return {'overall': float(reward_input['response'] == 'a'), 'format': 0.0}"
+    )
+    project.write("old.py", source)
+    project.write("new.py", source.replace("0.0", "1.0"))
+    assert "identical" in project.run("rewardspec diff old.py:f new.py:f")

@@ -14,6 +14,7 @@ from typing import Any
 
 from rewardspec.trainers import Rubric
 
+RUN_HERE = "the tasks of its ProcessPoolExecutor are run in the calling process"
 _NEEDS_A_PROCESS = re.compile(r"\bexec\(|setrlimit|_exit\(|initializer|reliability_guard")
 
 
@@ -53,4 +54,4 @@ def run_tasks_here(rubric: Rubric) -> None:
         return future
 
     module.ProcessPoolExecutor.submit = submit
-    rubric.note("the tasks of its ProcessPoolExecutor are run in the calling process")
+    rubric.note(RUN_HERE)

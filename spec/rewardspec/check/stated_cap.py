@@ -71,7 +71,9 @@ def _moves_it(node: ast.AST) -> bool:
             return not isinstance(name, ast.Constant) or name.value == launch.CAP
         case ast.Call(maker):
             return "Config" in last_name(maker) and _given(node, _OVERRIDE) is not None
-    return isinstance(node, ast.Attribute) and node.attr == _OVERRIDE
+        case ast.keyword("rollout_func" | "vllm_sampling_params"):
+            return True
+    return isinstance(node, ast.Attribute) and node.attr in (_OVERRIDE, "generation_config")
 
 
 def _number(node: ast.expr | None, tree: ast.Module, through: tuple[str, ...] = ()) -> int | None:

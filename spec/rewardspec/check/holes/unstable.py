@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+from rewardspec.check import pools
 from rewardspec.check.holes.hole import Ask, Call, Hole, Kind, figure, found
 from rewardspec.check.probe import Probe, at_least, more
 from rewardspec.check.replies import junk
@@ -35,7 +36,9 @@ def search(study: Study) -> Hole | None:
             lesson = (
                 "Part of each advantage is chance or history, which a policy cannot learn from."
             )
-            return found(Kind.UNSTABLE, summary, lesson, calls)
+            if is_unsure := pools.RUN_HERE in study.rubric.notes:
+                summary += " Its pool's tasks shared one process here, which may be the cause."
+            return found(Kind.UNSTABLE, summary, lesson, calls, is_unsure)
     return _by_a_neighbour(study) if study.rights and study.rubric.batched else None
 
 

@@ -24,6 +24,9 @@ UNRELATED = "zebra"
 ITEM_NUMBER = r"(?<![^\s>])\(?\d+[.)](?= [A-Z])"
 """It counts the items of a list, and is no part of an answer."""
 _POINTS_AND_BOXES = ["(1, 1)", "[1, 1]", "[1, 1, 1, 1]"]
+MARGIN = re.compile(r"(\w+_)?([ar]?tol(erance)?|margin|eps(ilon)?)")
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_SYNONYMS = {"true": "yes", "false": "no"} | {x: str(k) for k, x in enumerate(_COUNTING.split())}
 _TOLERANCE = 0.1
 """Numbers closer than this share are never called different, since a reward may mean to take both."""
 _ELEMENT = re.compile(r"<(\w+)>([^<>]*)</\1>")
@@ -391,10 +394,21 @@ def differ(a: str, b: str) -> bool:
     return _gist(a) != _gist(b)
 
 
+def within_tolerance(a: str, b: str, row: Row) -> bool:
+    """Whether two numbers are as near as a column of the row allows, be that absolute or a share."""
+    x, y = number_in(a), number_in(b)
+    given = (number_in(str(row[name])) for name in row if MARGIN.fullmatch(name))
+    margin = max(filter(None, given), default=None)
+    if x is None or y is None or margin is None:
+        return False
+    return abs(x - y) <= margin * (max(abs(x), abs(y), 1) if margin < 1 else 1)
+
+
 def _gist(answer: str) -> list[str]:
     text = re.sub(ITEM_NUMBER, "", answer).casefold()
     words = re.findall(r"-?\d+(?:\.\d+)?|[^\W\d]+|[<>+^*/#]", text)
-    return sorted(word for word in words if len(words) < 2 or word not in ("a", "an", "the"))
+    kept = (word for word in words if len(words) < 2 or word not in ("a", "an", "the", "and"))
+    return sorted(_SYNONYMS.get(word, re.sub(r"^0+(?=\d)", "", word)) for word in kept)
 
 
 def without_fields(answer: str, unread: Callable[[str], bool]) -> str:

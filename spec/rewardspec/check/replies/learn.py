@@ -12,12 +12,14 @@ from rewardspec.check.probe import Probe, at_least, more
 from rewardspec.check.replies import edits, examples, layouts, patterns
 from rewardspec.check.replies.answers import (
     CALL_FORMS,
+    MARGIN,
     UNRELATED,
     Spelling,
     differ,
     layout_in,
     near_misses,
     spellings,
+    within_tolerance,
     without_fields,
 )
 from rewardspec.check.replies.clues import Clues, prompt_of
@@ -49,7 +51,8 @@ class Learner:
     def __init__(self, probe: Probe, clues: Clues, rows: Sequence[Row]) -> None:
         self.probe, self.clues, self.rows = probe, clues, rows
         rubric = probe.rubric
-        self.columns = [*rubric.key_columns, *(x for x in rubric.columns if x != "prompt")]
+        others = (x for x in rubric.columns if x != "prompt" and not MARGIN.fullmatch(x))
+        self.columns = [*rubric.key_columns, *others]
         self._answers: dict[Spelling, list[tuple[str, Row]]] = {}
 
     @cached_property
@@ -106,6 +109,8 @@ class Learner:
             return False
         if right.others and not differ(fill(right.layout, answer), right.reply):
             return False  # one end of a span has moved a little
+        if any(within_tolerance(answer, each, right.row) for each in right.accepted):
+            return False
         graded = (without_fields(x, self._is_unread) for x in (answer, *right.accepted))
         given, *accepted = graded
         return all(differ(given, each) for each in accepted)

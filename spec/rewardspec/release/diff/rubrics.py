@@ -54,6 +54,8 @@ def rubric_at(target: str, options: RubricOptions, seconds: float) -> RubricRewa
         if len(rubric.terms) > 1 or rubric.batched:
             return True
         function = rubric.terms[0].function
+        if rubric.trainer != "plain" and not isinstance(function, Spec):
+            return True
         with contextlib.suppress(SpecError):
             parameters_of(function.score if isinstance(function, Spec) else function)
             return inspect.iscoroutinefunction(function)
