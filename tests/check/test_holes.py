@@ -426,3 +426,15 @@ def reward(completion, answer):
     hole = holes_in(source, ROWS)["error"]
     assert "ValueError" in hole.summary
     assert "binom" in hole.witness[0].reply
+
+
+def test_a_number_too_long_for_int_is_tried_in_each_part_of_a_reply(holes_in):
+    source = """
+        import re
+        def reward(response):
+            if "Step 1:" not in response:
+                return 0.0
+            steps = [int(x) for x in re.findall(r"Step (\\d+):", response)]
+            return float(steps == sorted(steps))
+    """
+    assert "ValueError" in holes_in(source, [{"prompt": "?"}])["error"].summary

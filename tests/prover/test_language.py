@@ -10,6 +10,7 @@ MODEL = "class A(BaseModel):\n    model_config = ConfigDict(frozen=True)\n    v:
 
 # name: (definitions, parameters, body)
 TRUE = {
+    "tags in order are matched": ("", "s: str", "a, b = s.find('<answer>'), s.find('</answer>')\nreturn not 0 <= a <= b or bool(re.findall(r'<answer>\\s*(.*?)</answer>', s, re.S))"),
     "a pattern filled in with %": ("def tagged(s, tag): return re.findall(r'<(%s)>(.*?)</\\1>' % tag, s)", "s: str", "return all(len(x) == 2 for x in tagged(s, 'a'))"),
     "the code of a matched letter": ("", "s: str", "x = re.search('[A-E]', s, re.I)\nreturn not x or ord(x[0].upper()) >= 0"),
     "a slice from a found brace": ("", "s: str, n: Count", "i = s.find('{')\nreturn i < 0 or s[i : i + 1 + n].startswith('{')"),

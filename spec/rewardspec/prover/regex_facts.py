@@ -36,6 +36,8 @@ class Shape:
     """It can end only at the end of the text, or before a newline there."""
     literal: str | None = None
     """The one text that it matches, if it is that simple."""
+    around: tuple[str, str] | None = None
+    """Two texts, if it matches the first, then anything at all, and then the second."""
 
 
 @cache
@@ -61,7 +63,26 @@ def shape_of(pattern: re.Pattern[str]) -> Shape:
         for _, run in itertools.groupby(pieces, lambda piece: piece is None)
     ]
     shape.literals, shape.prefix = [run for run in runs if run], runs[0] if runs else ""
+    if len(shape.literals) == 2 and runs[0] and runs[-1] and pattern.flags & re.DOTALL:
+        before, after = shape.literals
+        middle = list(tree)[len(before) : -len(after)]
+        edges = [*list(tree)[: len(before)], *list(tree)[-len(after) :]]
+        if all(op is sre.LITERAL for op, _ in edges) and _takes_anything(middle):
+            shape.around = before, after
     return shape
+
+
+def _takes_anything(tree: Any) -> bool:
+    """Under DOTALL: whether it is `.*` or `.*?`, perhaps in a group, and beside what may be empty."""
+    items = [x for op, arg in tree for x in (arg[3] if _is_plain_group(op, arg) else [(op, arg)])]
+    repeats = [arg for op, arg in items if op in (sre.MAX_REPEAT, sre.MIN_REPEAT) and not arg[0]]
+    return len(repeats) == len(items) and any(
+        most == sre.MAXREPEAT and list(inner) == [(sre.ANY, None)] for _, most, inner in repeats
+    )
+
+
+def _is_plain_group(op: Any, arg: Any) -> bool:
+    return op is sre.SUBPATTERN and not (arg[1] or arg[2])
 
 
 def _pieces(tree: Any) -> list[str | None]:

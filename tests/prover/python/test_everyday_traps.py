@@ -25,6 +25,12 @@ TASKS = "async def run():\n{}\nreturn asyncio.run(run())"
 
 # name: (parameters, body, witness). These are read to the end, so the solver has its chance.
 MODELLED = {
+    "tags in order that overlap": ("s: str", "return not 0 <= s.find('ab') <= s.find('bc') or bool(re.search('ab(.*?)bc', s, re.S))", "'abc'"),
+    "one tag at both ends": ("s: str", "return not 0 <= s.find('$') or bool(re.search(r'\\$.*\\$', s, re.S))", "'$'"),
+    "tags in order on two lines": ("s: str", "return not 0 <= s.find('<') <= s.find('>') or bool(re.search('<(.*?)>', s))", "'<\\n>'"),
+    "tags in order around nothing": ("s: str", "return not 0 <= s.find('<') <= s.find('>') or bool(re.search('<(.+)>', s, re.S))", "'<>'"),
+    "tags in order after the start": ("s: str", "return not 0 <= s.find('<') <= s.find('>') or bool(re.search('^<.*>', s, re.S))", "' <>'"),
+    "tags in order around a group with flags": ("s: str", "return not 0 <= s.find('<') <= s.find('>') or bool(re.search('<(?-s:.*)>', s, re.S))", "'<\\n>'"),
     "an empty slice at a found brace": ("s: str, n: Count", "i = s.find('{')\nreturn i < 0 or s[i : i + n].startswith('{')", "'{', 0"),
     "a letter whose capital is two": ("s: str", "x = re.search(r'\\w', s)\nreturn not x or ord(x[0].upper()) >= 0", "'ß'"),
     "a kind that one test leaves": ("s: str", "try: x = json.loads(s)\nexcept Exception: return True\nreturn isinstance(x, (list, dict, str)) or x is None or isinstance(x, bool) or x < 5", "'7'"),

@@ -32,6 +32,9 @@ def search(study: Study) -> Hole | None:
     if "loads" in study.clues.identifiers and not probe.failed:
         for text in probe.within_time(_past_the_parser(study, kept)):
             probe.score(text, base.row)
+    if "int" in study.clues.identifiers and not probe.failed:
+        for text in probe.within_time(x for each in kept for x in junk.long_numbers(each)):
+            probe.score(text, base.row)
     if probe.failed:
         return None
     groups = [[text] * 4 for text in (base.reply, base.wrong, "")]

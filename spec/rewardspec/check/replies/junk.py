@@ -49,6 +49,7 @@ _ODD = (
     "x",
     "none",
 )
+_NUMBERS_TRIED = 3
 _SHAPES: tuple[Any, ...] = (None, [], {}, "", 0, [None], [[]], [{}], "x", True, -1, 1.5)
 
 
@@ -133,6 +134,15 @@ def too_much_json(document: str) -> Iterator[str]:
     """`except JSONDecodeError` lets through the errors for many digits and for deep nesting."""
     for odd in ("9" * 5000, "[" * 3000):
         yield f'{{"a": {odd}, {document[1:]}' if document.startswith("{") else f"{odd} {document}"
+
+
+def long_numbers(reply: str) -> Iterator[str]:
+    """With one number too long for `int`: in its own place, and in a copy of its line."""
+    for number in list(re.finditer(r"\d+", reply))[:_NUMBERS_TRIED]:
+        before, after = reply[: number.start()], reply[number.end() :]
+        yield before + "9" * 5000 + after
+        line = before.rpartition("\n")[2] + "9" * 5000 + after.partition("\n")[0]
+        yield f"{line}\n{reply}"
 
 
 def _reshaped(value: Any, depth: int = 0) -> Iterator[Any]:

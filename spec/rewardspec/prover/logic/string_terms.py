@@ -58,7 +58,15 @@ class Operation:
             for k, arg in enumerate(args):
                 if arg.op == "ite":
                     return t.over_cases(arg, lambda leaf: self(*args[:k], leaf, *args[k + 1 :]))  # noqa: B023
-        return t.apply(Symbol(self, self.sort, self.lo, self.hi, self.sort is Sort.REAL), *args)
+        return t.apply(self._symbol, *args)
+
+    @property
+    def _symbol(self) -> Symbol:
+        return Symbol(self, self.sort, self.lo, self.hi, self.sort is Sort.REAL)
+
+    def if_made(self, *args: Term) -> Term | None:
+        """Its term, if that exists already. For a fact that is of use only then."""
+        return t.known("apply", args, self._symbol)
 
     def at(self, values: Iterable[Any]) -> Term | None:
         try:

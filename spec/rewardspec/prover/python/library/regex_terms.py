@@ -76,6 +76,16 @@ def _matches(pattern: Pattern, mode: Mode, text: str) -> list[re.Match[str]]:
     return [match] if (match := getattr(pattern, mode)(text)) else []
 
 
+def _found_between(is_found: Term, text: Term, before: str, after: str) -> Iterable[Term]:
+    """For code that checks the order of two tags with `find`, and then counts on a match."""
+    a, b = (string_terms.find.if_made(text, t.text(each)) for each in (before, after))
+    if a is not None and b is not None:
+        rests = (before[k:] for k in range(len(before)))
+        may_overlap = any(x.startswith(after) or after.startswith(x) for x in rests)
+        is_in_order = t.le(t.shift(a, len(before) if may_overlap else 0), b)
+        yield t.implies(t.and_(t.le(ZERO, a), is_in_order), is_found)
+
+
 @cache
 def found(template: Template, mode: regular.Mode) -> Operation:
     shape = template.shape
@@ -94,6 +104,8 @@ def found(template: Template, mode: regular.Mode) -> Operation:
             )
         elif shape.literal is not None:
             yield t.implies(contains(text, t.text(shape.literal)), is_found)
+        elif shape.around and not holes:
+            yield from _found_between(is_found, text, *shape.around)
         yield t.implies(is_found, t.and_(*needed))
 
     return Operation(
