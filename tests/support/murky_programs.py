@@ -232,6 +232,25 @@ class Program(programs.Program):
         names = {"D": d, "R": f"r{d}", "S": source}
         return [re.sub(r"\b[DRS]\b", lambda x: names[x[0]], line) for line in lines]
 
+    def _left_over(self, depth, in_loop):
+        """A variable that only some passes assign, and that later ones read."""
+        random, name, source = self.random, "v" + self.fresh(), self._list(0)
+        value = random.choice(["x", "x + tally", "[x]", "str(x)", source, "murky.same(x)"])
+        sets = [f"if {random.choice(['x > 0', 'x', 'tally', 'True'])}:", f"    {name} = {value}"]
+        use = random.choice(["tally += @ == 1", "tally = len(@)", "tally += bool(@)", "tally = @"])
+        reads = random.choice(
+            [
+                ["try:", f"    {use}", "except NameError:", "    tally -= 1"],
+                [f"if {random.choice(['x <= 0', 'x > 0', 'tally'])}:", f"    {use}"],
+            ]
+        )
+        reads = [line.replace("@", name) for line in reads]
+        body = [line for part in random.sample([sets, reads], 2) for line in part]
+        lines = [f"for x in tuple({source}):", *_indented(body)]
+        if random.random() < 0.3:
+            lines = [f"for _ in tuple({self._list(0)}):", *_indented([*lines, f"{name} = 1"])]
+        return lines + reads * (random.random() < 0.3 and "x" not in reads[0])
+
     def _apart(self, depth, in_loop):
         """Work in a pool, in no known order, or on a key that is written out."""
         forms = [
@@ -243,6 +262,9 @@ class Program(programs.Program):
             "tally = any(1 / (x - 2) > 0 for x in «2, {int}, len({list})»)",
             "tally = overlap(({num}, {num}, {num}, {num}), json.loads('[0, 0, 1, 2]' if {test} else '[0.5, -1, 3, 1]'))",
             "tally = max({num}, json.loads(json.dumps({num})))",
+            "tally = ast.literal_eval(('A;[1]' if {test} else 'B;x' if {test} else 'C').split(';')[1])[0]",
+            "tally = len('%s%%%s' % ({int}, {test})) + sum(map(max, {list}, [1, {int}]))",
+            "tally = sum(x * 1e308 for x in {list}) > {c}",
             "tally = ast.literal_eval('[1, 2.5]' if {test} else '(3,)')[{int}]",
         ]
         return [self.fill(forms, 1)]
@@ -250,8 +272,8 @@ class Program(programs.Program):
     def statement(self, depth, in_loop):
         random = self.random
         roll = random.random()
-        if roll > 0.8 and depth:
-            lines = random.choice([self._table, self._apart])(depth, in_loop)
+        if roll > 0.75 and depth:
+            lines = random.choice([self._table, self._apart, self._left_over])(depth, in_loop)
             caught = [
                 "try:",
                 *_indented(lines),

@@ -316,6 +316,7 @@ class Program:
                 "'a' in json.loads({text})", "isinstance(json.loads({text}), dict)", "{word} in {texts}",
                 "{word} in {table}", "{text}.isalpha()", "{text}.islower()", "{text}.isspace()",
                 "{text}.find({word}) {cmp} {text}.rfind({word})", "{text}.startswith({text})",
+                "(lambda s: (0 <= s.find('a') <= s.find({word})) is bool(re.search('a(.*?)ab', s, re.S)))({text})",
                 "{text}.endswith({text})", "bool(re.search(r'\\b' + re.escape({text}), {text}))",
             ]  # fmt: skip
         return self.fill(forms, depth)
