@@ -380,3 +380,35 @@ def test_the_methods_that_a_claim_calls_are_changed(tmp_path, takes, call):
     """
     fates = Report(tmp_path, {"reward.py": reward, "proofs/claims.py": claims}).fates
     assert fates == {("0.25", "0.275"): "caught", ("0.25", "0.225"): "retuned"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("call", ["cost(n) >= 0", "all(f(n) >= 0 for f in PARTS)"])
+def test_a_mutant_is_compared_wherever_a_claim_calls_it(tmp_path, call):
+    reward = """
+        def cost(n: int) -> float: return 0.125 * min(n, 3)
+        def pay(late: bool) -> float: return 1 - cost(int(late))
+        PARTS = [cost]
+    """
+    claim = f"""
+        from reward import PARTS, cost, pay
+        @invariant
+        def bounded(late: bool): return pay(late) <= 1
+        @invariant
+        def costs(n: Annotated[int, Field(ge=0)]): return pay(True) < 1 and {call}
+    """
+    report = Report(tmp_path, {"reward.py": reward, "proofs/p.py": claim})
+    assert report.fates["min(n, 3)", "n"] == "survived"
+
+
+@pytest.mark.slow
+def test_an_equivalent_mutant_names_the_environment(tmp_path):
+    source = """
+        import os
+        STRICT = os.environ.get("NO_SUCH_SETTING") == "1"
+        def pay(right: bool, tidy: bool) -> float: return 0.0 if STRICT and not tidy else float(right)
+        @invariant
+        def bounded(right: bool, tidy: bool): return pay(right, tidy) <= 1
+    """
+    found = Report(tmp_path, {"proofs/p.py": source}).by_change["STRICT and (not tidy)", "False"]
+    assert found["fate"] == "equivalent" and "`STRICT` = False" in found["reason"]

@@ -183,7 +183,8 @@ def test_two_versions_are_called_by_one_trainer(project):
     assert "with --trainer" in project.run("rewardspec diff r.py:old r.py:new", 2)
 
 
-def test_each_revision_has_its_own_config(project):
+@pytest.mark.parametrize("is_link", [False, True])
+def test_each_revision_has_its_own_config(project, is_link):
     project.write(
         "train.py",
         """
@@ -194,8 +195,9 @@ def test_each_revision_has_its_own_config(project):
         """,
     )
     project.write("run.yaml", "reward_weights: [1.0]")
+    project.write("other.yaml", "reward_weights: [0.5]")
     project.commit()
-    project.edit("run.yaml", "1.0", "0.5")
+    project.run(f"{'ln -sf' if is_link else 'cp'} other.yaml run.yaml")
     assert "up to 0.5 lower" in project.run("rewardspec diff train.py --config run.yaml", 1)
 
 
@@ -207,3 +209,49 @@ def test_annotations_do_not_hide_the_trainer(project):
     project.write("old.py", source)
     project.write("new.py", source.replace("0.0", "1.0"))
     assert "identical" in project.run("rewardspec diff old.py:f new.py:f")
+
+
+def compared(project, old, new, status=None):
+    project.write("old.py", old)
+    project.write("new.py", new)
+    return project.run("rewardspec diff old.py:f new.py:f", status)
+
+
+@pytest.mark.parametrize(
+    ("name", "ranks"), [("passed", "It is not settled"), ("gold", "Ranks are the same")]
+)
+def test_only_a_key_is_surely_shared_by_a_group(project, name, ranks):
+    source = f"def f(response, {name}): return 0.125 * ('a' in response) + W * ({name} > 0)"
+    assert ranks in compared(project, source.replace("W", "1"), source.replace("W", "0.0625"))
+
+
+def test_the_parameters_of_a_plain_function_keep_their_places(project):
+    source = "def f({}): return float(reference in prediction)"
+    sides = (source.format(x) for x in ("prediction, reference", "reference, prediction"))
+    assert "changed places" in compared(project, *sides, status=2)
+
+
+def test_what_a_sort_key_reads_is_compared(project):
+    source = "def f(response, refs): return sorted(refs, key=lambda x: {}x.get('n', 0))[0]['text'] == response"
+    assert "mixed" in compared(project, source.format(""), source.format("-"), status=1)
+
+
+def test_what_no_fingerprint_reads_is_not_called_unchanged(project):
+    project.write("pyproject.toml", "[tool.rewardspec]\nextraction = ['r:read']")
+    project.write(
+        "r.py",
+        """
+        import configparser
+        C = configparser.ConfigParser()
+        def read(text): return C.has_section(text)
+        def score(ok: bool) -> float: return float(ok)
+        def f(response): return float(read(response))
+        """,
+    )
+    project.commit()
+    assert "no fingerprint reads `C`" in project.run("rewardspec diff HEAD r.py:score", 3)
+    project.edit(
+        "pyproject.toml", "]\nextraction = ['r:read']", ".waive]\n'fingerprint:C' = 'Empty.'"
+    )
+    output = project.run("rewardspec diff HEAD r.py:f --outside read=bool")
+    assert "`C`, which read uses, is as it was" in output

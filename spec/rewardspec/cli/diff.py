@@ -45,7 +45,7 @@ def command(
     from rewardspec.release.diff import workflow
     from rewardspec.trainers import RubricOptions
 
-    files = {name: rubric[name].resolve() for name in ("data", "config") if rubric[name]}
+    files = {name: rubric[name].absolute() for name in ("data", "config") if rubric[name]}
     options = RubricOptions(**rubric | files)
     if not functions and options != RubricOptions(outside=options.outside):
         raise click.UsageError("these options need a function or a training script to apply to")

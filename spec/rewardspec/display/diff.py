@@ -35,6 +35,12 @@ def show(console: Console, row: RewardDiff, of_revisions: bool) -> None:
         say(console, (f"  Assumed: {note}.", "dim"))
     if row.extraction == "unchanged":
         say(console, "  The text extraction is unchanged.")
+    elif row.extraction is None and row.unread:
+        names = ", ".join(f"`{name}`" for name in row.unread)
+        say(
+            console,
+            f"  Text extraction was not compared: no fingerprint reads {names}. `cite` says more.",
+        )
     elif row.extraction is None and of_revisions and not row.of_a_rubric:
         say(console, f"  {_NOT_COMPARED}")
 

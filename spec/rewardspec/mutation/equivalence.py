@@ -16,6 +16,7 @@ from rewardspec.mutation.sharing import Shared
 from rewardspec.mutation.targets import ReachedReward, home
 from rewardspec.prover.attempt import Options
 from rewardspec.prover.decide import decide, repeat
+from rewardspec.prover.python.state.provenance import ENVIRONMENT, VERSION
 from rewardspec.prover.search.two_versions import Versions
 from rewardspec.source.dependencies import Source
 from rewardspec.trainers import versions
@@ -77,7 +78,8 @@ def compare(reward: ReachedReward, source: Source, text: str, options: Options) 
         if not (found := _compare(case, original, options)).same:
             return found
     if not isinstance(old, RubricReward):
-        return Equivalence(same=True, assumptions=given.notes)
+        of_this_machine = (x for x in found.assumptions if x.startswith((ENVIRONMENT, VERSION)))
+        return Equivalence(same=True, assumptions=(*given.notes, *of_this_machine))
     assumed = dict.fromkeys((*versions.narrowings(old, twin), *found.assumptions))
     return Equivalence(same=True, assumptions=tuple(assumed))
 

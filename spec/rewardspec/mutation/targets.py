@@ -126,7 +126,20 @@ class _Finder:
                 self.enter(claim)
                 value = unit.value.score if isinstance(unit.value, Spec) else unit.value
                 found.append(self._reward(value, claim, [unit]))
+        found += self._also_called(found)
         return found + self._methods({unit for reward in found for unit in reward.reach.run})
+
+    def _also_called(self, rewards: list[ReachedReward]) -> list[ReachedReward]:
+        """Parts of a reward that give a number, and that a claim calls with inputs of its own."""
+        found = {reward.unit: reward for reward in rewards}
+        covered = {unit for reward in rewards for unit in reward.reach.run}
+        for claim in (claim for claim, _ in self.reaches if not claim.spec):
+            self.enter(claim)
+            for unit in self._called_by(claim):
+                is_typed = getattr(unit.node, "returns", None) and _may_pay(unit)
+                if unit in covered and unit not in found and is_typed:
+                    found[unit] = self._reward(unit.value, claim, [unit])
+        return [each for each in found.values() if each not in rewards]
 
     def _methods(self, covered: set[Unit]) -> list[ReachedReward]:
         """Those that a claim names, as of an object that it takes, if it calls no other reward."""
@@ -157,12 +170,14 @@ class _Finder:
         return list(sites.values())
 
     def _called_by(self, claim: Claim) -> list[Unit]:
-        return [
-            unit
-            for own in self._units_at(claim.place)
-            for unit, as_type in self.graph.mentioned(own)
-            if not as_type and unit != own and unit not in self.outside and _is_code(unit)
-        ]
+        """Also through a list or a dict of functions."""
+
+        def named_in(own: Unit) -> list[Unit]:
+            return [x for x, as_type in self.graph.mentioned(own) if not as_type and x != own]
+
+        named = [unit for own in self._units_at(claim.place) for unit in named_in(own)]
+        named += [y for x in named if type(x.value) in (list, tuple, dict) for y in named_in(x)]
+        return [unit for unit in named if unit not in self.outside and _is_code(unit)]
 
 
 def _imports_late(unit: Unit) -> bool:

@@ -14,9 +14,10 @@ from rewardspec.language.errors import SpecError
 from rewardspec.language.invariant import ConsistentOutside, Outside
 from rewardspec.language.roles import Role
 from rewardspec.language.spec import Spec
-from rewardspec.source.fingerprint import details_of, extraction_fingerprint
+from rewardspec.source.fingerprint import details_of, extraction_fingerprint, gaps
 from rewardspec.trainers import Rubric, RubricOptions, read_rows, versions
 from rewardspec.trainers.arguments import Completion
+from rewardspec.trainers.conventions import is_key_name
 from rewardspec.trainers.rubric import type_named
 from rewardspec.trainers.terms import Term
 from rewardspec.trainers.value import RubricReward, value_of, variable_for
@@ -81,6 +82,8 @@ class Checker:
     returns: Any
     fingerprint: tuple[str, ...]
     holders: list[Any]
+    unread: list[str]
+    """The objects that it uses, and that no fingerprint reads."""
 
 
 def checkers_of(reward: Any, outside: Mapping[str, str]) -> list[Checker]:
@@ -95,7 +98,8 @@ def checkers_of(reward: Any, outside: Mapping[str, str]) -> list[Checker]:
             raise SpecError(f"--outside {name}: `diff` takes a function here, and no method")
         holders = [owner, *reward.source.homes]
         digest = (extraction_fingerprint(function), *details_of(function))
-        found.append(Checker(name, function, type_named(returns, "--outside"), digest, holders))
+        hint, unread = type_named(returns, "--outside"), [gap.name for gap in gaps(function)]
+        found.append(Checker(name, function, hint, digest, holders, unread))
     return found
 
 
@@ -120,6 +124,13 @@ def _check_one_layout(old: RubricReward, new: RubricReward) -> None:
             f"by their parameters, the old version is called as {old.source.trainer} calls it and the"
             f" new one as {new.source.trainer} does. Say which it is with --trainer"
         )
+    for a, b in zip(old.source.terms, new.source.terms, strict=False):
+        kept = [[x for x in one.named if x in other.named] for one, other in ((a, b), (b, a))]
+        if a.convention.name == b.convention.name == "plain" and kept[0] != kept[1]:
+            raise SpecError(
+                f"the parameters of {b.name} have changed places, which a caller may go by;"
+                " make that change in a commit of its own"
+            )
     if versions.differ_in_layout(old, new):
         ways = ["messages" if each.is_chat else "text" for each in (old, new)]
         raise SpecError(
@@ -133,15 +144,25 @@ def narrowings(old: Spec[...], new: Spec[...]) -> list[str]:
     if not (isinstance(old.score, RubricReward) and isinstance(new.score, RubricReward)):
         return []
     rewards = (old.score, new.score)
-    others = (y for x in rewards for y in x.columns[1:] if y not in (*x.guessed, "state"))
+    others = (y for x in rewards for y in x.columns if y not in (*x.guessed, *_key(x), "state"))
     shared = [f"the replies to one task have the same column: `{name}`" for name in others]
     return [*versions.narrowings(*rewards), *shared]
+
+
+def _key(reward: RubricReward) -> list[str]:
+    """The column of the answer key, if more than the lack of any other says that it is one."""
+    source = reward.source
+    return [
+        name
+        for name in source.key_columns[:1]
+        if source.trainer != "plain" or any(map(is_key_name, (name, *source.columns[name])))
+    ]
 
 
 def perhaps_of_the_row(*specs: Spec[...]) -> frozenset[str]:
     """With no data, a name such as `num_tokens` may be a column, or a fact about each rollout."""
     rewards = [each.score for each in specs if isinstance(each.score, RubricReward)]
-    sure = {"state", "prompt", *(x for each in rewards for x in each.source.key_columns[:1])}
+    sure = {"state", "prompt", *(x for each in rewards for x in _key(each))}
     return frozenset(variable_for(x) for each in rewards for x in each.guessed if x not in sure)
 
 

@@ -15,7 +15,7 @@ from rewardspec.language.spec import Spec
 from rewardspec.processes import Stalled, loading, unconfined
 from rewardspec.project import session
 from rewardspec.project.collect import Collection
-from rewardspec.project.settings import Settings, load_settings
+from rewardspec.project.settings import FINGERPRINT_WAIVER, Settings, load_settings
 from rewardspec.release import targets
 from rewardspec.release.diff import revision, rubrics, wording
 from rewardspec.release.diff.comparison import ScoreChange, compare
@@ -24,6 +24,7 @@ from rewardspec.source import patches, process_settings
 from rewardspec.source.fingerprint import (
     details_of,
     extraction_fingerprint,
+    gaps,
     late_imports,
     reward_fingerprint,
 )
@@ -38,6 +39,8 @@ class _Version:
     extraction: frozenset[tuple[str, ...]]
     imports_as_before: Callable[[], bool]
     checkers: list[rubrics.Checker]
+    unread: list[str]
+    """What the extraction uses that no fingerprint reads, and that is not waived."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,14 @@ class RewardDiff:
     def extraction(self) -> str | None:
         if not (self.old and self.new and self.old.extraction and self.new.extraction):
             return None
-        return "unchanged" if self.old.extraction == self.new.extraction else "changed"
+        if self.old.extraction != self.new.extraction:
+            return "changed"
+        return None if self.unread else "unchanged"
+
+    @property
+    def unread(self) -> list[str]:
+        """What keeps the extraction from being compared."""
+        return list(dict.fromkeys(y for x in (self.old, self.new) if x for y in x.unread))
 
     @property
     def of_a_rubric(self) -> bool:
@@ -74,7 +84,7 @@ class RewardDiff:
     def status(self) -> int:
         if self.found is None or self.extraction == "changed":
             return 1
-        return {True: 0, False: 1, None: 3}[self.found.comparable]
+        return {True: 3 if self.unread else 0, False: 1, None: 3}[self.found.comparable]
 
 
 def diff(
@@ -154,7 +164,10 @@ def _load(
                 named = targets.extractions(replace(settings, extraction=today.extraction), rewards)
             except SpecError:
                 named = targets.extractions(settings, rewards)
-            return {k: _version(copy, spec, named, target, options) for k, spec in specs.items()}
+            return {
+                name: _version(copy, spec, named, target, options, today.waivers)
+                for name, spec in specs.items()
+            }
     except (SpecError, Stalled) as error:
         raise SpecError(f"at {copy.revision}: {error}" if copy else str(error)) from None
 
@@ -166,9 +179,15 @@ def _specs(
         where, colon, name = function[0].partition(":")
         moved = copy and where.endswith(".py") and os.path.isabs(where) and copy.moved(where)
         target = f"{moved or where}{colon}{name}"
-        if copy and isinstance(options.config, Path) and (then := copy.moved(options.config)):
-            # A tracked config is part of the version, and is where the weights are changed.
-            options = replace(options, config=then) if then.is_file() else options
+        if (
+            copy
+            and isinstance(config := options.config, Path)
+            and (at := copy.moved(config.parent))
+        ):
+            # A tracked config is part of the version, and so is a link to one.
+            options = (
+                replace(options, config=then) if (then := at / config.name).is_file() else options
+            )
         reward = rubrics.rubric_at(target, options, settings.import_seconds)
         spec = rubrics.as_spec(name or where, reward) if reward else targets.reward_at(target)
         return {spec.name: spec}
@@ -201,6 +220,7 @@ def _version(
     named: list[targets.Extraction],
     target: str | None,
     options: RubricOptions,
+    waived: Container[str],
 ) -> _Version:
     score = spec.score
     parts = [x.function for x in score.source.terms] if isinstance(score, RubricReward) else [score]
@@ -213,15 +233,19 @@ def _version(
         )
     _ = spec.parameters  # annotations are looked up in modules, so while those are loaded
     label = " at ".join(filter(None, (target, copy.revision if copy else None))) or "the work tree"
+    own = [x for x in named if x.reward in (None, spec.score)]
+    roots = [root for x in own for root in x.roots]
+    listed = {root.resolve() for root in roots if isinstance(root, Path)}
+    missed = (x.name for x in gaps(*roots) if x.path not in listed)
+    unread = [name for name in missed if FINGERPRINT_WAIVER + name not in waived]
     extraction = frozenset(
         (x.fingerprint, *details_of(*x.roots, *x.options), extraction_fingerprint(*x.options))
-        for x in named
-        if x.reward in (None, spec.score)
+        for x in own
     )
     imports = late_imports(parts if isinstance(score, RubricReward) else spec)
     loaded = imports()
     checkers = rubrics.checkers_of(score, options.outside)
-    return _Version(label, spec, extraction, lambda: imports() == loaded, checkers)
+    return _Version(label, spec, extraction, lambda: imports() == loaded, checkers, unread)
 
 
 def _compared(row: RewardDiff, settings: Settings) -> RewardDiff:
@@ -238,7 +262,10 @@ def _compared(row: RewardDiff, settings: Settings) -> RewardDiff:
     old, new = rubrics.on_the_same_row(row.old.spec, row.new.spec)
     guessed = rubrics.perhaps_of_the_row(row.old.spec, row.new.spec)
     found = compare(old, new, session.options_of(settings), outside, guessed)
-    assumed = (*found.assumptions, *rubrics.narrowings(row.old.spec, row.new.spec))
+    unread = (
+        f"`{y}`, which {x.name} uses, is as it was" for x in row.new.checkers for y in x.unread
+    )
+    assumed = (*found.assumptions, *unread, *rubrics.narrowings(row.old.spec, row.new.spec))
     return replace(row, found=replace(found, assumptions=tuple(dict.fromkeys(assumed))))
 
 
