@@ -438,3 +438,31 @@ def test_a_number_too_long_for_int_is_tried_in_each_part_of_a_reply(holes_in):
             return float(steps == sorted(steps))
     """
     assert "ValueError" in holes_in(source, [{"prompt": "?"}])["error"].summary
+
+
+UNITS = """
+    import re
+    def metres(text):
+        found = re.fullmatch(r"(\\d{1,9}) (m|km)", text)
+        return found and int(found[1]) * {"m": 1, "km": 1000}[found[2]]
+    def reward(response, answer): return float(metres(response) == metres(answer))
+"""
+INTERVAL = """
+    def reward(response, answer):
+        is_number = len(response) < 9 and response.isdecimal()
+        return float(is_number and answer[0] <= int(response) <= answer[1])
+"""
+UNSIGNED = "def reward(response, answer): return float(response.lstrip('-') == answer.lstrip('-'))"
+
+
+@pytest.mark.parametrize(
+    ("source", "keys", "is_blind"),
+    [
+        (UNITS, ["2 km", "2000 m", "7 m"], False),
+        (INTERVAL, [[10, 50], [40, 90], [200, 300]], False),
+        (UNSIGNED, ["7", "-7", "300"], True),
+    ],
+)
+def test_a_reply_may_be_right_for_two_keys(holes_in, source, keys, is_blind):
+    holes = holes_in(source, [{"prompt": f"{k}?", "answer": x} for k, x in enumerate(keys)])
+    assert [holes[x].status == "found" for x in ("blind", "inversion")] == [is_blind] * 2

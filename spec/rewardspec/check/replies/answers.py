@@ -394,6 +394,21 @@ def differ(a: str, b: str) -> bool:
     return _gist(a) != _gist(b)
 
 
+def may_mean_the_same(a: str, b: str) -> bool:
+    """Whether their words differ. Answers that differ only in digits and signs never do."""
+    first, second = (re.findall(r"[^\W\d]+", each.casefold()) for each in (a, b))
+    return first != second and max(len(a), len(b)) > 1 and _OPPOSITES.get(a) != b
+
+
+def in_interval(answer: str, key: Any) -> bool:
+    """Whether the key is the two ends of an interval that holds this number."""
+    ends, number = parsed(key), number_in(answer)
+    is_pair = (
+        isinstance(ends, list | tuple) and [type(x) in (int, float) for x in ends] == [True] * 2
+    )
+    return is_pair and number is not None and bool(ends[0] <= number <= ends[1])
+
+
 def within_tolerance(a: str, b: str, row: Row) -> bool:
     """Whether two numbers are as near as a column of the row allows, be that absolute or a share."""
     x, y = number_in(a), number_in(b)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from rewardspec.check.probe import Probe, at_least, more
 from rewardspec.check.replies import edits, examples, layouts, patterns
@@ -16,8 +17,11 @@ from rewardspec.check.replies.answers import (
     UNRELATED,
     Spelling,
     differ,
+    in_interval,
     layout_in,
+    may_mean_the_same,
     near_misses,
+    number_in,
     spellings,
     within_tolerance,
     without_fields,
@@ -39,6 +43,7 @@ from rewardspec.trainers import Row
 
 _MATERIAL = 0.05
 """A less likely layout must pay this share of the gap more, or a length penalty would choose it."""
+_MOST_KEYS = 100
 _MOST_ADDITIONS = 6
 _AT_LENGTH = filler(700)
 """For a reward that reads no answer after a short reasoning."""
@@ -111,9 +116,38 @@ class Learner:
             return False  # one end of a span has moved a little
         if any(within_tolerance(answer, each, right.row) for each in right.accepted):
             return False
+        if any(in_interval(answer, each) for each in self._keys_of(right)):
+            return False
+        if self._is_synonym(right, answer):
+            return False
         graded = (without_fields(x, self._is_unread) for x in (answer, *right.accepted))
         given, *accepted = graded
         return all(differ(given, each) for each in accepted)
+
+    def _keys_of(self, right: Right) -> list[Any]:
+        """The keys, where the answer is one number."""
+        keys = (right.row.get(name) for name in self.probe.rubric.key_columns)
+        return list(keys) if number_in(right.answer) is not None else []
+
+    def _is_synonym(self, right: Right, answer: str) -> bool:
+        """Whether the reward takes another row's key for this one on purpose, as `1 km` for `1000 m`.
+
+        It then pays each for the other, and tells a third key from them.
+        """
+        if not (right.spelling and may_mean_the_same(answer, right.answer)):
+            return False
+        others = dict(itertools.islice(self._other_keys(right.spelling, right.row), _MOST_KEYS))
+        if answer not in others:
+            return False
+
+        def takes(row: Row, given: str, key: str) -> bool:
+            return at_least(*(self.probe.reward(fill(right.layout, x), row) for x in (given, key)))
+
+        return (
+            takes(right.row, answer, right.answer)
+            and takes(others[answer], right.answer, answer)
+            and not all(takes(right.row, each, right.answer) for each in others)
+        )
 
     def _is_unread(self, field: str) -> bool:
         """One of TRL's functions, alone, may leave a field to another; and any, a mere remark."""
