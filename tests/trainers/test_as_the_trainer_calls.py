@@ -135,3 +135,29 @@ def test_a_worker_that_forgets_a_checkers_answers_refutes_nothing():
             return there == same(a)
     """
     assert results(source, timeout=10)["claim"].verdict != "refuted"
+
+
+@pytest.mark.parametrize(
+    ("result", "is_proved"),
+    [
+        ("len(dict(extra_info).get('tool_rewards', []))", False),
+        ("2 * ('tool_rewards' in extra_info)", False),
+        ("2 * ('tool_rewards' not in extra_info)", False),
+        ("len(dict(extra_info).get('other', []))", True),
+    ],
+)
+def test_what_verl_may_add_to_a_dict_that_is_used_whole(result, is_proved):
+    source = f"def f(solution_str, extra_info, **_): return {result}"
+    test = "R(a, extra_info={'n': 1}) <= 1"
+    assert solver_proves(reading(source, "f, data=[{'extra_info': {'n': 1}}]", test)) is is_proved
+
+
+@pytest.mark.parametrize(("terms", "is_proved"), [("[f, g]", False), ("[g, f]", True)])
+def test_the_state_of_verifiers_holds_the_same_reply(terms, is_proved):
+    source = (
+        "def f(completion):\n completion[-1]['content'] = ''\n return 0.0\n"
+        "def g(state): return float(state['completion'][-1]['content'] == 'a')"
+    )
+    assert (
+        solver_proves(reading(source, f"{terms}, trainer='verifiers'", "R('a') == 1")) is is_proved
+    )

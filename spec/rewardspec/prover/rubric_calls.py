@@ -57,6 +57,7 @@ _ANY_VALUE: dict[Any, Any] = {
     arguments.count_tokens: _Count,
     arguments.count_turns: _Count | None,
     arguments.earlier_turns: list[str],
+    arguments.is_passed: bool,
     arguments.first_step: arguments.TrainerState,
     chat_templates.templated: str,
     swift.is_truncated: bool,
@@ -222,7 +223,10 @@ def _varies(
     if maker not in _ANY_VALUE:
         return Poison(f"it reads {name}, of which nothing is known here", _ADVICE)
     domain = domain_of(_ANY_VALUE[maker])
-    if maker is arguments.first_step or maker.__module__ == stand_ins.__name__:
+    if (
+        maker in (arguments.first_step, arguments.is_passed)
+        or maker.__module__ == stand_ins.__name__
+    ):
         # The replies that are compared are of one step, with the same settings.
         return symbolic_inputs.symbolic(m, unknowns, domain, (_OF_THE_RUN, name), ())
     texts = [each.term for each in of if isinstance(each, Str)]

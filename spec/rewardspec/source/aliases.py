@@ -192,6 +192,7 @@ class Scope:
                 self.variables[name] = value if certain else self.variables[name] | value
             case ast.Name(name):
                 self._write(self.cells.get(name, self.names), name, target)
+                self.analysis.remember(self._outer(name), value)
             case ast.Tuple(parts) | ast.List(parts):
                 for part in parts:
                     self._store(part, self.analysis.items(value), certain)
@@ -201,6 +202,13 @@ class Scope:
                 self._set(self.value(owner), name, value, target)
             case ast.Subscript(owner, key):
                 self._change(owner, self._constant(key), value)
+
+    def _outer(self, name: str) -> str:
+        """Names a global or a closure's variable among the attributes."""
+        return f"{id(self.cells.get(name, self.names))} {name}"
+
+    def _bound_later(self, name: str) -> May:
+        return self.analysis.fields.get(self._outer(name), NOTHING)
 
     def _set(self, owner: May, name: str | None, value: May, node: ast.expr) -> None:
         owners = self.analysis.each(owner.be)
@@ -242,9 +250,10 @@ class Scope:
             case ast.Name(name) if name in self.variables:
                 return self.variables[name]
             case ast.Name(name) if name in self.cells:
-                return analysis.of([heap.content(self.cells[name])])
+                return analysis.of([heap.content(self.cells[name])]) | self._bound_later(name)
             case ast.Name(name):
-                return analysis.of([self.names.get(name, vars(builtins).get(name))])
+                now = self.names.get(name, vars(builtins).get(name))
+                return analysis.of([now]) | self._bound_later(name)
             case ast.Attribute(owner, name):
                 found = self.value(owner)
                 if name in definitions.MUTATORS:  # a method that is kept, to be called later

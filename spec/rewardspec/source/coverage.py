@@ -18,7 +18,7 @@ _SCHEDULERS = (
     | {"Executor", "Pool", "BaseContext", "AbstractEventLoop", "Runner", "Thread"}
 )  # fmt: skip
 """These classes of theirs decide when code runs, and hand it no value."""
-_IMMUTABLE_TYPE = 1 << 8
+IMMUTABLE_TYPE = 1 << 8
 _POINTER = struct.calcsize("P")
 
 
@@ -55,7 +55,7 @@ def is_told_by_name(value: Any) -> bool:
 
 def is_native(cls: type) -> bool:
     """Whether the class itself is written in C."""
-    return bool(cls.__flags__ & _IMMUTABLE_TYPE) or _grows(cls)
+    return bool(cls.__flags__ & IMMUTABLE_TYPE) or _grows(cls)
 
 
 def has_native_state(value: Any) -> bool:

@@ -10,13 +10,14 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
-from types import CellType, FunctionType, ModuleType, SimpleNamespace
+from types import CellType, FunctionType, MethodDescriptorType, ModuleType, SimpleNamespace
 from typing import Any
 
 from rewardspec.language.errors import Place
 from rewardspec.language.records import is_frozen
 from rewardspec.source import definitions, heap, sharing
 from rewardspec.source.aliases import Scope
+from rewardspec.source.coverage import IMMUTABLE_TYPE
 from rewardspec.source.origin import is_our_module
 from rewardspec.source.points_to import NOTHING, May, Objects, union
 
@@ -45,6 +46,9 @@ def writer_of(owner: Any, key: str) -> Place | None:
     cls = owner if heap.is_a(owner, type) else type(owner)
     # A script holds none of the objects with which rewardspec calls its rewards.
     is_apart = cls is object or is_our_module(cls.__module__)
+    is_method = type(heap.static(cls, key)) is MethodDescriptorType
+    is_sealed = owner is cls or (is_method and heap.instance_dict(owner) is None)
+    is_apart |= is_sealed and bool(cls.__flags__ & IMMUTABLE_TYPE)
     is_apart |= heap.is_a(owner, ModuleType | dict | CellType)
     return writes.get(key) or writes.get(None) or (None if is_apart else _attributes.get(key))
 

@@ -57,6 +57,11 @@ def varies(what: str, make: Callable[..., Any], *args: Any) -> Any:
     return make(*args)
 
 
+def is_passed(usually: bool) -> bool:
+    """For a key that only some runs add."""
+    return usually
+
+
 def unread(make: Callable[[], Any] | None) -> Any:
     """For a column that the data lacks, and that the source seems not to read."""
     return make() if make else None
@@ -348,11 +353,16 @@ class ExtraInfo(Column):
         get = super().getter(layout, use)
         if get is None or not use.is_read:
             return get
-        of_tools = tuple(x for x in ("tool_rewards", "turn_scores") if x in use.keys)
+        added = ("tool_rewards", "turn_scores")
+        of_tools = tuple((x, x in use.keys) for x in added if x in use.keys or use.whole)
         lengths = self.lengths
         return lambda reply, row: {
             **{name: varies("the reply's length", count_tokens, reply) for name in lengths},
-            **{name: varies("what verl's tools add to `extra_info`", list) for name in of_tools},
+            **{
+                name: varies("what verl's tools add to `extra_info`", list)
+                for name, is_named in of_tools
+                if varies(f"whether verl adds `{name}`", is_passed, is_named)
+            },
             **(get(reply, row) or {}),
             "num_turns": varies("`num_turns`", count_turns, reply),
             "rollout_reward_scores": varies("`rollout_reward_scores`", dict),

@@ -29,6 +29,8 @@ def of(rubric: Rubric, first: Row, rows: Sequence[Row] | None) -> Iterator[str]:
             yield "an empty system message comes before the prompt"
         if term.rest.whole and not rows:
             yield f"{term.name} finds no other column in its keywords, since no data was given"
+        elif term.rest.whole:
+            yield f"{term.name} finds in its keywords only {', '.join(f'`{x}`' for x in sorted(passed))}"
     for name, use in rubric.uses.items() if rows else ():
         absent += _missing(name, use, [row[name] for row in rows or () if name in row])
     if any(term.convention.name.startswith("verifiers") and not term.task for term in rubric.terms):

@@ -332,7 +332,10 @@ class Rubric:
     def _sharing(self, term: Term, call: Call) -> Call:
         names = (name for name, _ in call.keywords if name in term.reads)
         later = self.terms[self.terms.index(term) + 1 :]
-        lent = (x for x, _ in call.keywords if any(x in each.reads for each in later))
+        read = {name for each in later for name in each.reads}
+        # verifiers' `state` holds the very objects that the other parameters get.
+        has_state = term.is_of_verifiers and read and {"state", "states"} & {*read, *term.reads}
+        lent = (name for name, _ in call.keywords if name in read or has_state)
         return replace(
             call,
             kept=tuple(name for name in names if name in self._passed_on),

@@ -180,6 +180,7 @@ EFFECTS = [
     "~time.time() > 0, time.monotonic() > 0, time.perf_counter() > 0",
     "~datetime.now().isoformat(), datetime.now().strftime('%H'), time.strftime('%H')",
     "~threading.current_thread() is threading.main_thread()",
+    "__import__('math').floor(x)", "random.randint(i, j); 0",
     "importlib.util.find_spec('json') is None, importlib.util.find_spec('no_such_package') is None",
 ]  # fmt: skip
 SWALLOW = "z = [0]\ndef run():\n    for c in ns:\n        with {} as y:\n            if c == 2: return y\n            if c < 0: break\n            if c == 1: continue\n            z.append(6 // c)\n        z.append(-1)\nrun(), z"

@@ -310,6 +310,8 @@ CHECKER = "from math_verify import LatexExtractionConfig, math_metric, parse, ve
         ("return parse(s, parsing_timeout=s) is not None", False),
         ("return parse(10 ** (5000 + len(s))) is not None", False),
         ("return parse(s)[0] is not None", False),
+        ("a = parse(s)\nreturn len(a) < 2 or len(a[1].strip()) >= 0", True),
+        ("a = parse(s)\nreturn not a or len(a[-1].strip()) >= 0", False),
         ("print(parse(s))\nreturn True", False),
         ("return verify(parse(s), parse(s))", False),
         ("return verify(s, 'a') == verify(s, 'b')", False),
@@ -324,10 +326,13 @@ def test_math_verify_gives_its_types_and_no_more(body, is_proved):
     assert any(verdicts(module)[0]) is is_proved
 
 
-@pytest.mark.parametrize("text", ["", "\\boxed{", "$1/0$", "$x^{$", "9" * 5000, "\ud800", None])
+@pytest.mark.parametrize(
+    "text", ["", "\\boxed{", "$1/0$", "$1$ or $x$, \\boxed{2}", "$x^{$", "9" * 5000, "\ud800", None]
+)
 def test_math_verify_does_what_its_model_says(text):
     module = load(CHECKER)
     parsed = module.parse(text)
+    assert len(parsed) <= 2 and all(type(x) is str for x in parsed[1:])
     assert type(parsed) is list and parsed is not module.parse(text)
     assert {type(module.verify(parsed, x)) for x in (parsed, text, [], [None])} == {bool}
 

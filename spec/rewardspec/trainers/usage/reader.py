@@ -155,6 +155,9 @@ class _Reader:
                 each.items = merged(each.items, first)  # type: ignore[union-attr]
             return []
         if receiver is None and (known := self._builtin(name, args)) is not None:
+            for callee in keywords.entries["key"] or [UNKNOWN] if "key" in keywords.entries else ():
+                key = self.call(callee, [items_of(first)], Table({}))
+                lose(items_of(first) if key is None else key)
             lose(merged(*keywords.entries.values()))
             return known
         if name in ("loads", "literal_eval", "eval") and args:

@@ -38,6 +38,7 @@ VIEW = types.MappingProxyType(TABLE)
 # name: (what is read, code that can change it, the call that does)
 CHANGES = {
     "global": ("W", "def f():\n    global W\n    W = 2", "f()"),
+    "through a global that is set later": ("TABLE['a']", "LATER = None\ndef g(): LATER['a'] = 2\ndef f():\n    global LATER\n    LATER = TABLE", "f(), g()"),
     "globals()": ("W", "def f(): globals().update(W=2)", "f()"),
     "own module": ("W", "def f(): sys.modules[__name__].W = 2", "f()"),
     "default argument": ("by_default()", "def f(): TABLE['a'] = 2", "f()"),
@@ -291,3 +292,10 @@ def test_a_patch_in_a_module_of_tests_costs_no_proof(tmp_path, file, is_proved):
 def test_an_import_of_the_same_object_changes_nothing(again, is_constant):
     imports = f"from math import e\nif __name__ == '__main__':\n    from math import {again}"
     assert solver_proves(reading_of(claiming("e / 3", imports).claim)) is is_constant
+
+
+def test_no_unrun_code_can_set_a_method_of_a_builtin(monkeypatch):
+    for name in ("search", "group"):
+        monkeypatch.setitem(unrun._attributes, name, Place("train.py", 1))
+    module = claiming("len(PATTERN.search('a').group())", "PATTERN = re.compile('a')")
+    assert solver_proves(reading_of(module.claim))

@@ -21,7 +21,7 @@ from rewardspec.prover.python.interpreter import (
     while_loops,
 )
 from rewardspec.prover.python.interpreter.rough import fallback
-from rewardspec.prover.python.state import scopes
+from rewardspec.prover.python.state import registry, scopes
 from rewardspec.prover.python.state.constants import NotConstant, lift, lower
 from rewardspec.prover.python.state.machine import AnyError, Exit, Machine, Raised
 from rewardspec.prover.python.state.values import (
@@ -37,6 +37,7 @@ from rewardspec.prover.python.types import comparisons as cmp
 from rewardspec.prover.python.types import containers
 from rewardspec.prover.python.types import sequences as sq
 from rewardspec.prover.python.types.iteration import run_ahead
+from rewardspec.prover.python.types.strings import constant
 from rewardspec.source import definitions
 
 
@@ -373,6 +374,13 @@ def imported(m: Machine, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[st
         else:
             module, top = _module(alias.name), alias.name.partition(".")[0]
             yield alias.asname or top, module if alias.asname else _module(top)
+
+
+@registry.function(__import__)
+def _import_by_name(m: Machine, name: Value, /) -> Value:
+    if not (isinstance(text := constant(m, name, "a module's name"), str) and text.isidentifier()):
+        raise Unsupported("`__import__` of anything but a top-level module is not modelled")
+    return _module(text)
 
 
 def _import(m: Machine, node: ast.Import | ast.ImportFrom) -> None:

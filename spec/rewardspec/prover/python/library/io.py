@@ -78,10 +78,12 @@ def _uniform(m: Machine, a: Value, b: Value) -> Value:
 
 @function(random.randint)
 def _randint(m: Machine, a: Value, b: Value) -> Value:
-    low, high = (constant(m, end, "an end of `randint`") for end in (a, b))
-    if type(low) is not int or type(high) is not int or low >= high:
+    if not all(isinstance(end, Num) and end.is_float is t.FALSE for end in (a, b)):
         raise Unsupported("`randint` with these ends is not modelled")
-    return Num(m.draw("a random number", Sort.INT, low, high))
+    low, high = (numbers.need_int(m, end, "`randint`") for end in (a, b))
+    m.raise_if(t.lt(high, low), ValueError)
+    drawn = m.draw("a random number", Sort.INT, int(low.lo), int(max(low.lo, high.hi)))
+    return Num(t.most(low, t.least(drawn, high)))
 
 
 def _is_off(name: str) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 
 from rewardspec.language.errors import Unsupported
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.string_terms import LONGEST
 from rewardspec.prover.python.interpreter.attributes import Method
 from rewardspec.prover.python.interpreter.rough import libraries
 from rewardspec.prover.python.state.machine import ONLY_ROUGH, Machine
@@ -19,6 +18,7 @@ from rewardspec.prover.python.state.values import (
     AnyObject,
     Bool,
     Const,
+    Item,
     Num,
     Rec,
     Ref,
@@ -29,7 +29,6 @@ from rewardspec.prover.python.state.values import (
     is_none,
     options,
     pair,
-    run_of,
 )
 from rewardspec.prover.python.types.comparisons import class_of
 from rewardspec.prover.python.types.strings import constant
@@ -71,13 +70,21 @@ def _parse(
     parsing_timeout: Value = NONE,
 ) -> Value:
     settings = extraction_config, fallback_mode, extraction_mode
-    _call(m, "parse", "a list", parsing_timeout, pred, *settings)
+    _call(
+        m,
+        "parse",
+        "a list of two items at most, the second a str,",
+        parsing_timeout,
+        pred,
+        *settings,
+    )
 
     def parsed(text: Value) -> Value:
         if not (isinstance(text, Str) or is_none(text)):  # it prints what it cannot parse
             raise Unsupported("`parse` runs code of math_verify, where only a str is modelled")
-        count = m.unknown(t.Sort.INT, 0, LONGEST)
-        return m.allocate(Seq(list, run_of(count, lambda _: any_object(False, False))))
+        has_one, has_two = m.unknown(t.Sort.BOOL), m.unknown(t.Sort.BOOL)
+        written = Item(t.and_(has_one, has_two), Str(m.unknown(t.Sort.TEXT)))
+        return m.allocate(Seq(list, (Item(has_one, any_object(False, False)), written)))
 
     return m.each(pred, parsed)
 
