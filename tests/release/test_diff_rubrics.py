@@ -183,8 +183,17 @@ def test_two_versions_are_called_by_one_trainer(project):
     assert "with --trainer" in project.run("rewardspec diff r.py:old r.py:new", 2)
 
 
-@pytest.mark.parametrize("is_link", [False, True])
-def test_each_revision_has_its_own_config(project, is_link):
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("cp a/c.yaml run.yaml", "cp b/c.yaml run.yaml"),
+        ("ln -s a/c.yaml run.yaml", "ln -sf b/c.yaml run.yaml"),
+        ("ln -s {root}/a/c.yaml run.yaml", "cp b/c.yaml a/c.yaml"),
+        ("true", "cp b/c.yaml a/c.yaml; ln -s a/c.yaml run.yaml"),
+        ("ln -s a now; ln -s now/c.yaml run.yaml", "ln -sfn b now"),
+    ],
+)
+def test_each_revision_has_its_own_config(project, before, after):
     project.write(
         "train.py",
         """
@@ -194,10 +203,11 @@ def test_each_revision_has_its_own_config(project, is_link):
         GRPOTrainer(reward_funcs=[f], args=args).train()
         """,
     )
-    project.write("run.yaml", "reward_weights: [1.0]")
-    project.write("other.yaml", "reward_weights: [0.5]")
+    project.write("a/c.yaml", "reward_weights: [1.0]")
+    project.write("b/c.yaml", "reward_weights: [0.5]")
+    project.run(f"sh -c '{before.format(root=project.root)}'")
     project.commit()
-    project.run(f"{'ln -sf' if is_link else 'cp'} other.yaml run.yaml")
+    project.run(f"sh -c '{after}'")
     assert "up to 0.5 lower" in project.run("rewardspec diff train.py --config run.yaml", 1)
 
 

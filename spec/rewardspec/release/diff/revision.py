@@ -34,6 +34,14 @@ class Export:
             return None
         return self.folder / real.relative_to(self.work_tree) if is_users(str(real)) else None
 
+    def file_then(self, path: Path) -> Path:
+        """A file as it was, through links as they were. One that was not tracked is today's."""
+        within = path.is_relative_to(self.work_tree)
+        then = self.folder / path.relative_to(self.work_tree) if within else path
+        found = then if then.is_file() else path
+        behind = self.moved(found)  # a link may lead back to the work tree
+        return behind if behind and behind.is_file() else found
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: Any = None
     ) -> ModuleSpec | None:

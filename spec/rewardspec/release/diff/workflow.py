@@ -179,15 +179,9 @@ def _specs(
         where, colon, name = function[0].partition(":")
         moved = copy and where.endswith(".py") and os.path.isabs(where) and copy.moved(where)
         target = f"{moved or where}{colon}{name}"
-        if (
-            copy
-            and isinstance(config := options.config, Path)
-            and (at := copy.moved(config.parent))
-        ):
-            # A tracked config is part of the version, and so is a link to one.
-            options = (
-                replace(options, config=then) if (then := at / config.name).is_file() else options
-            )
+        if copy and isinstance(options.config, Path):
+            # A tracked config is part of the version, and is where the weights are changed.
+            options = replace(options, config=copy.file_then(options.config))
         reward = rubrics.rubric_at(target, options, settings.import_seconds)
         spec = rubrics.as_spec(name or where, reward) if reward else targets.reward_at(target)
         return {spec.name: spec}
