@@ -1,7 +1,5 @@
 """How the prover reads the few steps of a rubric's call that are not plain Python."""
 
-import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,9 +11,15 @@ from rewardspec.claims.claim import Check
 from rewardspec.language import domain as d
 from rewardspec.language.annotations import domain_of
 from rewardspec.language.errors import Unsupported
-from rewardspec.prover import rubric_batches, stand_in_calls, symbolic_inputs, task_calls
+from rewardspec.prover import (
+    prompt_texts,
+    rubric_batches,
+    stand_in_calls,
+    symbolic_inputs,
+    task_calls,
+)
 from rewardspec.prover.logic import terms as t
-from rewardspec.prover.logic.string_terms import Operation, concatenate, contains
+from rewardspec.prover.logic.string_terms import Operation
 from rewardspec.prover.python.interpreter import calls
 from rewardspec.prover.python.state import registry
 from rewardspec.prover.python.state.constants import MESSAGE, lower
@@ -25,8 +29,6 @@ from rewardspec.prover.python.state.values import (
     NONE,
     Const,
     Poison,
-    Rec,
-    Seq,
     Str,
     Value,
     options,
@@ -34,7 +36,6 @@ from rewardspec.prover.python.state.values import (
 )
 from rewardspec.prover.python.types import containers, iteration
 from rewardspec.prover.python.types import sequences as sq
-from rewardspec.prover.python.types.strings import need_text
 from rewardspec.prover.symbolic_inputs import Unknowns
 from rewardspec.trainers import (
     arguments,
@@ -67,7 +68,6 @@ _ANY_VALUE: dict[Any, Any] = {
     stand_ins.some_flag: bool,
 }
 """By the function that makes one value: the type of all that the trainer can pass."""
-_TAGGED = re.compile(r"<\w+>.*</\w+>", re.DOTALL)
 _OF_THE_RUN = "of the run"
 _ONE_MESSAGE = (
     "a reply is one assistant message, with no separate reasoning, tool call or further turn"
@@ -238,43 +238,8 @@ def _varies(
     def made() -> Value:
         return symbolic_inputs.symbolic(m, unknowns, domain, (name, fresh()), at)
 
-    return _in_template(m, of[0], of[1], made) if maker is chat_templates.templated else made()
-
-
-def _in_template(m: Machine, template: Value, asked: Value, any_text: Callable[[], Value]) -> Value:
-    assert isinstance(template, Rec)
-    fields = (lower(m, each) for each in template.fields.values())
-    opening = chat_templates.Template(*fields).opening("assistant")
-    m.notes[f"the prompt's text holds {opening!r}, as its chat template writes it"] = None
-    text, turn = need_text(m, any_text()), t.text(opening)
-    text = t.ite(contains(text, turn), text, concatenate(text, turn))
-    if examples := _examples_in(m, asked):
-        m.notes["the prompt's text holds the markup that all prompts of the data share"] = None
-        text = concatenate(need_text(m, any_text()), concatenate(t.text(examples), text))
-    return Str(text)
-
-
-def _examples_in(m: Machine, prompt: Value) -> str:
-    """Of a choice among known prompts: from the first tag to the last, in what all begin with.
-
-    A reward that gets prompt and reply as one text may count on finding the instructions' example.
-    """
-    contents = [prompt]
-    if isinstance(messages := m.view(prompt), Seq):
-        entries = (x for each in sq.known(messages.parts) or () for x in _entries(m, each))
-        contents = [iteration.entry_part(each, 1) for each in entries]
-    known = (x.term for x in contents if isinstance(x, Str) and t.is_choice(x.term))
-    shared = (os.path.commonprefix(_constants(each)) for each in known)  # noqa: RUF071 - texts
-    return max((x for each in shared for x in _TAGGED.findall(each)), key=len, default="")
-
-
-def _entries(m: Machine, message: Value) -> list[Value]:
-    content = m.view(message)
     return (
-        sq.known(content.parts) or [] if isinstance(content, Seq) and content.kind is dict else []
+        prompt_texts.in_template(m, of[0], of[1], made)
+        if maker is chat_templates.templated
+        else made()
     )
-
-
-def _constants(choice: t.Term) -> list[str]:
-    sides = choice.args[1:]
-    return [x for side in sides for x in _constants(side)] if sides else [t.value_of(choice)]
