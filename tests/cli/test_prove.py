@@ -208,7 +208,7 @@ def test_on_windows_one_line_says_to_use_wsl(monkeypatch):
     [
         ("x", "return True", 1, "`x` of odd has no type annotation"),
         ("x: complex", "return True", 1, "not supported"),
-        ("x: Unit", "return __import__('time').time() > 0", 3, "not modelled"),
+        ("x: Unit", "return __import__('os').getloadavg()[0] >= 0", 3, "not modelled"),
         (
             "x: Unit",
             "import time; return (lambda: time.time() * x)() > -1e-9 * x - 1",

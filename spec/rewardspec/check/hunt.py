@@ -61,6 +61,7 @@ class Met:
     stopped: list[processes.Stop] = field(default_factory=list)
     gave_none: set[str] = field(default_factory=set)
     calls: int = 0
+    synonyms: set[frozenset[str]] = field(default_factory=set)
     least_right: float = math.inf
     """The least that a right reply earns on any row; minus infinity if some row was not tested."""
 
@@ -68,7 +69,8 @@ class Met:
     def by(cls, study: Study, before: int = 0) -> "Met":
         probe = study.probe
         failed, calls = list(probe.failed.values()), probe.calls - before
-        return cls(failed, probe.timed_out[:20], probe.stopped[:1], probe.gave_none, calls)
+        stopped, synonyms = probe.stopped[:1], study.learner.synonyms
+        return cls(failed, probe.timed_out[:20], stopped, probe.gave_none, calls, synonyms)
 
     def add(self, other: "Met") -> None:
         self.failed += (each for each in other.failed if each not in self.failed)
@@ -76,6 +78,7 @@ class Met:
         self.stopped += other.stopped
         self.gave_none |= other.gave_none
         self.calls += other.calls
+        self.synonyms |= other.synonyms
 
 
 def hunt(

@@ -395,8 +395,14 @@ def differ(a: str, b: str) -> bool:
 
 
 def may_mean_the_same(a: str, b: str) -> bool:
-    """Whether their words differ. Answers that differ only in digits and signs never do."""
+    """Whether their words differ. Answers that differ only in digits and signs never do.
+
+    Nor does one number in two units, as in `5 km` and `5 m`, unless one may be short for the other.
+    """
     first, second = (re.findall(r"[^\W\d]+", each.casefold()) for each in (a, b))
+    numbers, others = (re.findall(r"\d+", each) for each in (a, b))
+    if numbers and numbers == others and first and second and first[-1][0] != second[-1][0]:
+        return False
     return first != second and max(len(a), len(b)) > 1 and _OPPOSITES.get(a) != b
 
 

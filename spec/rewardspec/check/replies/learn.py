@@ -58,6 +58,8 @@ class Learner:
         rubric = probe.rubric
         others = (x for x in rubric.columns if x != "prompt" and not MARGIN.fullmatch(x))
         self.columns = [*rubric.key_columns, *others]
+        self.synonyms: set[frozenset[str]] = set()
+        """The pairs of keys that were taken to mean the same."""
         self._answers: dict[Spelling, list[tuple[str, Row]]] = {}
 
     @cached_property
@@ -143,11 +145,14 @@ class Learner:
         def takes(row: Row, given: str, key: str) -> bool:
             return at_least(*(self.probe.reward(fill(right.layout, x), row) for x in (given, key)))
 
-        return (
+        is_synonym = (
             takes(right.row, answer, right.answer)
             and takes(others[answer], right.answer, answer)
             and not all(takes(right.row, each, right.answer) for each in others)
         )
+        if is_synonym:
+            self.synonyms.add(frozenset({answer, right.answer}))
+        return is_synonym
 
     def _is_unread(self, field: str) -> bool:
         """One of TRL's functions, alone, may leave a field to another; and any, a mere remark."""
