@@ -132,3 +132,25 @@ def test_missing_kwargs_is_an_error_unless_another_trainer_is_named(check, tmp_p
 def test_a_stand_in_is_named_as_the_reason_for_no_right_reply(check):
     done = check("rewards.py:loose", "--outside", "said=str")
     assert done.returncode == 3 and "holds each --outside checker fixed" in done.stdout
+
+
+def test_keys_that_were_taken_to_mean_the_same_are_named(check, tmp_path):
+    (tmp_path / "first.py").write_text("def f(response, answer): return response[:1] == answer[:1]")
+    rows = [json.dumps({"answer": key}) for key in ("Paris", "Prague", "Rome")]
+    (tmp_path / "rows.jsonl").write_text("\n".join(rows))
+    assert "'Paris' and 'Prague'" in " ".join(
+        json.loads(check("first.py:f", "--json").stdout)["notes"]
+    )
+
+
+def test_a_value_that_unrun_code_may_change_is_named(check, tmp_path):
+    (tmp_path / "base.py").write_text(
+        "ALL = []\nclass Rule:\n def __init_subclass__(c): ALL.append(c)"
+    )
+    (tmp_path / "rules.py").write_text("from base import Rule\nclass Tagged(Rule): pass")
+    (tmp_path / "counted.py").write_text(
+        "import rules\nfrom base import ALL, Rule\n"
+        "def f(response, answer): return (response == answer) + len(ALL) * bool(Rule)"
+    )
+    notes = json.loads(check("counted.py:f", "--json").stdout)["notes"]
+    assert any("`ALL` as it was loaded" in note for note in notes)

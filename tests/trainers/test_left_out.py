@@ -5,6 +5,7 @@ import re
 import pytest
 
 from rewardspec import SpecError, rubric
+from rewardspec.source.fingerprint import gaps
 from support.proving import load, reading_of
 
 HEAD = """import bisect, os, types, wandb
@@ -308,3 +309,30 @@ def test_sorting_functions_into_lists_does_not_change_them(script):
         f"{MAIN}main(['r'])"
     )
     assert rubric("train.py:reward").source.doubts == []
+
+
+@pytest.mark.parametrize(
+    ("base", "listed"),
+    [
+        ("class Rule:\n def __init_subclass__(cls): ALL.append(cls)", "ALL"),
+        ("class Rule:\n all = []\n def __init_subclass__(cls): cls.all.append(cls)", "Rule.all"),
+        (
+            "class Meta(type):\n def __init__(cls, *_): ALL.append(cls)\n"
+            "class Rule(metaclass=Meta): pass",
+            "ALL",
+        ),
+        ("class Rule: pass", "Rule.__subclasses__()"),
+    ],
+)
+@pytest.mark.parametrize("on_import", [False, True])
+def test_a_class_that_was_not_made_may_have_entered_itself(files, base, listed, on_import):
+    files("base.py", f"ALL = []\n{base}")
+    files("rules.py", "from base import Rule\nclass Tagged(Rule): pass")
+    files(
+        "rewards.py",
+        f"import rules\nfrom base import ALL, Rule\nKEPT = len({listed}), Rule\n"
+        f"def f(reply): return {'KEPT[0]' if on_import else f'len({listed}) + (not Rule)'}",
+    )
+    source = rubric("rewards.py:f").source
+    unrun = [each.what for each in gaps(*source.functions) if each.was_not_run]
+    assert source.doubts if on_import else unrun

@@ -56,3 +56,35 @@ def test_text_that_datasets_would_convert_is_named(files, name, text, kind):
     files("rewards.py", "def f(completions, answer, **_): return [len(answer[0].strip())]")
     files(name, text)
     assert f"would make {kind}" in rubric("rewards.py:f", data=name).source.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("read", "options", "first", "is_doubted"),
+    [
+        ("prompt[0]", "system_prompt='Be brief.'", "user", True),
+        ("prompt[0]", "few_shot=EXAMPLES", "user", True),
+        ("prompt[0]", "system_prompt='Be brief.'", "system", False),
+        ("prompt[-1]", "system_prompt='Be brief.'", "user", False),
+        ("prompt[0]", "", "user", False),
+    ],
+)
+def test_what_an_environment_puts_before_the_prompt(files, read, options, first, is_doubted):
+    files(
+        "env.py",
+        f"def f(prompt, completion, **_): return len({read}['content'] + completion[-1]['content'])\n"
+        f"def load_environment():\n import verifiers as vf\n return vf.SingleTurnEnv({options})",
+    )
+    reward = rubric("env.py:f", data=[{"prompt": [{"role": first, "content": "Why?"}]}])
+    assert ("start of the prompt" in " ".join(reward.source.stood_in)) is is_doubted
+    assert ("no system message" in " ".join(reward.assumed)) is (read == "prompt[0]")
+
+
+@pytest.mark.parametrize("trainer", [None, "verifiers", "plain"])
+def test_info_as_json_text_needs_a_known_caller(files, trainer):
+    files("rewards.py", "def f(completion, answer, info, **_): return float('hard' in info)")
+    files("a.jsonl", """{"answer": "1", "info": "{\\"level\\": \\"hard\\"}"}""")
+    reward = rubric("rewards.py:f", data="a.jsonl", trainer=trainer)
+    assert ("JSON text" in " ".join(reward.source.stood_in)) is (trainer is None)
+    assert reward("1", *[dict(reward.example)[x] for x in reward.columns]) == (
+        trainer != "verifiers"
+    )

@@ -76,6 +76,8 @@ def test_the_weights_are_those_that_reach_the_trainer(files, script, weights):
         (f"a = argparse.ArgumentParser().parse_args()\nc = Config(reward_weights=a.w)\n{TRAIN}", 4),
         ("from mine import tweak\nt = T(reward_funcs=[f, f])\ntweak(t)", 6),
         ("t = T(reward_funcs=[f, f])\nt.reward_weights[0] = 5", 5),
+        ("t = T(reward_funcs=[f, f])\nt.reward_weights[0].fill_(5)", 5),
+        ("t = T(reward_funcs=[f, f])\nt._calculate_rewards = scaled", 5),
         ("t = T(reward_funcs=[f, f])\nt.reward_funcs.append(f)", 5),
         ("fs = [f, f]\nT(reward_funcs=fs).train()\nfs = [f]", 6),
         ("fs = [f]\ndef main():\n fs.append(f)\n T(reward_funcs=fs).train()\nmain()", 8),

@@ -19,6 +19,7 @@ from rewardspec.claims.claim import Verdict
 from rewardspec.language.errors import Place
 from rewardspec.project.session import Progress
 from rewardspec.project.settings import CHECK_WAIVER, Settings
+from rewardspec.source import fingerprint
 from rewardspec.source.definitions import definition_of
 from rewardspec.trainers import CannotCall, Reply, Rubric, RubricOptions, read_rows
 
@@ -201,7 +202,8 @@ def _stopped(stop: processes.Stop, rubric: Rubric) -> str:
 
 
 def _notes(study: Study, met: Met) -> list[str]:
-    notes = []
+    changed = (x for x in fingerprint.gaps(*study.rubric.functions) if x.was_not_run)
+    notes = [f"Replies were scored with `{x.name}` as it was loaded: {x.what}" for x in changed]
     if study.rights and study.base.spelling is None:
         notes.append(
             "No answer states the key, so the best-paid reply that was logged or found is taken as right"
@@ -210,6 +212,12 @@ def _notes(study: Study, met: Met) -> list[str]:
         notes.append(
             f"The right reply is in doubt, since {study.doubt}. Findings that rest on it are minor; "
             "to settle it, add logged replies, in a column `completion`"
+        )
+    if pairs := sorted(" and ".join(map(repr, sorted(each))) for each in met.synonyms):
+        notes.append(
+            "It pays some keys for each other, so they were taken to mean the same. If they do not,"
+            f" that is a hole: {'; '.join(pairs[:3])}"
+            + (f"; and {len(pairs) - 3} more" if pairs[3:] else "")
         )
     if met.stopped:
         notes.append(f"Some replies have no score. {_stopped(met.stopped[0], study.rubric)}")

@@ -32,6 +32,8 @@ class Gap:
     path: Path | None = None
     """The file or folder, if that is what it is."""
     advice: str = "Build it inside a function from plain values"
+    was_not_run: bool = False
+    """Whether the code that may change it was left out of the load."""
 
 
 def is_inert(value: Any) -> bool:

@@ -176,6 +176,7 @@ class Walk:
         if issubclass(type(value), type):
             if "__subclasses__" in self.mentioned:
                 found["__subclasses__"] = type.__subclasses__(value)
+                self._read(value, "__subclasses__")
             if "model_json_schema" in self.mentioned and issubclass(value, BaseModel):
                 found["descriptions"] = [x.description for x in value.model_fields.values()]
             for name in () if issubclass(value, Enum) else self.mentioned & vars(value).keys():

@@ -28,6 +28,7 @@ _READERS = frozenset(
 """Methods that change none of their arguments."""
 _PLUMBING = ("logging", "typing")
 _FOR_THE_TRAINER = ("reward_funcs", "reward_weights", "rubric")
+SUBCLASSES = "__subclasses__"
 
 _changed = Objects()
 _attributes: dict[str, Place] = {}
@@ -54,7 +55,7 @@ def writer_of(owner: Any, key: str) -> Place | None:
 
 
 def any_writer_of(collection: Any) -> Place | None:
-    return next(iter(_changed.written(collection).values()), None)
+    return next((x for key, x in _changed.written(collection).items() if key != SUBCLASSES), None)
 
 
 def runs_in_own_module(node: ast.AST) -> bool:
@@ -127,11 +128,28 @@ class UnrunScope(Scope):
             if any(definitions.last_name(x).endswith("property") for x in node.decorator_list):
                 self.analysis.remember(node.name, returned)
             return
+        self._derive(node)
         for member in node.body:
             if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
                 self._define(member)
             elif isinstance(value := getattr(member, "value", None), ast.expr):
                 self._give_away(self.value(value), member)
+
+    def _derive(self, node: ast.ClassDef) -> None:
+        """Its bases list a new class, and their hooks or its metaclass may enter it somewhere."""
+        given = [*node.bases, *(x.value for x in node.keywords if x.arg == "metaclass")]
+        loaded = self.analysis.each(union(map(self.value, given)).be)
+        call = ast.copy_location(ast.Call(ast.Name(node.name), [], []), node)
+        for base in (x for x in loaded if heap.is_a(x, type)):
+            maker = base if issubclass(base, type) else type(base)
+            for owner, names in ((base, ["__init_subclass__"]), (maker, ["__new__", "__init__"])):
+                hooks = (vars(x).get(name) for x in owner.__mro__ for name in names)
+                for hook in (x for each in hooks for x in heap.wrapped(each) or [each]):
+                    if type(hook) is FunctionType:
+                        self._apply(hook, call, [self.analysis.of([base, maker])], {})
+            for each in base.__mro__:
+                if self.analysis.follows(heap.file_of(each) or "<string>"):
+                    self._write(each, SUBCLASSES, node)
 
     def _set(self, owner: May, name: str | None, value: May, node: ast.expr) -> None:
         super()._set(owner, name, value, node)

@@ -81,7 +81,9 @@ def survey(parts: Sequence[Part], known: dict[Place, str]) -> tuple[list[str], l
         for statement in _going_through(part, analysis, members, followed):
             unrun.declare(analysis)
             node = statement.node
-            if isinstance(node, _Definition) and not (node.decorator_list or node.name in called):
+            derives = any(unrun.SUBCLASSES in each for each in analysis.writes.values())
+            is_idle = isinstance(node, _Definition) and not node.decorator_list and not derives
+            if is_idle and getattr(node, "name", None) not in called:
                 continue
             for call in (x for x in ast.walk(node) if isinstance(x, ast.Call)):
                 if setting := process_settings.set_by(call):
@@ -237,6 +239,7 @@ class _Reads:
             read = self.keys.get(owner)
             for key, place in writes.items():
                 is_read = owner in self.objects if read is None else key is None or key in read
+                is_read &= key != unrun.SUBCLASSES or key in self.words
                 if is_read and not self.part.has_run(key, place):
                     yield place
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from rewardspec.trainers import surroundings
 from rewardspec.trainers.arguments import Column, Prompt, Row
 from rewardspec.trainers.rubric import Rubric
+from rewardspec.trainers.terms import Term
 from rewardspec.trainers.usage import Use
 
 
@@ -20,13 +22,12 @@ def of(rubric: Rubric, first: Row, rows: Sequence[Row] | None) -> Iterator[str]:
         defaulted += (k for k in optional if k in passed and type(term.passes.get(k)) is Column)
         for name in () if rows else (x for x in dict.fromkeys(defaulted) if x in first):
             yield f"each row has `{name}`, so the default that {term.name} has for it is never used"
-        prompts = (term.use(k) for k, x in term.passes.items() if type(x) is Prompt)
-        if (
-            call.chat
-            and isinstance(first.get("prompt"), str)
-            and any(1 in x.positions for x in prompts)
-        ):
-            yield "an empty system message comes before the prompt"
+        is_text = isinstance(first.get("prompt"), str)
+        for use in _openings_read(term) if call.chat else ():
+            if is_text and 1 in use.positions:
+                yield "an empty system message comes before the prompt"
+            elif is_text or (rows and term.is_of_verifiers):
+                yield "no system message or example is put before the data's prompt"
         if term.rest.whole and not rows:
             yield f"{term.name} finds no other column in its keywords, since no data was given"
         elif term.rest.whole:
@@ -42,6 +43,12 @@ def of(rubric: Rubric, first: Row, rows: Sequence[Row] | None) -> Iterator[str]:
         yield f"nothing is passed for {names}, so defaults apply"
 
 
+def _openings_read(term: Term) -> list[Use]:
+    """Its uses of the prompt that may see more than the last message."""
+    uses = (term.use(name) for name, each in term.passes.items() if type(each) is Prompt)
+    return [use for use in uses if use.whole or use.positions - {-1}]
+
+
 def other_thread(rubric: Rubric) -> str:
     """Who may call it from another thread than the main one."""
     for term in rubric.terms:
@@ -53,7 +60,9 @@ def other_thread(rubric: Rubric) -> str:
 
 
 def unmet(rubric: Rubric, row: Row) -> Iterator[str]:
-    """The trainer's call fails for want of a column, though the function never reads it."""
+    """Where the trainer's call fails on such a row, or passes something else."""
+    for term in rubric.terms:
+        yield from _unlike_verifiers(term, row)
     for term in (x for x in rubric.terms if x.convention.columns and x.convention.how != "named"):
         for name, argument in term.passes.items():
             is_needed = type(argument) is Column and not (argument.optional or argument.default)
@@ -62,6 +71,25 @@ def unmet(rubric: Rubric, row: Row) -> Iterator[str]:
                     f"{term.name} cannot be called without `{name}`, which the data lacks; add the"
                     f" column, or fix its value with --given {name}=VALUE"
                 )
+
+
+def _unlike_verifiers(term: Term, row: Row) -> Iterator[str]:
+    info = row.get("info") if term.has_no_trainer and "info" in term.reads else None
+    if isinstance(info, str) and info.lstrip().startswith("{"):
+        yield (
+            "`info` is JSON text, which verifiers would decode; say who calls the reward, with"
+            " --trainer verifiers or --trainer plain"
+        )
+    prompt = row.get("prompt")
+    has_system = isinstance(prompt, list) and any(
+        isinstance(x, dict) and x.get("role") == "system" for x in prompt[:1]
+    )
+    is_open = term.convention.name.startswith("verifiers") and not (term.task or has_system)
+    if is_open and _openings_read(term) and surroundings.opens_prompts(term.place.file):
+        yield (
+            f"{term.name} reads the start of the prompt, where its environment puts a system"
+            " message or examples; save the prompts in the data as whole lists of messages"
+        )
 
 
 def _missing(name: str, use: Use, values: list[Any]) -> Iterator[str]:

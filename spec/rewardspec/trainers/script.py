@@ -27,6 +27,8 @@ from rewardspec.trainers.surroundings import project_texts
 
 _FUNCTIONS, _WEIGHTS = "reward_funcs", "reward_weights"
 _AGGREGATION = "multi_objective_aggregation"
+_SCORING = ("_calculate_rewards", "_generate_and_score_completions")
+"""The methods in which TRL calls the rewards and adds them."""
 PRUNES = "remove_unused_columns"
 WITHOUT_COLUMNS = f"TRL passes no column but the prompt if `{PRUNES}` is set"
 _LIBRARIES = ("trl", "unsloth")
@@ -291,7 +293,9 @@ class Script:
                 return name in _ONLY_READ
             case ast.Call(ast.Attribute(attr=name)):
                 return name in _LOGS
-            case ast.Subscript(ctx=ast.Load()) | ast.FormattedValue() | ast.Compare() | ast.BinOp():
+            case ast.Subscript(ctx=ast.Load()) as item:  # of a tensor, it is a view
+                return not re.fullmatch(r"data|\w+_", getattr(self.parents[item], "attr", ""))
+            case ast.FormattedValue() | ast.Compare() | ast.BinOp():
                 return True
             case ast.comprehension() | ast.For() | ast.If() | ast.Starred() | ast.UnaryOp():
                 return True
@@ -305,8 +309,10 @@ class Script:
                 return not (
                     self._is_read(node) or (is_setting and is_passed and isinstance(use, ast.Load))
                 )
+            case ast.Attribute(attr=name, ctx=ast.Store()):
+                return name in _SCORING
             case ast.Call(ast.Name("setattr" | "getattr"), [_, ast.Constant(name), *_]):
-                return name in (_WEIGHTS, _AGGREGATION)
+                return name in (_WEIGHTS, _AGGREGATION, *_SCORING)
         return False
 
     def _is_librarys(self, callee: ast.expr) -> bool:

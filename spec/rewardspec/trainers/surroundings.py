@@ -15,6 +15,7 @@ _TRL = {b"trl", b"unsloth", b"swift", b"axolotl"}
 _TRAIN_BY_THEMSELVES = {b"mlx", b"mlx_lm", b"jax", b"flax", b"tunix", b"tinker", b"torchtune"}
 _IMPORT = re.compile(rb"^\s*(?:from|import) (\w+)", re.MULTILINE)
 _OWN_LOOP = re.compile(rb"\.backward\(")
+_OPENS_PROMPTS = re.compile(rb"\b(system_prompt|few_shot)=(?!None\b)")
 _MOST_FILES, _LARGEST_FILE = 1000, 1_000_000
 _DOTTED_IMPORT = re.compile(rb"^\s*(?:from|import) (\w[\w.]*)", re.MULTILINE)
 
@@ -71,6 +72,11 @@ def _installable(folders: list[Path], package: str) -> Iterator[Path]:
 
 def imports_verifiers(file: str) -> bool:
     return Path(file).is_file() and b"verifiers" in _IMPORT.findall(Path(file).read_bytes())
+
+
+def opens_prompts(file: str) -> bool:
+    """Whether it gives an environment messages to put before each prompt."""
+    return Path(file).is_file() and bool(_OPENS_PROMPTS.search(Path(file).read_bytes()))
 
 
 def project_root(file: Path) -> Path | None:
