@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from rewardspec.source.definitions import last_name
+from rewardspec.source.definitions import keyword_of, last_name
 from rewardspec.trainers import Rubric, launch, partial_import
 
 _OVERRIDE = "generation_kwargs"
@@ -32,7 +32,7 @@ def most_tokens(rubric: Rubric) -> int | None:
 def _beside_a_config(tree: ast.Module) -> Iterator[int | None]:
     """What the script passes for the cap, other than the setting itself."""
     for node in ast.walk(tree):
-        value = _given(node, launch.CAP) if isinstance(node, ast.Call) else None
+        value = keyword_of(node, launch.CAP) if isinstance(node, ast.Call) else None
         if value and getattr(value, "attr", "") != launch.CAP:
             yield _number(value, tree)
 
@@ -40,18 +40,14 @@ def _beside_a_config(tree: ast.Module) -> Iterator[int | None]:
 def _of_trainers(tree: ast.Module) -> Iterator[int | None]:
     calls = [x for x in ast.walk(tree) if isinstance(x, ast.Call)]
     trainers = [
-        x for x in calls if last_name(x.func).endswith("Trainer") or _given(x, "reward_funcs")
+        x for x in calls if last_name(x.func).endswith("Trainer") or keyword_of(x, "reward_funcs")
     ]
     readers = [*trainers, *(x for x in calls if last_name(x.func) == "print")]
-    for config in (_given(x, "args") for x in trainers):
+    for config in (keyword_of(x, "args") for x in trainers):
         if isinstance(config, ast.Name) and not _is_handed_on(config.id, tree, readers):
             config = _only_value(config.id, tree)
         is_made = isinstance(config, ast.Call) and "Config" in last_name(config.func)
-        yield _number(_given(config, launch.CAP), tree) if is_made else None
-
-
-def _given(call: ast.expr | None, name: str) -> ast.expr | None:
-    return next((x.value for x in getattr(call, "keywords", ()) if x.arg == name), None)
+        yield _number(keyword_of(config, launch.CAP), tree) if is_made else None
 
 
 def _is_handed_on(name: str, tree: ast.Module, readers: list[ast.Call]) -> bool:
@@ -70,7 +66,7 @@ def _moves_it(node: ast.AST) -> bool:
         case ast.Call(ast.Name("setattr"), [_, name, _]):
             return not isinstance(name, ast.Constant) or name.value == launch.CAP
         case ast.Call(maker):
-            return "Config" in last_name(maker) and _given(node, _OVERRIDE) is not None
+            return "Config" in last_name(maker) and keyword_of(node, _OVERRIDE) is not None
         case ast.keyword("rollout_func" | "vllm_sampling_params"):
             return True
     return isinstance(node, ast.Attribute) and node.attr in (_OVERRIDE, "generation_config")

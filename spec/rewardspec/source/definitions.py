@@ -155,6 +155,11 @@ def last_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def keyword_of(call: ast.expr | None, name: str) -> ast.expr | None:
+    """What a call passes under this name. None for any other node."""
+    return next((x.value for x in getattr(call, "keywords", ()) if x.arg == name), None)
+
+
 def written_name(node: ast.AST) -> str | None:
     """The variable that this node binds, or writes into."""
     match node:

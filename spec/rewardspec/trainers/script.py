@@ -14,6 +14,7 @@ from rewardspec.source.definitions import (
     Comprehension,
     Definition,
     bound_names,
+    keyword_of,
     last_name,
     parameters,
     root_of,
@@ -55,10 +56,6 @@ class NotShown(SpecError):
 class Passed(NamedTuple):
     node: ast.expr
     within: Function | None
-
-
-def _keyword(call: ast.Call, name: str) -> ast.expr | None:
-    return next((each.value for each in call.keywords if each.arg == name), None)
 
 
 def _is_spread(call: ast.Call) -> bool:
@@ -221,14 +218,14 @@ class Script:
         if not isinstance(call, ast.Call) or not self._is_librarys(call.func):
             self.refuse(call, "the rewards are not passed straight to one of TRL's trainers")
         self._stays_here(call)
-        given = _keyword(call, "args") or next(iter(call.args[_ARGS_POSITION:]), None)
+        given = keyword_of(call, "args") or next(iter(call.args[_ARGS_POSITION:]), None)
         if given is None and _is_spread(call):
             self.refuse(call, "the trainer's arguments are unpacked from elsewhere")
         config, setter = self._config(given, site) if given else (call, None)
-        weights = setter.value if setter else _keyword(config, _WEIGHTS)
+        weights = setter.value if setter else keyword_of(config, _WEIGHTS)
         if weights is None and _is_spread(config):
             self.refuse(config, "the settings are unpacked from elsewhere")
-        how = _keyword(config, _AGGREGATION)
+        how = keyword_of(config, _AGGREGATION)
         if how is not None and getattr(how, "value", None) != "sum_then_normalize":
             self.refuse(how, f"with this `{_AGGREGATION}` the rewards may not be simply added")
         for node in self.nodes:
