@@ -13,6 +13,7 @@ from rewardspec.language.errors import SpecError
 from rewardspec.language.spec import Spec
 from rewardspec.project.collect import Collection, collect, module_named
 from rewardspec.project.settings import Settings
+from rewardspec.source.coverage import Gap
 from rewardspec.source.fingerprint import extraction_fingerprint
 
 
@@ -114,3 +115,9 @@ def _loaded(file: Path) -> Any:
         if named_alike and Path(str(source)).resolve() == file.resolve():
             return module
     return None
+
+
+def unlisted(gaps: Iterable[Gap], roots: Iterable[Any]) -> list[Gap]:
+    """Without the files that an extraction lists itself, whose content is then covered."""
+    listed = {root.resolve() for root in roots if isinstance(root, Path)}
+    return [gap for gap in gaps if gap.path not in listed]

@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from types import FunctionType
 
 from pydantic import BaseModel
@@ -82,7 +81,6 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         statements[claim.name] = _digest(said)[:8]
     extractions = targets.extractions(settings, rewards)
     roots = [root for each in extractions for root in each.roots]
-    listed = {root.resolve() for root in roots if isinstance(root, Path)}
     details += map(details_of, roots)
     missed += _gaps(*roots, *(each.options for each in extractions))
     further = [*sorted(x.further for x in details), repr(process_settings.unusual())]
@@ -93,7 +91,7 @@ def survey(collection: Collection, settings: Settings) -> Citation:
         further.append(reward_fingerprint([name, value]))
         finer.append(_digest(details_of([name, value])))
         missed += (replace(gap, name=name) for gap in gaps([value]))
-    _check_waived([gap for gap in missed if gap.path not in listed], settings)
+    _check_waived(targets.unlisted(missed, roots), settings)
     extraction: dict[str, str] = {}
     for each in extractions:
         extraction[each.name] = f"{extraction.get(each.name, '')} {each.fingerprint}".strip()

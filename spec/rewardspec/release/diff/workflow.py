@@ -229,8 +229,7 @@ def _version(
     label = " at ".join(filter(None, (target, copy.revision if copy else None))) or "the work tree"
     own = [x for x in named if x.reward in (None, spec.score)]
     roots = [root for x in own for root in x.roots]
-    listed = {root.resolve() for root in roots if isinstance(root, Path)}
-    missed = (x.name for x in gaps(*roots) if x.path not in listed)
+    missed = (x.name for x in targets.unlisted(gaps(*roots), roots))
     unread = [name for name in missed if FINGERPRINT_WAIVER + name not in waived]
     extraction = frozenset(
         (x.fingerprint, *details_of(*x.roots, *x.options), extraction_fingerprint(*x.options))
