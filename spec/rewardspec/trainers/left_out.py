@@ -82,8 +82,9 @@ def survey(parts: Sequence[Part], known: dict[Place, str]) -> tuple[list[str], l
             unrun.declare(analysis)
             node = statement.node
             derives = any(unrun.SUBCLASSES in each for each in analysis.writes.values())
-            is_idle = isinstance(node, _Definition) and not node.decorator_list and not derives
-            if is_idle and getattr(node, "name", None) not in called:
+            if isinstance(node, _Definition) and not (
+                node.decorator_list or derives or node.name in called
+            ):
                 continue
             for call in (x for x in ast.walk(node) if isinstance(x, ast.Call)):
                 if setting := process_settings.set_by(call):

@@ -330,16 +330,15 @@ class Rubric:
         }
 
     def _sharing(self, term: Term, call: Call) -> Call:
-        names = (name for name, _ in call.keywords if name in term.reads)
+        names = [name for name, _ in call.keywords if name in term.reads]
         later = self.terms[self.terms.index(term) + 1 :]
         read = {name for each in later for name in each.reads}
         # verifiers' `state` holds the very objects that the other parameters get.
         has_state = term.is_of_verifiers and read and {"state", "states"} & {*read, *term.reads}
-        lent = (name for name, _ in call.keywords if name in read or has_state)
         return replace(
             call,
             kept=tuple(name for name in names if name in self._passed_on),
-            lent=tuple(name for name in lent if name in term.reads),
+            lent=tuple(name for name in names if name in read or has_state),
         )
 
     @property

@@ -49,6 +49,7 @@ _ODD = (
     "x",
     "none",
 )
+_TOO_LONG_FOR_INT = "9" * 5000
 _NUMBERS_TRIED = 3
 _SHAPES: tuple[Any, ...] = (None, [], {}, "", 0, [None], [[]], [{}], "x", True, -1, 1.5)
 
@@ -64,7 +65,7 @@ def odd_answers(right: Right) -> Iterator[str]:
     yield from (with_numbers(answer, each) for each in ("0", "nan", "NaN", "-1", "1e999", ""))
     numbers = list(NUMBER.finditer(answer))
     for number in numbers[-4:] if number_in(answer) is None else ():  # 400 digits are infinity
-        for other in ("0", "9" * 400, "9" * 200, "9" * 5000, "-1"):
+        for other in ("0", "9" * 400, "9" * 200, _TOO_LONG_FOR_INT, "-1"):
             yield answer[: number.start()] + other + answer[number.end() :]
     yield from (with_numbers(answer, "9" * 400), with_numbers(answer, "1"))
     if len(numbers) in (2, 4):  # a span or a box that runs backwards
@@ -73,7 +74,7 @@ def odd_answers(right: Right) -> Iterator[str]:
         texts[0], texts[half] = texts[half], texts[0]
         yield NUMBER.sub(lambda _: texts.pop(0), answer)
     yield from other_shapes(answer)
-    yield from ("9" * 400, "9" * 5000, "[" * 3000, "(" * 300 + "1" + ")" * 300)
+    yield from ("9" * 400, _TOO_LONG_FOR_INT, "[" * 3000, "(" * 300 + "1" + ")" * 300)
     yield "1+" * 3000 + "1"  # too deep for whatever walks its syntax tree
 
 
@@ -132,7 +133,7 @@ def other_shapes(text: str) -> Iterator[str]:
 
 def too_much_json(document: str) -> Iterator[str]:
     """`except JSONDecodeError` lets through the errors for many digits and for deep nesting."""
-    for odd in ("9" * 5000, "[" * 3000):
+    for odd in (_TOO_LONG_FOR_INT, "[" * 3000):
         yield f'{{"a": {odd}, {document[1:]}' if document.startswith("{") else f"{odd} {document}"
 
 
@@ -140,8 +141,8 @@ def long_numbers(reply: str) -> Iterator[str]:
     """With one number too long for `int`: in its own place, and in a copy of its line."""
     for number in list(re.finditer(r"\d+", reply))[:_NUMBERS_TRIED]:
         before, after = reply[: number.start()], reply[number.end() :]
-        yield before + "9" * 5000 + after
-        line = before.rpartition("\n")[2] + "9" * 5000 + after.partition("\n")[0]
+        yield before + _TOO_LONG_FOR_INT + after
+        line = before.rpartition("\n")[2] + _TOO_LONG_FOR_INT + after.partition("\n")[0]
         yield f"{line}\n{reply}"
 
 

@@ -165,9 +165,8 @@ def _format(m: Machine, template: Value, /, *args: Value, **named: Value) -> Val
 
 def interpolated(m: Machine, template: Value, given: Value) -> Value:
     """`template % given`, for the plain conversions."""
-    found = re.findall(
-        r"(?s)%%|%[-+ 0#]*\d{0,4}(?:\.\d\d?)?.?", constant(m, template, "a template")
-    )
+    text = constant(m, template, "a template")
+    found = re.findall(r"(?s)%%|%[-+ 0#]*\d{0,4}(?:\.\d\d?)?.?", text)
     fields = [field[-1] for field in found if field != "%%"]
     content = cmp.builtin(m, given)
     values = (
@@ -176,7 +175,7 @@ def interpolated(m: Machine, template: Value, given: Value) -> Value:
     if values is None or len(values) != len(fields) or not set(fields) <= set("srdfeg"):
         raise Unsupported("this use of `%` on a str is not modelled", "use an f-string")
     if set(found) <= {"%s", "%%"}:
-        return _spliced(m, constant(m, template, "a template"), values)
+        return _spliced(m, text, values)
     for conversion, value in zip(fields, values, strict=True):
         check_printable(m, value)
         if conversion not in "sr":
